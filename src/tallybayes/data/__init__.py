@@ -1,0 +1,1 @@
+"""Files, frames and arrays become a `Source` of typed batches under one `Schema`."""

@@ -1,0 +1,83 @@
+"""What each column is. Inferred once, shown to the user, saved in the model and reused to predict."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, get_args
+
+Kind = Literal["numeric", "category", "text", "count", "binary", "date", "ignore"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+Block = Literal["numeric", "category", "text", "count", "binary"]
+"""The parts of a `Batch`. A date column feeds two of them, and an ignored column none."""
+
+Label = bool | int | float | str
+
+_DATE_FEATURES = {"numeric": ("time",), "category": ("month", "weekday")}
+
+
+@dataclass(frozen=True)
+class Column:
+    """One column, or a run of an array's like columns.
+
+    A run keeps a schema of 100,000 columns as cheap as a schema of one. Its columns are called
+    `name` followed by each number in `run`.
+    """
+
+    name: str
+    kind: Kind
+    reason: str = ""
+    """Why an ignored column is left out."""
+    run: range | None = None
+    coded: bool = False
+    """The categories are the whole numbers 0, 1, 2, ..., seen or not, as in `CategoricalNB`."""
+
+    @property
+    def names(self) -> list[str]:
+        """The name of each column that this entry stands for."""
+        return [self.name] if self.run is None else [f"{self.name}{i}" for i in self.run]
+
+    def features(self, block: Block) -> list[str]:
+        """The names of the columns that this entry gives to a block."""
+        if self.kind == "date":
+            return [f"{self.name} ({part})" for part in _DATE_FEATURES.get(block, ())]
+        return self.names if self.kind == block else []
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The columns in their input order, and the target apart from them."""
+
+    columns: tuple[Column, ...]
+    target: Column | None = None
+    named: bool = True
+    """Whether the input named its columns. If not, they are matched by position."""
+
+    def features(self, block: Block) -> list[str]:
+        """The names of a block's columns, in the order in which a `Batch` holds them."""
+        if block not in self._features:
+            self._features[block] = [name for column in self.columns for name in column.features(block)]
+        return self._features[block]
+
+    def width(self, block: Block) -> int:
+        """How many columns a block has."""
+        if block not in self._widths:
+            self._widths[block] = sum(
+                len(column.features(block))
+                if column.run is None
+                else len(column.run) * (column.kind == block)
+                for column in self.columns
+            )
+        return self._widths[block]
+
+    @cached_property
+    def n_columns(self) -> int:
+        """How many columns the input has, the ignored ones included and the target not."""
+        return sum(1 if column.run is None else len(column.run) for column in self.columns)
+
+    @cached_property
+    def _features(self) -> dict[Block, list[str]]:
+        return {}
+
+    @cached_property
+    def _widths(self) -> dict[Block, int]:
+        return {}

@@ -1,0 +1,58 @@
+"""Rows that can be read again and again, a batch at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from tallybayes.data.batch import Batch
+from tallybayes.data.schema import Schema
+
+Part = Callable[[], Batch]
+"""Reads one batch. Parts are independent, so threads may call them at once, and they can be pickled."""
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A schema, and the parts that hold its rows in order."""
+
+    schema: Schema
+    parts: Sequence[Part]
+    name: str = "the data"
+    n_rows: int | None = None
+    """None where only reading everything would tell."""
+    notes: tuple[str, ...] = field(default=())
+    """What the reader did that the user should be told, such as skipping a title row."""
+
+    def read(self, part: int) -> Batch:
+        """The batch at one place."""
+        return read_part(self.parts[part], part)
+
+    def __iter__(self) -> Iterator[Batch]:
+        return map(self.read, range(len(self.parts)))
+
+    def changed(self, change: Callable[[Batch], Batch]) -> Source:
+        """These batches, each passed through a function, such as one that keeps some of the rows."""
+        parts = [partial(_changed, part, place, change) for place, part in enumerate(self.parts)]
+        return replace(self, parts=parts, n_rows=None)
+
+    @classmethod
+    def of(cls, *batches: Batch) -> Source:
+        """A source of batches that are already in memory."""
+        parts = [partial(_same, batch) for batch in batches]
+        return cls(batches[0].schema, parts, n_rows=sum(batch.n_rows for batch in batches))
+
+
+def read_part(part: Part, place: int) -> Batch:
+    """Read a part, and mark the batch with its place in the source."""
+    batch = part()
+    return batch if batch.part == place else replace(batch, part=place)
+
+
+def _changed(part: Part, place: int, change: Callable[[Batch], Batch]) -> Batch:
+    return change(read_part(part, place))
+
+
+def _same(batch: Batch) -> Batch:
+    return batch

@@ -1,0 +1,1 @@
+"""Options, fitted models, their scorers and explanations, and the model file."""

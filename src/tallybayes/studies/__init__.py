@@ -1,0 +1,1 @@
+"""Questions about data and models, each answered with a plain result object."""
