@@ -1,6 +1,7 @@
 """What each column is. Inferred once, shown to the user, saved in the model and reused to predict."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, get_args
 
@@ -11,6 +12,7 @@ Block = Literal["numeric", "category", "text", "count", "binary"]
 """The parts of a `Batch`. A date column feeds two of them, and an ignored column none."""
 
 Label = bool | int | float | str
+LabelType = Literal["bool", "int", "float", "str"]
 
 _DATE_FEATURES = {"numeric": ("time",), "category": ("month", "weekday")}
 
@@ -21,15 +23,34 @@ class Column:
 
     A run keeps a schema of 100,000 columns as cheap as a schema of one. Its columns are called
     `name` followed by each number in `run`.
+
+    The fields from `missing` on say how cells are written. They do not change what a column is, so
+    they take no part in comparing columns.
     """
 
     name: str
     kind: Kind
-    reason: str = ""
+    reason: str = field(default="", compare=False)
     """Why an ignored column is left out."""
     run: range | None = None
     coded: bool = False
     """The categories are the whole numbers 0, 1, 2, ..., seen or not, as in `CategoricalNB`."""
+    missing: tuple[str, ...] = field(default=(), compare=False)
+    """The column's own markers for a missing value."""
+    keeps_na: bool = field(default=False, compare=False)
+    """`NA` is a value here, as it is among `EU` and `AS`."""
+    spellings: tuple[str, ...] = field(default=(), compare=False)
+    """The dominant spellings that had stray variants. The variants are read as these."""
+    decimal: str = field(default="", compare=False)
+    """The decimal mark, which decides what `1,234` means. Empty if nothing has shown it."""
+    unit: str = field(default="", compare=False)
+    """What follows the numbers, such as `kg` or `%`."""
+    percent_points: bool = field(default=False, compare=False)
+    """The plain numbers are mostly above 1, so `50%` among them is 50 and not 0.5."""
+    date_order: str = field(default="", compare=False)
+    """`dmy` or `mdy`, which decides what `01/02/2024` means. Empty if nothing has shown it."""
+    label_type: LabelType | None = field(default=None, compare=False)
+    """The type of a target's labels."""
 
     @property
     def names(self) -> list[str]:
@@ -51,6 +72,17 @@ class Schema:
     target: Column | None = None
     named: bool = True
     """Whether the input named its columns. If not, they are matched by position."""
+    target_at: int | None = field(default=None, compare=False)
+    """How many columns stood before the target. None if it came last or apart from them."""
+
+    def keeping_spellings(self, keep: Callable[[Column, str], bool]) -> "Schema":
+        """This schema with only some of its spellings, so that a forgotten value leaves no trace."""
+
+        def pruned(column: Column) -> Column:
+            return replace(column, spellings=tuple(word for word in column.spellings if keep(column, word)))
+
+        columns = tuple(pruned(column) if column.spellings else column for column in self.columns)
+        return replace(self, columns=columns, target=self.target and pruned(self.target))
 
     def features(self, block: Block) -> list[str]:
         """The names of a block's columns, in the order in which a `Batch` holds them."""

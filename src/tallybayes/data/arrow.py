@@ -1,0 +1,156 @@
+"""Moving values into and out of Arrow.
+
+`pa.array`, `pa.scalar` and `.to_numpy()` import pandas wherever it is installed, which takes longer than
+reading a small file. These functions go through buffers instead.
+"""
+
+import datetime
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tallybayes.data.blocks import Strings
+
+Cells = Any
+"""An Arrow array, chunked or not."""
+
+TEXT = pa.large_string()
+
+
+def whole(cells: Cells) -> pa.Array:
+    """The cells as one array."""
+    if not isinstance(cells, pa.ChunkedArray):
+        return cells
+    if cells.num_chunks == 0:
+        return pa.nulls(0, cells.type)
+    return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
+
+
+def is_text(cells: Cells) -> bool:
+    """Whether the cells are strings."""
+    return bool(cells.type == TEXT or cells.type == pa.string())
+
+
+def is_number(cells: Cells) -> bool:
+    """Whether the cells are integers or floats."""
+    return bool(pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type))
+
+
+def is_moment(cells: Cells) -> bool:
+    """Whether the cells are dates, with or without a time."""
+    return bool(pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type))
+
+
+def from_numpy(values: np.ndarray, missing: np.ndarray | None = None) -> pa.Array:
+    """A vector of numbers or booleans, null where `missing` is true."""
+    values = np.ascontiguousarray(values, values.dtype.newbyteorder("="))
+    data = np.packbits(values, bitorder="little") if values.dtype == bool else values
+    valid = None if missing is None else pa.py_buffer(np.packbits(~missing, bitorder="little"))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [valid, pa.py_buffer(data)])
+
+
+def to_numpy(cells: Cells, fill: float = 0) -> np.ndarray:
+    """Numbers or booleans, perhaps read-only, with `fill` for null."""
+    array = whole(cells)
+    if array.type == pa.bool_():
+        return to_numpy(array.cast(pa.uint8()), fill).view(bool)
+    letter = (
+        "f" if pa.types.is_floating(array.type) else "u" if pa.types.is_unsigned_integer(array.type) else "i"
+    )
+    dtype = np.dtype(f"{letter}{array.type.bit_width // 8}")
+    values = np.frombuffer(array.buffers()[1] or b"", dtype, len(array), array.offset * dtype.itemsize)
+    return np.where(to_numpy(array.is_null()), dtype.type(fill), values) if array.null_count else values
+
+
+def from_strings(strings: Strings) -> pa.Array:
+    """A block of strings, without a copy."""
+    buffers = [None, pa.py_buffer(strings.offsets), pa.py_buffer(strings.data)]
+    return pa.Array.from_buffers(TEXT, len(strings), buffers)
+
+
+def to_strings(cells: Cells) -> Strings:
+    """Strings as a block, without a copy where none is null."""
+    array = whole(cells.cast(TEXT))
+    if array.null_count:
+        array = array.fill_null(text(""))
+    _, offsets, data = array.buffers()
+    return Strings(
+        np.frombuffer(offsets or bytes(8), np.int64, len(array) + 1, array.offset * 8),
+        np.frombuffer(data or b"", np.uint8),
+    )
+
+
+def texts(values: Sequence[str]) -> pa.Array:
+    """Python strings as an array."""
+    return from_strings(Strings.of(values))
+
+
+def text(value: str) -> pa.Scalar:
+    """A Python string as a scalar."""
+    return texts([value])[0]
+
+
+def without(cells: Cells, unwanted: Cells) -> Cells:
+    """The cells, null where `unwanted` is true."""
+    return pc.if_else(unwanted, pa.nulls(1, cells.type)[0], cells)
+
+
+def spell(value: object) -> str:
+    """Any value as a cell's text. A whole float is written as the integer."""
+    if isinstance(value, float | np.floating):
+        return str(int(value)) if value.is_integer() and abs(value) < 1e16 else str(value)
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return str(value)
+
+
+def from_values(values: Sequence[Any]) -> pa.Array:
+    """Python values as one array: booleans or numbers if all are, and otherwise text. None is null."""
+    types = set(map(type, values)) - {type(None)}
+    missing = np.array([value is None for value in values], bool)
+    for kinds, dtype in (({bool}, np.bool_), ({int}, np.int64), ({int, float}, np.float64)):
+        if types and types <= kinds:
+            filled = [value or 0 for value in values]
+            largest = 2**53 if dtype is np.float64 else 2**63
+            if int not in types or all(abs(value) < largest for value in filled if type(value) is int):
+                return from_numpy(np.array(filled, dtype), missing)
+    spelled = [value if type(value) is str else spell(value) for value in values]
+    return without(texts(spelled), from_numpy(missing))
+
+
+def plain(cells: Cells) -> Cells:
+    """The cells in one of the few types that the typing step knows: numbers, booleans, dates or text."""
+    kind = cells.type
+    if pa.types.is_float16(kind) or pa.types.is_decimal(kind):
+        return cells.cast(pa.float64())
+    if is_text(cells) or is_number(cells) or is_moment(cells) or kind == pa.bool_():
+        return cells
+    if pa.types.is_dictionary(kind):
+        array = whole(cells)
+        return plain(array.dictionary).take(array.indices)
+    if pa.types.is_duration(kind):
+        per_second = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[kind.unit]
+        return from_numpy(to_numpy(cells.cast(pa.int64())) / per_second, to_numpy(cells.is_null()))
+    if pa.types.is_string_view(kind) or pa.types.is_null(kind):
+        return cells.cast(TEXT)
+    return from_values(cells.to_pylist()).cast(TEXT)
+
+
+def distinct(cells: Cells) -> tuple[pa.Array, np.ndarray]:
+    """The distinct values in order of appearance, and each cell's place among them: -1 for null."""
+    coded = whole(cells).dictionary_encode()
+    return coded.dictionary, to_numpy(coded.indices, -1)
+
+
+def counted(cells: Cells) -> dict[Any, int]:
+    """How often each value other than null occurs."""
+    values, places = distinct(cells)
+    return dict(zip(values.to_pylist(), np.bincount(places + 1)[1:].tolist(), strict=True))

@@ -1,0 +1,156 @@
+"""Categories and labels as codes, and texts as strings."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from tallybayes.data import arrow
+from tallybayes.data.batch import Labels
+from tallybayes.data.blocks import Levels, Strings
+from tallybayes.data.cells.fault import CellError, quoted, read_distinct
+from tallybayes.data.cells.missing import MARKERS
+from tallybayes.data.cells.numbers import read_numbers, written_number
+from tallybayes.data.cells.spellings import canonical, respell
+from tallybayes.data.limits import MAX_CELL_BYTES, MAX_CLASSES, MAX_TALLY_CELLS
+from tallybayes.data.schema import Column, Label, LabelType
+
+_LARGEST_INTEGER = 2**63 - 1
+_LONGEST_MARKER = max(map(len, MARKERS))
+
+
+def _markers(column: Column) -> frozenset[str]:
+    markers = MARKERS - {"NA"} if column.keeps_na else MARKERS
+    return markers.union(map(canonical, column.missing)) if column.missing else markers
+
+
+def value_counts(cells: arrow.Cells) -> Counter[str]:
+    """How often each canonical value occurs, missing markers included."""
+    counts: Counter[str] = Counter()
+    for value, count in arrow.counted(cells).items():
+        counts[canonical(value)] += count
+    return counts
+
+
+def read_categories(cells: arrow.Cells, column: Column) -> tuple[np.ndarray, Levels]:
+    """A column as codes, -1 for missing, and what they stand for."""
+    if column.coded:
+        return _read_coded(arrow.plain(cells), column)
+    check_sizes(cells, column)
+    found, places = arrow.distinct(cells)
+    # A float32 is spelled as NumPy spells it, without the digits that widening would add.
+    spelled = arrow.to_numpy(found) if found.type == "float" else found.to_pylist()
+    values = ["" if value is None else canonical(value) for value in spelled]
+    if column.spellings:
+        values = respell(values, column.spellings)
+    markers = _markers(column)
+    return _renumbered([None if value in markers else value for value in values], places)
+
+
+def _renumbered(values: list[Any], places: np.ndarray) -> tuple[np.ndarray, tuple[Any, ...]]:
+    """Codes in which equal values share a number, and None is -1."""
+    levels: dict[Any, int] = {}
+    codes = [-1 if value is None else levels.setdefault(value, len(levels)) for value in values]
+    if len(levels) == len(values):
+        return places, tuple(levels)
+    return np.array([*codes, -1], np.int32).take(places), tuple(levels)
+
+
+def _read_coded(cells: arrow.Cells, column: Column) -> tuple[np.ndarray, range]:
+    numbers = read_numbers(cells, column)
+    bad = (numbers < 0) | (numbers >= MAX_TALLY_CELLS)
+    if bad.any():
+        row = int(np.argmax(bad))
+        problem = "is no category code. Negative values in data, or huge ones, need renumbering from 0"
+        raise CellError(f"{quoted(numbers[row])} {problem}", row, column.name)
+    codes = np.nan_to_num(numbers, nan=-1).astype(np.int32)
+    return codes, range(int(codes.max(initial=-1)) + 1)
+
+
+def label_type(cells: arrow.Cells, values: Iterable[str]) -> LabelType:
+    """The type that holds all these labels and keeps them distinct."""
+    if cells.type == "bool":
+        return "bool"
+    values = list(values)
+    if all(_label_number(value, "int") is not None for value in values):
+        return "int"
+    numbers = {_label_number(value, "float") for value in values}
+    return "float" if None not in numbers else "str"
+
+
+def _label_number(value: str, kind: LabelType) -> int | float | None:
+    if re.fullmatch(r"[-+]?(0|[1-9][0-9]{0,18})", value) and abs(int(value)) <= _LARGEST_INTEGER:
+        return int(value) if kind == "int" else float(value)
+    number = None if re.fullmatch(r"[-+]?[0-9]+", value) else written_number(value)
+    if number is None or number.unit:
+        return None
+    reading = next(iter(number.readings.values()))
+    if kind == "int":
+        return int(reading) if reading.is_integer() and abs(reading) < 2**53 else None
+    return reading if math.isfinite(reading) else None
+
+
+def read_labels(cells: arrow.Cells, target: Column) -> Labels:
+    """A target column as labels of the target's type. A numeric target's classes are its distinct numbers."""
+    if target.kind == "numeric":
+        numbers = read_numbers(cells, target)
+        values, places = arrow.distinct(arrow.from_numpy(numbers, np.isnan(numbers)))
+        return Labels(places, tuple(values.to_pylist()))
+    codes, levels = read_categories(cells, target)
+    if len(levels) > MAX_CLASSES:
+        problem = f"brings the classes past the limit of {MAX_CLASSES:,}. Check --target"
+        raise CellError(
+            f"{quoted(levels[MAX_CLASSES])} {problem}", int(np.argmax(codes == MAX_CLASSES)), target.name
+        )
+    if target.label_type in (None, "str"):
+        return Labels(codes, tuple(levels))
+    spelled = arrow.texts([str(level) for level in levels]).take(arrow.from_numpy(codes, codes < 0))
+    return Labels(*_renumbered(*read_distinct(spelled, partial(_read_label, target), target.name)))
+
+
+def _read_label(target: Column, value: str) -> Label:
+    assert target.label_type
+    if target.label_type == "bool":
+        label: Label | None = {"true": True, "1": True, "false": False, "0": False}.get(value.lower())
+    else:
+        label = _label_number(value, target.label_type)
+    if label is None:
+        others = {"bool": "true or false", "int": "whole numbers", "float": "numbers"}[target.label_type]
+        raise CellError(
+            f"is unlike the other labels, which are {others}. "
+            f"Correct it, or train with --kind {target.name}=text to read all labels as text"
+        )
+    return label
+
+
+def read_texts(cells: arrow.Cells, column: Column) -> Strings:
+    """A column as strings, with an empty one for missing."""
+    if not arrow.is_text(cells):
+        cells = arrow.from_values(
+            [None if value is None else arrow.spell(value) for value in cells.to_pylist()]
+        )
+    check_sizes(cells, column)
+    strings = arrow.to_strings(cells)
+    sizes = np.diff(strings.offsets)
+    short = np.flatnonzero((sizes > 0) & (column.missing != () or sizes <= _LONGEST_MARKER))
+    if len(short):
+        markers = arrow.texts(sorted(_markers(column)))
+        missing = np.zeros(len(sizes), bool)
+        missing[short] = arrow.to_numpy(pc.is_in(cells.take(arrow.from_numpy(short)), value_set=markers))
+        if missing.any():
+            return arrow.to_strings(arrow.without(cells, arrow.from_numpy(missing)))
+    return strings
+
+
+def check_sizes(cells: arrow.Cells, column: Column) -> None:
+    """Refuse a cell that is past the limit."""
+    if arrow.is_text(cells) and cells.get_total_buffer_size() > MAX_CELL_BYTES:
+        long = arrow.to_numpy(pc.binary_length(cells)) > MAX_CELL_BYTES
+        if long.any():
+            problem = f"the cell is past the limit of {MAX_CELL_BYTES // 2**20} MB. Shorten it"
+            raise CellError(problem, int(np.argmax(long)), column.name)

@@ -1,0 +1,32 @@
+"""The ways of writing that a cell has no value."""
+
+import re
+from collections.abc import Collection
+
+_SPREADSHEET_ERRORS = (
+    *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"),
+    *("#NV", "#WERT!", "#ZAHL!", "#BEZUG!", "#N/D"),
+)
+
+MARKERS = frozenset(
+    {"", "?", "？", "NA", "N/A", "n/a", "N/a", "<NA>", "null", "Null", "NULL", "NaN", "nan", "NaT", "\\N"}
+).union(_SPREADSHEET_ERRORS)
+"""Missing in any column."""
+
+NUMBER_MARKERS = MARKERS | {"None", "none", "na", "n.a.", "nil", "missing", "-", "--", "–", "—", ".", "/"}
+"""Missing among numbers or dates, where none of them can be a value. Letter case does not matter there."""
+
+_FOLDED_NUMBER_MARKERS = frozenset(marker.casefold() for marker in NUMBER_MARKERS)
+
+
+def is_missing_number(cell: str) -> bool:
+    """Whether a cell among numbers or dates is missing."""
+    return cell.strip().casefold() in _FOLDED_NUMBER_MARKERS
+
+
+def na_is_a_value(values: Collection[str]) -> bool:
+    """Whether `NA` would be one more of these values: they are short codes in capitals, and not answers."""
+    others = [value for value in values if value not in MARKERS]
+    codes = [value for value in others if re.fullmatch("[A-Z]{2,5}", value)]
+    answers = not {"YES", "TRUE", "FALSE", "POS"}.isdisjoint(codes)
+    return len(codes) > 0.8 * len(others) and any(len(code) < 5 for code in codes) and not answers

@@ -1,0 +1,130 @@
+"""Numbers as people write them: 1,234.5 and 1.234,5, signs of currency and percent, full-width digits."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tallybayes.data import arrow
+from tallybayes.data.cells.fault import CellError, read_distinct
+from tallybayes.data.cells.missing import NUMBER_MARKERS, is_missing_number
+from tallybayes.data.schema import Column
+
+_CURRENCY = r"(?:[A-Z]{0,2}\$|[¢£¥\u20a0-\u20c0])"
+_NUMBER = re.compile(
+    rf"(?P<sign>[-+]?) ?{_CURRENCY}? ?(?P<inner_sign>[-+]?)"
+    r"(?P<digits>[0-9](?:[0-9.,'’ ]*[0-9])?\.?|[.,][0-9]+)(?P<exponent>[eE][-+]?[0-9]+)?"
+    rf" ?(?:{_CURRENCY}|(?P<unit>%|(?:°|[^\W\d_])(?:[^\W\d_]|/){{0,11}}[23]?))?"
+)
+_INFINITY = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
+
+
+def _digits_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
+    # Groups of two are allowed before the last, as in India's 12,34,567.
+    grouped = rf"[1-9][0-9]{{0,2}}(?:(?:[{thousands} '’][0-9]{{3}})+|(?:,[0-9]{{2}})+,[0-9]{{3}})"
+    return re.compile(rf"(?:{grouped}|[0-9]*)(?:[{decimal}][0-9]*)?")
+
+
+_DIGITS = {".": _digits_pattern(".", ","), ",": _digits_pattern(",", ".")}
+_TO_PLAIN = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
+_MARKERS = arrow.texts(sorted(NUMBER_MARKERS))
+
+
+class Written(NamedTuple):
+    """A number as it is written."""
+
+    readings: dict[str, float]
+    """Its value under each decimal mark that fits it."""
+    unit: str = ""
+
+
+def written_number(cell: str) -> Written | None:
+    """Take a cell apart, or give None if it is no number."""
+    cell = unicodedata.normalize("NFKC", cell).strip().replace("−", "-")
+    if cell.startswith("(") and cell.endswith(")"):  # An accountant's minus.
+        cell = "-" + cell[1:-1]
+    if not (match := _NUMBER.fullmatch(cell)):
+        return Written({".": math.inf, ",": math.inf}) if _INFINITY.fullmatch(cell) else None
+    sign, digits = match["sign"] + match["inner_sign"], match["digits"]
+    readings = {
+        mark: float(sign + digits.translate(_TO_PLAIN[mark]) + (match["exponent"] or ""))
+        for mark, pattern in _DIGITS.items()
+        if len(sign) < 2 and pattern.fullmatch(digits) and (mark == "." or digits.count(",") < 2)
+    }
+    return Written(readings, match["unit"] or "") if readings else None
+
+
+def decimal_mark(numbers: Iterable[Written]) -> str:
+    """The mark that most of these numbers show, or nothing if every one can be read with either."""
+    shown = [next(iter(number.readings)) for number in numbers if len(number.readings) == 1]
+    return max(".,", key=shown.count) if shown else ""
+
+
+def plain_numbers(cells: arrow.Cells) -> np.ndarray | None:
+    """The cells as float64 if they are numbers already, or text that needs no rule but the missing markers."""
+    if arrow.is_text(cells):
+        cells = pc.ascii_trim_whitespace(cells)
+        cells = arrow.without(cells, pc.is_in(cells, value_set=_MARKERS))
+    try:
+        # Arrow fails slowly, so a few cells are tried first.
+        cells[:16].cast(pa.float64(), safe=False)
+        return arrow.to_numpy(cells.cast(pa.float64(), safe=False), np.nan)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return None
+
+
+def read_numbers(cells: arrow.Cells, column: Column) -> np.ndarray:
+    """A column as float64, with NaN for missing."""
+    needs_rules = arrow.is_text(cells) and (column.decimal == "," or column.unit == "%")
+    numbers = None if needs_rules else plain_numbers(cells)
+    if numbers is None:
+        values, places = read_distinct(cells, partial(_read_number, column), column.name)
+        numbers = np.array([*values, np.nan])[places]
+    if column.missing:
+        markers = filter(None, map(written_number, column.missing))
+        own = [marker.readings.get(".", marker.readings.get(",")) for marker in markers if not marker.unit]
+        numbers = np.where(np.isin(numbers, np.array(own, float)), np.nan, numbers)
+    return numbers
+
+
+def _read_number(column: Column, value: object) -> float:
+    cell = arrow.spell(value)
+    if is_missing_number(cell) or cell.strip() in column.missing:
+        return math.nan
+    number = written_number(cell)
+    if number is None or number.unit not in ("", "%", column.unit):
+        if column.kind == "binary" and cell.strip().lower() in ("true", "false"):
+            return float(cell.strip().lower() == "true")
+        raise CellError(
+            f"is not a number. Correct it, or declare it with --missing {column.name}=MARKER; "
+            f"if the column holds no numbers, train with --kind {column.name}=category"
+        )
+    return _scaled(_reading(number, column.decimal), number.unit, column)
+
+
+def _reading(number: Written, decimal: str) -> float:
+    readings = number.readings
+    if len(set(readings.values())) == 1:
+        return next(iter(readings.values()))
+    if decimal:
+        return readings[decimal]
+    if abs(readings["."]) < abs(readings[","]):  # With nothing against it, a point is a decimal point.
+        return readings["."]
+    raise CellError(
+        f"may be {readings['.']:g} or {readings[',']:g}. "
+        "Say which mark is the decimal one: --decimal point or --decimal comma"
+    )
+
+
+def _scaled(value: float, unit: str, column: Column) -> float:
+    if unit == "%":
+        return value if column.percent_points else value / 100
+    if column.unit == "%" and not column.percent_points and abs(value) > 1:
+        raise CellError("has no percent sign, unlike the rest of its column. Add the sign")
+    return value

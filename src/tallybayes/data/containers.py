@@ -1,0 +1,151 @@
+"""The containers that programs hold tables in, seen alike: names, and cells by column."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from tallybayes.data import arrow
+from tallybayes.errors import DataError
+
+_RESHAPE = (
+    "Expected a 2D table of rows and columns, or a list of texts. Reshape your data with "
+    "X.reshape(-1, 1) if it is one column, or X.reshape(1, -1) if it is one row."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """A table in memory. It has either `numbers` or `table`."""
+
+    names: Sequence[Any] | None
+    """None where the columns have only positions."""
+    numbers: Any = None
+    """A NumPy array or a pandas frame that holds nothing but plain numbers."""
+    table: pa.Table = None
+    is_texts: bool = False
+    """The container was a bare list of strings."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return (self.table if self.numbers is None else self.numbers).shape
+
+    def column(self, place: int) -> arrow.Cells:
+        """One column's cells."""
+        if self.numbers is None:
+            return self.table.column(place)
+        return _column(getattr(self.numbers, "iloc", self.numbers)[:, place])
+
+    def as_table(self) -> pa.Table:
+        """All the cells."""
+        if self.numbers is None:
+            return self.table
+        return _table([self.column(place) for place in range(self.shape[1])])
+
+
+def frame_of(X: Any) -> Frame:
+    """View a pandas, polars or Arrow table, a dict of columns, rows as dicts or lists, or texts."""
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(X, pandas.DataFrame):
+        return _pandas_frame(X)
+    if isinstance(X, Mapping):
+        return _dict_frame(X)
+    if isinstance(X, pa.Array | pa.ChunkedArray) or (
+        hasattr(X, "name") and len(getattr(X, "shape", ())) == 1
+    ):
+        return _texts_frame(_column(X))
+    if hasattr(X, "__arrow_c_stream__"):
+        table = X if isinstance(X, pa.Table) else pa.RecordBatchReader.from_stream(X).read_all()
+        return Frame(table.column_names, table=table)
+    if hasattr(X, "__array__"):
+        return _array_frame(np.asarray(X))
+    if isinstance(X, str | bytes) or not hasattr(X, "__iter__"):
+        raise DataError(
+            f"X is one {type(X).__name__}, not a table. Put a single text in a list; read a file with read_data."
+        )
+    return _rows_frame(X if isinstance(X, list) else list(X))
+
+
+def _pandas_frame(X: Any) -> Frame:
+    names = X.columns.tolist()
+    labels = None if names == list(range(len(names))) else names
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in set(X.dtypes.tolist())):
+        return Frame(labels, numbers=X)
+    return Frame(labels, table=_table([_column(column) for _, column in X.items()]))
+
+
+def _is_single(value: Any) -> bool:
+    return isinstance(value, str | bytes) or not hasattr(value, "__len__")
+
+
+def _dict_frame(X: Mapping[Any, Any]) -> Frame:
+    columns = {name: _column([values] if _is_single(values) else values) for name, values in X.items()}
+    sizes = {name: len(cells) for name, cells in columns.items()}
+    if len(set(sizes.values())) > 1:
+        short, long = min(sizes, key=sizes.__getitem__), max(sizes, key=sizes.__getitem__)
+        raise DataError(f"Column {long!r} has {sizes[long]} values, but {short!r} has {sizes[short]}.")
+    return Frame(list(X), table=_table(list(columns.values())))
+
+
+def _array_frame(X: np.ndarray) -> Frame:
+    if X.dtype.names:
+        return _dict_frame({name: X[name] for name in X.dtype.names})
+    if X.ndim == 1 and X.dtype.kind in "OUST":
+        return _rows_frame(X.tolist())
+    if X.ndim != 2:
+        raise DataError(_RESHAPE)
+    if X.dtype.kind in "biuf" or X.shape[1] == 0:
+        return Frame(None, numbers=X)
+    return Frame(None, table=_table([_column(column) for column in X.T]))
+
+
+def _rows_frame(rows: list[Any]) -> Frame:
+    first = rows[0] if rows else ""
+    if _is_single(first):
+        return _texts_frame(_column(rows))
+    keyed = isinstance(first, Mapping)
+    for number, row in enumerate(rows, 1):
+        if isinstance(row, Mapping) != keyed or _is_single(row):
+            raise DataError(f"row {number} is a {type(row).__name__}, but row 1 is a {type(first).__name__}.")
+        if not keyed and len(row) != len(first):
+            raise DataError(f"row {number} has {len(row)} values, but row 1 has {len(first)}.")
+    if keyed:
+        names = list(dict.fromkeys(chain.from_iterable(rows)))
+        return Frame(names, table=_table([_column([row.get(name) for row in rows]) for name in names]))
+    if all(isinstance(value, int | float | np.number) for value in first):
+        numbers = np.asarray(rows)
+        if numbers.dtype.kind in "biuf":
+            return Frame(None, numbers=numbers)
+    return Frame(None, table=_table([_column(list(column)) for column in zip(*rows, strict=True)]))
+
+
+def _texts_frame(cells: arrow.Cells) -> Frame:
+    cells = arrow.plain(cells)
+    if not arrow.is_text(cells):
+        raise DataError(_RESHAPE)
+    return Frame(None, table=_table([cells]), is_texts=True)
+
+
+def _table(columns: list[arrow.Cells]) -> pa.Table:
+    return pa.Table.from_arrays(columns, names=[""] * len(columns))
+
+
+def _column(values: Any) -> arrow.Cells:
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        return values
+    dtype = getattr(values, "dtype", None)
+    if isinstance(dtype, np.dtype) and dtype.kind == "c":
+        raise DataError("Complex data not supported.")
+    if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
+        return arrow.from_numpy(np.asarray(values))
+    if hasattr(values, "to_arrow"):
+        return values.to_arrow()
+    try:
+        is_texts = isinstance(values, list) and values and isinstance(values[0], str)
+        return pa.array(values, arrow.TEXT if is_texts else None, from_pandas=True)
+    except (pa.ArrowException, OverflowError, UnicodeError, TypeError):  # Values of mixed types.
+        return arrow.from_values(list(values))

@@ -1,0 +1,172 @@
+"""Tables in memory as a source."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from tallybayes.data import arrow
+from tallybayes.data.arrays import BATCH_CELLS, BATCH_ROWS, uniform_schema
+from tallybayes.data.batch import Batch
+from tallybayes.data.cells.fault import CellError
+from tallybayes.data.containers import Frame, frame_of
+from tallybayes.data.conversion import Placed, Plan
+from tallybayes.data.inference import NUMBER_KINDS, Typist, check_features, check_kinds
+from tallybayes.data.names import (
+    by_place,
+    is_identifier_name,
+    is_nameless,
+    match_columns,
+    single_columns,
+    tidy_names,
+)
+from tallybayes.data.schema import Column, Kind, Schema
+from tallybayes.data.source import Part, Source
+from tallybayes.errors import DataError
+
+TEXT_BYTES = 2 << 20
+"""How much text a batch holds."""
+
+_COLUMN_KEY = b"tallybayes"
+
+
+def frame_source(
+    X: Any,
+    *,
+    kinds: Mapping[Any, Kind] | None = None,
+    schema: Schema | None = None,
+    default_kind: Kind | None = None,
+) -> Source:
+    """The rows of a table or a list of texts, without labels.
+
+    Given a `schema`, nothing is inferred and columns are matched by name, or by position where either side
+    has no names. `default_kind` gives every column that kind.
+
+    >>> frame_source({"size": [1.5, 2.0], "box": ["s", "l"]}).schema.features("category")
+    ['box']
+    """
+    frame = frame_of(X)
+    n_rows, width = frame.shape
+    if width == 0:
+        raise DataError(
+            f"Found array with 0 feature(s) (shape={frame.shape}) while a minimum of 1 is required."
+        )
+    names = [f"x{place}" for place in range(width)] if frame.names is None else tidy_names(frame.names)
+    notes: list[str] = []
+    if schema is None:
+        schema, notes = _infer(frame, ["text"] if frame.is_texts else names, kinds or {}, default_kind)
+        placed = [placed for placed in enumerate(single_columns(schema)) if placed[1].kind != "ignore"]
+    else:
+        placed = match_columns(schema, names, named=frame.names is not None)
+    checked = "binary" in (kinds or {}).values()
+    if frame.numbers is not None and _is_one_block(placed) and not checked:
+        parts = _number_parts(frame.numbers, placed, schema)
+    else:
+        parts = _table_parts(frame.as_table(), Plan(schema, placed, checked=checked))
+    return Source(schema, parts, n_rows=n_rows, notes=tuple(notes))
+
+
+def _infer(
+    frame: Frame, names: list[str], kinds: Mapping[Any, Kind], default: Kind | None
+) -> tuple[Schema, list[str]]:
+    named = frame.names is not None
+    given = by_place(kinds, names, "kinds", first=0)
+    check_kinds(list(given.values()))
+    if frame.is_texts:
+        default = default or "text"
+    if frame.numbers is not None and not named and not given and (default or "numeric") in NUMBER_KINDS:
+        return uniform_schema(len(names), default or "numeric"), []
+    typist = Typist(named=named, keep_all=not named)
+    described = _described(frame)
+    columns = []
+    for place, name in enumerate(names):
+        kind = given.get(place, default)
+        if place in described and kind in (None, described[place].kind):
+            columns.append(replace(described[place], name=name))
+        elif frame.numbers is not None and not kind and not (is_identifier_name(name) or is_nameless(name)):
+            columns.append(Column(name, "numeric"))
+        elif kind and kind != "ignore" and frame.numbers is not None:
+            columns.append(Column(name, kind))
+        else:
+            cells = frame.column(place)
+            kind = kind or ("category" if pa.types.is_dictionary(cells.type) else None)
+            columns.append(typist.column(name, arrow.plain(cells), kind))
+    columns = typist.with_something_to_learn(columns, lambda place: arrow.plain(frame.column(place)))
+    if default is None:
+        check_features(columns)
+    return Schema(tuple(columns), named=named), typist.notes
+
+
+def describe(column: Column, cells: arrow.Cells) -> pa.Field:
+    """An Arrow field that carries a column's kind and rules, so that they are not inferred again."""
+    return pa.field(column.name, cells.type, metadata={_COLUMN_KEY: json.dumps(asdict(column))})
+
+
+def _described(frame: Frame) -> dict[int, Column]:
+    columns = {}
+    for place, field in enumerate(frame.table.schema if frame.numbers is None else ()):
+        if description := (field.metadata or {}).get(_COLUMN_KEY):
+            values = json.loads(description).items()
+            columns[place] = Column(**{key: tuple(v) if isinstance(v, list) else v for key, v in values})
+    return columns
+
+
+def _is_one_block(placed: Sequence[Placed]) -> bool:
+    """Whether the columns are all of one kind that plain numbers can feed as they are."""
+    kind = placed[0][1].kind
+    return kind in NUMBER_KINDS and all(column.kind == kind and not column.missing for _, column in placed)
+
+
+def _number_parts(numbers: Any, placed: Sequence[Placed], schema: Schema) -> list[Part]:
+    (n_rows, width), kind = numbers.shape, placed[0][1].kind
+    places = [place for place, _ in placed]
+    chosen = None if places == list(range(width)) else places
+    bounds = row_bounds(n_rows, n_rows * width / BATCH_CELLS)
+    rows = getattr(numbers, "iloc", numbers)
+    return [
+        partial(_number_batch, rows[start:stop] if len(bounds) > 1 else numbers, chosen, kind, schema, start)
+        for start, stop in bounds
+    ]
+
+
+def _number_batch(rows: Any, places: list[int] | None, kind: str, schema: Schema, first_row: int) -> Batch:
+    matrix = rows if isinstance(rows, np.ndarray) else rows.to_numpy()
+    if places is not None:
+        matrix = matrix[:, places]
+    if matrix.dtype not in (np.float64, np.float32):
+        matrix = matrix.astype(np.float64)
+    return Batch(schema, len(matrix), first_row=first_row, **{kind: matrix})
+
+
+def row_bounds(n_rows: int, n_parts: float) -> list[tuple[int, int]]:
+    """Where about that many equal runs of rows start and stop."""
+    n_parts = min(max(1, n_rows), int(np.ceil(max(1, n_parts, n_rows / BATCH_ROWS))))
+    return list(pairwise(n_rows * part // n_parts for part in range(n_parts + 1)))
+
+
+def table_bounds(table: pa.Table, plan: Plan) -> list[tuple[int, int]]:
+    """Runs of a table's rows that are small enough for threads to share."""
+    if table.num_rows < 2:
+        return [(0, table.num_rows)]
+    text = sum(table.column(place).nbytes for place, column in plan.columns if column.kind == "text")
+    return row_bounds(
+        table.num_rows, max(table.num_rows * len(plan.columns) / BATCH_CELLS, text // TEXT_BYTES)
+    )
+
+
+def _table_parts(table: pa.Table, plan: Plan) -> list[Part]:
+    return [
+        partial(_table_batch, table[start:stop], plan, start) for start, stop in table_bounds(table, plan)
+    ]
+
+
+def _table_batch(table: pa.Table, plan: Plan, first_row: int) -> Batch:
+    try:
+        return plan.batch(table, first_row=first_row)
+    except CellError as error:
+        raise DataError(f"row {first_row + error.row + 1}, column {error.column!r}: {error}.") from None
