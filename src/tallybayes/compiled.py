@@ -1,18 +1,30 @@
-"""The one way in which a hot loop is compiled."""
+"""The one way in which a hot loop is compiled: at first use, kept on disk, free to run beside other threads.
+
+Numba checks no bounds, so callers validate codes first.
+"""
 
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 
 F = TypeVar("F", bound=Callable[..., object])
 
 
-def kernel(function: F) -> F:
-    """Compile `function` at first use, keep it on disk, and let it run beside other threads.
+def _compile(function: F, **options: Any) -> F:
+    return cast(F, numba.njit(nogil=True, cache=True, error_model="numpy", **options)(function))
 
-    Numba checks no bounds, so callers validate codes first. Sums may be reordered, but NaN and
-    infinity keep their meaning, which `fastmath=True` would not allow.
-    """
-    compile_ = numba.njit(nogil=True, cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
-    return cast(F, compile_(function))
+
+def kernel(function: F) -> F:
+    """A loop whose sums may be reordered. NaN and infinity keep their meaning, unlike with `fastmath=True`."""
+    return _compile(function, fastmath={"reassoc", "contract"})
+
+
+def exact_kernel(function: F) -> F:
+    """A loop whose arithmetic runs exactly as written."""
+    return _compile(function)
+
+
+def inlined(function: F) -> F:
+    """A step of a kernel, pasted into its callers because a call would cost more than the step."""
+    return _compile(function, inline="always")

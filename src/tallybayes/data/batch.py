@@ -14,6 +14,7 @@ from tallybayes.errors import DataError
 
 LARGEST_NUMBER = 1e150
 """Squares of larger numbers overflow."""
+DENSE_CELLS = 1 << 22
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +66,9 @@ class Batch:
 
     def __getitem__(self, rows: slice | np.ndarray) -> Batch:
         """The rows in a slice (without a copy) or at some positions."""
-        n_rows = len(range(self.n_rows)[rows]) if isinstance(rows, slice) else len(rows)
+        n_rows, first_row = len(rows) if isinstance(rows, np.ndarray) else len(range(self.n_rows)[rows]), None
+        if isinstance(rows, slice) and self.first_row is not None:
+            first_row = self.first_row + range(self.n_rows)[rows].start
 
         def chosen(block: Any) -> Any:
             return None if block is None else block[rows]
@@ -78,7 +81,24 @@ class Batch:
             labels=chosen(self.labels),
             weights=chosen(self.weights),
             part=self.part,
+            first_row=first_row,
         )
+
+    @property
+    def dense_height(self) -> int:
+        """How many rows may have their numbers written out at a time. Dense numbers already are."""
+        return max(1, DENSE_CELLS // self.numeric.width if isinstance(self.numeric, Sparse) else self.n_rows)
+
+    @property
+    def n_bytes(self) -> int:
+        """About how much memory the rows take."""
+        size = sum(8 * len(strings.used) for strings in self.text) + 4 * self.n_rows  # With their words.
+        for block in (self.numeric, self.count, self.binary, self.category and self.category.codes):
+            if isinstance(block, Sparse):
+                size += 12 * (block.entries.stop - block.entries.start)
+            elif block is not None:
+                size += block.nbytes
+        return size
 
     @classmethod
     def stack(cls, batches: Sequence[Batch]) -> Batch:
@@ -110,7 +130,7 @@ class Batch:
         """
         matrix = getattr(self, block)
         values = matrix.values[matrix.entries] if isinstance(matrix, Sparse) else matrix
-        huge = np.abs(values) > min(LARGEST_NUMBER, float(np.finfo(values.dtype).max))
+        huge = np.abs(values) > np.float64(LARGEST_NUMBER)
         if huge.any():
             self._refuse(block, huge, "is infinity or too large. Leave the cell empty, or rescale the column")
         if block == "count" and (values < 0).any():

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+
+from tallybayes.compiled import kernel
+from tallybayes.errors import DataError
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -22,12 +26,32 @@ def offsets_of(sizes: Sequence[int] | np.ndarray) -> np.ndarray:
     return offsets
 
 
-def take_runs(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The offsets of the chosen runs laid end to end, and the old position of each of their items."""
-    starts = offsets[:-1][rows]
-    sizes = offsets[1:][rows] - starts
-    taken = offsets_of(sizes)
-    return taken, np.repeat(starts - taken[:-1], sizes) + np.arange(taken[-1])
+def gather_runs(items: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Some runs of `items` laid end to end: their offsets, and their items."""
+    offsets = offsets_of(stops - starts)
+    gathered = np.empty(offsets[-1], items.dtype)
+    _copy_runs(
+        read_only(items.view(np.uint8)),
+        starts * np.int64(items.itemsize),
+        offsets * items.itemsize,
+        gathered.view(np.uint8),
+    )
+    return offsets, gathered
+
+
+@kernel
+def _copy_runs(data: np.ndarray, starts: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> None:
+    for run in range(len(starts)):
+        source, target = np.uint64(starts[run]), np.uint64(offsets[run])
+        for place in range(np.uint64(offsets[run + 1] - offsets[run])):
+            out[target + place] = data[source + place]
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """A read-only view. Arrow's buffers are read-only, and one kind of array means one compilation."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +68,7 @@ class Sparse:
     @classmethod
     def of(cls, matrix: Any) -> Sparse:
         """View a SciPy CSR matrix."""
-        return cls(matrix.indptr, matrix.indices, matrix.data, matrix.shape[1])
+        return cls(*map(np.ascontiguousarray, (matrix.indptr, matrix.indices, matrix.data)), matrix.shape[1])
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -63,8 +87,16 @@ class Sparse:
         if isinstance(rows, slice):
             start, stop, _ = rows.indices(self.shape[0])
             return Sparse(self.offsets[start : stop + 1], self.columns, self.values, self.width)
-        offsets, items = take_runs(self.offsets, rows)
-        return Sparse(offsets.astype(self.offsets.dtype), self.columns[items], self.values[items], self.width)
+        starts, stops = self.offsets[:-1][rows], self.offsets[1:][rows]
+        offsets, columns = gather_runs(self.columns, starts, stops)
+        values = gather_runs(self.values, starts, stops)[1]
+        return Sparse(offsets.astype(self.offsets.dtype), columns, values, self.width)
+
+    def check_columns(self) -> None:
+        """Refuse column numbers outside the shape, which SciPy lets through."""
+        columns = self.columns[self.entries]
+        if len(columns) and not 0 <= columns.min() <= columns.max() < self.width:
+            raise DataError("The sparse matrix has a column index outside its shape.")
 
     def to_scipy(self) -> csr_array:
         from scipy.sparse import csr_array
@@ -147,8 +179,18 @@ class Strings:
         if isinstance(rows, slice):
             start, stop, _ = rows.indices(len(self))
             return Strings(self.offsets[start : stop + 1], self.data)
-        offsets, items = take_runs(self.offsets, rows)
-        return Strings(offsets, self.data[items])
+        return Strings(*gather_runs(self.data, self.offsets[:-1][rows], self.offsets[1:][rows]))
+
+    def frozen(self) -> tuple[np.ndarray, np.ndarray]:
+        """The offsets and the bytes, for a kernel."""
+        return read_only(self.offsets), read_only(self.data)
+
+    def is_whole(self) -> bool:
+        """Whether the offsets rise and stay within the bytes."""
+        bounds = np.concatenate([[0], self.offsets, [len(self.data)]])
+        return (self.offsets.dtype, self.data.dtype) == (np.int64, np.uint8) and bool(
+            (np.diff(bounds) >= 0).all()
+        )
 
     @property
     def used(self) -> np.ndarray:
@@ -157,7 +199,7 @@ class Strings:
 
     def tolist(self) -> list[str]:
         data, offsets = self.used.tobytes(), (self.offsets - self.offsets[0]).tolist()
-        return [data[start:stop].decode() for start, stop in zip(offsets, offsets[1:], strict=False)]  # noqa: RUF007
+        return [data[start:stop].decode() for start, stop in pairwise(offsets)]
 
     @classmethod
     def stack(cls, parts: Sequence[Strings]) -> Strings:

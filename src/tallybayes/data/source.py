@@ -24,6 +24,8 @@ class Source:
     """None where only reading everything would tell."""
     notes: tuple[str, ...] = field(default=())
     """What the reader did that the user should be told, such as skipping a title row."""
+    in_memory: bool = False
+    """The rows come from an array or a frame, so every batch knows its `first_row`."""
 
     def read(self, part: int) -> Batch:
         """The batch at one place."""
@@ -35,7 +37,20 @@ class Source:
     def changed(self, change: Callable[[Batch], Batch]) -> Source:
         """These batches, each passed through a function, such as one that keeps some of the rows."""
         parts = [partial(_changed, part, place, change) for place, part in enumerate(self.parts)]
-        return replace(self, parts=parts, n_rows=None)
+        return replace(self, parts=parts, n_rows=None, in_memory=False)
+
+    def remembering(self, n_bytes: int) -> Source:
+        """These batches, read only once for as long as they fit in that much memory. For threads alone."""
+        kept: dict[int, Batch] = {}
+        room = [n_bytes]
+
+        def read(place: int) -> Batch:
+            batch = kept.get(place) or self.read(place)
+            if place not in kept and (size := batch.n_bytes) <= room[0]:
+                kept[place], room[0] = batch, room[0] - size
+            return batch
+
+        return replace(self, parts=[partial(read, place) for place in range(len(self.parts))])
 
     @classmethod
     def of(cls, *batches: Batch) -> Source:

@@ -1,0 +1,89 @@
+"""The labels and weights that a program passes beside its rows."""
+
+from typing import Any
+
+import numpy as np
+
+from tallybayes.data.batch import Labels
+from tallybayes.data.schema import Label
+from tallybayes.errors import DataError
+
+
+def label_array(y: Any) -> Any:
+    """`y` as something to slice by position: a one-dimensional NumPy array, or Arrow's for strings."""
+    if hasattr(y, "__arrow_c_stream__") or hasattr(y, "__arrow_c_array__"):
+        column = _arrow_column(y)
+        if column is not None:
+            return column
+    array = np.asarray(y, object if isinstance(y, list | tuple) else None)
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim != 1:
+        raise DataError(f"y should be a 1d array with one label a row, but its shape is {array.shape}.")
+    return array
+
+
+def _arrow_column(y: Any) -> Any:
+    """Strings and categories stay in Arrow, where they are numbered without a Python object for each."""
+    if isinstance(getattr(y, "dtype", None), np.dtype) or hasattr(y, "columns"):
+        return None
+    import pyarrow as pa
+
+    return pa.chunked_array(y if hasattr(y, "__arrow_c_stream__") else [pa.array(y)])
+
+
+def encode_labels(y: Any) -> Labels:
+    """Number the labels of a `label_array`. None and NaN mark a row without a label."""
+    if not isinstance(y, np.ndarray):
+        column = y.combine_chunks().dictionary_encode()
+        codes = np.from_dlpack(column.indices.cast("int32").fill_null(-1))
+        return _labels(codes, column.dictionary.to_pylist())
+    if y.dtype.kind in "iu" and len(y):
+        lowest, highest = int(y.min()), int(y.max())
+        if highest - lowest < 100:
+            return Labels((y - y.dtype.type(lowest)).astype(np.int32), tuple(range(lowest, highest + 1)))
+    if y.dtype.kind in "OUT":
+        values = y.tolist()
+        try:
+            places = {value: place for place, value in enumerate(dict.fromkeys(values))}
+        except TypeError as error:
+            raise DataError(f"Unknown label type: each row needs a single label ({error}).") from None
+        return _labels(np.fromiter(map(places.__getitem__, values), np.int32, len(values)), list(places))
+    distinct = np.unique(y)
+    return _labels(np.searchsorted(distinct, y).astype(np.int32), distinct.tolist())
+
+
+def _labels(codes: np.ndarray, values: list[Any]) -> Labels:
+    labels = [_label(value) for value in values]
+    classes = tuple(dict.fromkeys(label for label in labels if label is not None))
+    if len({isinstance(label, str) for label in classes}) > 1:
+        raise DataError("Unknown label type: the labels mix strings and numbers. Make them all of one type.")
+    if len(classes) == len(labels):
+        return Labels(codes, classes)
+    return Labels(Labels(codes, tuple(labels)).codes_in(classes), classes)  # type: ignore[arg-type]
+
+
+def _label(value: Any) -> Label | None:
+    value = value.item() if isinstance(value, np.generic) else value
+    if value is None or type(value).__name__ in ("NAType", "NaTType") or value != value:
+        return None
+    if isinstance(value, float) and not value.is_integer():
+        raise DataError(
+            f"Unknown label type: continuous. The label {value} is a measurement or infinity, not a class. "
+            "Cut the target into ranges first."
+        )
+    if not isinstance(value, bool | int | float | str):
+        raise DataError(f"Unknown label type: {value!r}. Labels are strings, whole numbers or booleans.")
+    return value
+
+
+def weight_array(weights: Any, n_rows: int) -> np.ndarray:
+    """One weight for each row, checked."""
+    array = np.asarray(weights, np.float64)
+    if array.ndim == 0:
+        array = np.full(n_rows, array)
+    if array.shape != (n_rows,):
+        raise DataError(f"sample_weight has the shape {array.shape}, but there are {n_rows} rows.")
+    if n_rows and not (array.min() >= 0 and np.isfinite(array.max())):
+        raise DataError("Negative values, NaN and infinity cannot be weights. Check sample_weight.")
+    return np.ascontiguousarray(array)

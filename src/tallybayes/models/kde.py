@@ -1,0 +1,87 @@
+"""Numeric columns by kernel density: a small normal curve on every training value, on a grid."""
+
+import numpy as np
+
+from tallybayes.compiled import kernel
+from tallybayes.data.schema import Schema
+from tallybayes.models.gaussian import FLOOR, log_normal, normal_curve
+from tallybayes.models.lookup import Lookup
+from tallybayes.models.terms import log
+from tallybayes.tallies.cells import Cells
+from tallybayes.tallies.coding import Grid
+
+
+class Densities(Lookup):
+    """The density of each class at each grid point. A value counts as the point nearest to it."""
+
+    kind = "kde"
+
+    def __init__(
+        self, schema: Schema, grid: Grid, cells: Cells, alpha: float, columns: np.ndarray | None = None
+    ) -> None:
+        table, known = np.ones(cells.counts.shape), np.zeros(cells.starts[-1], bool)
+        for j in range(len(cells.levels)) if columns is None else columns:
+            points, own = grid.points_of(j), slice(cells.starts[j] + 1, cells.starts[j + 1])
+            if len(points) > 1 and cells.counts[:, own].any():
+                table[:, own], known[own] = (
+                    _densities(points, cells.counts[:, own].copy(), float(alpha)),
+                    True,
+                )
+        super().__init__(schema, grid, cells, log(table), known, columns)
+
+
+@kernel
+def _densities(points: np.ndarray, counts: np.ndarray, alpha: float) -> np.ndarray:
+    """(the sum of the rows' curves + alpha / range) / (n + alpha): `alpha` more rows lie evenly over the range."""
+    densities, span, last = np.zeros(counts.shape), points[-1] - points[0], len(points) - 1
+    everyone = np.zeros(len(points))
+    for k in range(len(counts)):
+        for g in range(len(points)):
+            everyone[g] += counts[k, g]
+    floor = np.sqrt(FLOOR) * _spread(points, everyone)[1]
+    for k in range(len(counts)):
+        n, bandwidth = _spread(points, counts[k])[0], silverman(points, counts[k], floor)
+        for g in range(len(points)):
+            if counts[k, g] > 0:
+                # A curve is no narrower than the rounding that put its value on the grid.
+                width = max(bandwidth, (points[min(g + 1, last)] - points[max(g - 1, 0)]) / 4)
+                height, steepness = normal_curve(width * width)
+                for at in range(len(points)):
+                    if abs(points[at] - points[g]) < (8 if alpha > 0 else 38) * width:
+                        densities[k, at] += counts[k, g] * np.exp(
+                            log_normal(points[at], points[g], height, steepness)
+                        )
+        for at in range(len(points)):
+            densities[k, at] = (densities[k, at] + alpha / span) / (n + alpha) if n > 0 else 1 / span
+    return densities
+
+
+@kernel
+def silverman(points: np.ndarray, counts: np.ndarray, floor: float) -> float:
+    """Silverman's bandwidth: 0.9 min(deviation, interquartile range / 1.34) n^(-1/5), or `floor` with no spread."""
+    n, deviation = _spread(points, counts)
+    quartiles = (_quantile(points, counts, 0.75 * n) - _quantile(points, counts, 0.25 * n)) / 1.34
+    spread = min(deviation, quartiles) if quartiles > 0 else deviation
+    return 0.9 * spread * max(n, 1.0) ** -0.2 if spread > 0 else floor
+
+
+@kernel
+def _spread(points: np.ndarray, counts: np.ndarray) -> tuple[float, float]:
+    """The number of rows and their standard deviation."""
+    origin = _quantile(points, counts, 0.0)
+    n, first, second = 0.0, 0.0, 0.0
+    for g in range(len(points)):
+        gap = points[g] - origin
+        n, first, second = n + counts[g], first + counts[g] * gap, second + counts[g] * gap * gap
+    return n, np.sqrt(max(second - first * first / n, 0.0) / n) if n > 0 else 0.0
+
+
+@kernel
+def _quantile(points: np.ndarray, counts: np.ndarray, rank: float) -> float:
+    """The first point that has more than `rank` rows at or below it."""
+    below = 0.0
+    for g in range(len(points)):
+        below += counts[g]
+        if below > rank:
+            return points[g]
+    return points[-1]

@@ -1,0 +1,160 @@
+"""Terms that are read from a table: one line for each value of each coded column."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from tallybayes.compiled import kernel
+from tallybayes.data.batch import Batch
+from tallybayes.data.blocks import Coded, Levels
+from tallybayes.data.schema import Schema
+from tallybayes.models.lanes import add_lines, padded
+from tallybayes.models.terms import Listing, Step, Terms
+from tallybayes.tallies.cells import Cells, cell_starts
+from tallybayes.tallies.coding import Coding
+
+
+class CellFinder:
+    """Finds a batch's values among a tally's cells, by value."""
+
+    def __init__(self, levels: Sequence[Levels], known: np.ndarray) -> None:
+        """`known` marks the cells that the model has something to say about. The others get -1."""
+        self.levels, self.starts = levels, cell_starts(levels)
+        self.cell = np.append(np.where(known, np.arange(len(known)), -1), -1)
+        self._last: tuple[Sequence[Levels], tuple[np.ndarray, np.ndarray]] = (
+            levels,
+            (self.starts, self.cell),
+        )
+
+    def translation(self, levels: Sequence[Levels]) -> tuple[np.ndarray, np.ndarray]:
+        """`starts` and `cells` such that a batch's code c in column j is cell `cells[starts[j] + c + 1]`."""
+        last = self._last
+        if levels is not last[0] and levels != last[0]:
+            places: list[int] = []
+            for start, own, index, values in zip(
+                self.starts.tolist(), self.levels, self._indexes, levels, strict=False
+            ):
+                places.append(start)
+                if isinstance(own, range):
+                    places += range(start + 1, start + 1 + min(len(own), len(values)))
+                    places += [-1] * (len(values) - len(own))
+                else:
+                    places += [index.get(value, -1) for value in values]
+            last = self._last = levels, (cell_starts(levels), self.cell[places])
+        assert len(levels) == len(self.levels)
+        return last[1]
+
+    def cells(self, coded: Coded) -> np.ndarray:
+        """Each row's cell in each column."""
+        starts, cells = self.translation(coded.levels)
+        return cells.take(coded.codes + (starts[:-1] + 1))
+
+    @cached_property
+    def _indexes(self) -> list[dict[str | int, int]]:
+        return [
+            {}
+            if isinstance(values, range)
+            else {value: start + 1 + code for code, value in enumerate(values)}
+            for start, values in zip(self.starts.tolist(), self.levels, strict=False)
+        ]
+
+
+def spell_values(coding: Coding, name: str, coded: Coded, column: int, rows: np.ndarray) -> list[str]:
+    """What some rows hold in a coded column, such as `Sex = female`."""
+    codes, each = np.unique(coded.codes[rows, column], return_inverse=True)
+    values = coded.levels[column]
+    spelled = [f"{name} {'is missing' if c < 0 else coding.spell(column, values[c])}" for c in codes.tolist()]
+    return [spelled[place] for place in each.tolist()]
+
+
+class Lookup(Terms):
+    """One term for each coded column, or for those in `columns`. A cell that is not known is skipped."""
+
+    kind = "category"
+
+    def __init__(
+        self,
+        schema: Schema,
+        coding: Coding,
+        cells: Cells,
+        table: np.ndarray,
+        known: np.ndarray,
+        columns: np.ndarray | None = None,
+    ) -> None:
+        """`table` is the evidence of the tally's `cells`, as classes x cells."""
+        self.schema, self.coding, self.cells, self.known = schema, coding, cells, known
+        self.columns = np.arange(len(cells.levels)) if columns is None else columns
+        self.n_classes, self.table = len(table), padded(table.T)
+        self.finder = CellFinder(cells.levels, known)
+
+    @cached_property
+    def names(self) -> Sequence[str]:
+        names = self.coding.names(self.schema)
+        return [names[j] for j in self.columns.tolist()]
+
+    def add_to(self, batch: Batch, scores: np.ndarray) -> None:
+        coded = self.coding.code(batch)
+        starts, cells = self.finder.translation(coded.levels)
+        _add_cells(coded.codes, self.columns, starts, cells, self.table, scores)
+
+    def cells_of(self, batch: Batch) -> np.ndarray:
+        """Each row's cell for each term, or -1."""
+        return self.finder.cells(self.coding.code(batch))[:, self.columns]
+
+    def evidence(self, batch: Batch) -> np.ndarray:
+        return self.table[:, : self.n_classes].take(self.cells_of(batch), axis=0)
+
+    def labels(self, batch: Batch, term: int, rows: np.ndarray) -> Sequence[str]:
+        return spell_values(self.coding, self.names[term], self.coding.code(batch), self.columns[term], rows)
+
+    def working(self, column: int, cell: int) -> Sequence[str]:
+        """Where a cell's factors come from."""
+        return ()
+
+    def steps(self, row: Batch) -> list[list[Step]]:
+        coded, first, steps = self.coding.code(row), np.zeros(1, np.int64), []
+        for name, j, cell in zip(
+            self.names, self.columns, self.finder.cells(coded)[0, self.columns], strict=True
+        ):
+            (label,) = spell_values(self.coding, name, coded, j, first)
+            note = "" if cell >= 0 else "missing" if coded.codes[0, j] < 0 else "not seen in training"
+            steps.append(
+                [Step(label, self.table[cell, : self.n_classes], () if note else self.working(j, cell), note)]
+            )
+        return steps
+
+    def listings(self) -> list[Listing]:
+        listings = []
+        for name, j in zip(self.names, self.columns, strict=True):
+            start, values = self.cells.starts[j], self.cells.levels[j]
+            own = np.flatnonzero(self.known[start : self.cells.starts[j + 1]]).tolist()
+            own.sort(key=lambda place: (place > 0, values[place - 1] if place else 0))  # noqa: B023
+            labels = [
+                self.coding.spell(j, values[p - 1]).removeprefix("= ") if p else "(missing)" for p in own
+            ]
+            cells = start + np.array(own, np.int64)
+            listings.append(
+                Listing(
+                    name, self.kind, labels, self.cells.counts.T[cells], self.table[cells, : self.n_classes]
+                )
+            )
+        return listings
+
+
+@kernel
+def _add_cells(
+    codes: np.ndarray,
+    columns: np.ndarray,
+    starts: np.ndarray,
+    cells: np.ndarray,
+    table: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    lines, ones = np.empty(len(columns), np.uint64), np.ones(len(columns))
+    for i in range(len(codes)):
+        for t in range(len(columns)):
+            j = np.uint64(columns[t])
+            cell = cells[np.uint64(starts[j] + codes[i, j] + 1)]
+            lines[t] = len(table) - 1 if cell < 0 else cell
+        add_lines(table, lines, ones, len(columns), scores, i)

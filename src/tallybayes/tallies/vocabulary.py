@@ -1,0 +1,167 @@
+"""Distinct words, numbered, in a hash table that kernels can search."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tallybayes.compiled import inlined, kernel
+from tallybayes.data.blocks import Strings, gather_runs
+from tallybayes.tallies.characters import is_cjk
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """Word i is `words[i]`. The words of an n-gram have one space between them."""
+
+    words: Strings
+
+    @classmethod
+    def of_spans(
+        cls, data: np.ndarray, starts: np.ndarray, stops: np.ndarray
+    ) -> tuple[Vocabulary, np.ndarray]:
+        """The distinct stretches of `data`, which has eight bytes to spare, and the number of each stretch."""
+        numbers, _, distinct = _number(_eights(data), starts, stops)
+        return cls(Strings(*gather_runs(data, distinct[:, 0].copy(), distinct[:, 1].copy()))), numbers
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __getitem__(self, places: np.ndarray) -> Vocabulary:
+        return Vocabulary(self.words[places])
+
+    def find(self, other: Vocabulary) -> np.ndarray:
+        """The number here of each of the other's words, or -1."""
+        return _find(*self._index, *other._spans())
+
+    def unite(self, other: Vocabulary) -> tuple[Vocabulary, np.ndarray]:
+        """These words followed by those that only the other has, and the number there of each of its words."""
+        places = self.find(other)
+        new = np.flatnonzero(places < 0)
+        if not len(new):
+            return self, places
+        places[new] = len(self) + np.arange(len(new))
+        return Vocabulary(Strings.stack([self.words, other.words[new]])), places
+
+    def orders(self) -> np.ndarray:
+        """How many words each n-gram has."""
+        spaces = np.flatnonzero(self.words.data == ord(" "))
+        return np.diff(np.searchsorted(spaces, self.words.offsets)) + 1
+
+    def sorting(self) -> np.ndarray:
+        """The numbers of the words in alphabetical order."""
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        buffers = [None, pa.py_buffer(self.words.offsets), pa.py_buffer(self.words.data)]
+        order = pc.sort_indices(pa.Array.from_buffers(pa.large_binary(), len(self), buffers))
+        return np.from_dlpack(order).astype(np.int64)
+
+    def spelled(self, places: np.ndarray) -> list[str]:
+        """Some words as people write them, with no space between Chinese characters."""
+        return [re.sub(r"(?<=(.)) (?=(.))", _space_between, word) for word in self.words[places].tolist()]
+
+    def _spans(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        offsets = self.words.offsets - self.words.offsets[0]
+        return _eights(np.concatenate([self.words.used, np.zeros(8, np.uint8)])), offsets[:-1], offsets[1:]
+
+    @cached_property
+    def _index(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        eights, starts, stops = self._spans()
+        return eights, *_number(eights, starts, stops)[1:]
+
+    def __reduce__(self) -> tuple[type, tuple[Strings]]:
+        return Vocabulary, (self.words,)  # The index is quicker to rebuild than to send.
+
+
+def _space_between(match: re.Match[str]) -> str:
+    return "" if is_cjk(match[1]) and is_cjk(match[2]) else " "
+
+
+def _eights(data: np.ndarray) -> np.ndarray:
+    """The eight bytes from each position as one number, so that most words are read and compared at once."""
+    return np.ndarray(len(data) - 7, "<u8", data, strides=(1,))
+
+
+@inlined
+def _piece(eights: np.ndarray, at: int, stop: int) -> np.uint64:
+    """Up to eight bytes of a word."""
+    return eights[np.uint64(at)] << np.uint64(8 * max(8 - (stop - at), 0))
+
+
+@inlined
+def _hash(eights: np.ndarray, start: int, stop: int) -> np.int64:
+    """For words of one length up to eight bytes, equal hashes mean equal words: each step can be undone."""
+    mixed = np.uint64(stop - start)
+    while start < stop:
+        mixed = (mixed ^ _piece(eights, start, stop)) * np.uint64(0x9E3779B97F4A7C15)
+        mixed = (mixed ^ mixed >> np.uint64(32)) * np.uint64(0xD6E8FEB86659FD93)
+        mixed ^= mixed >> np.uint64(32)
+        start += 8
+    return np.int64(mixed)
+
+
+@inlined
+def _slot(
+    own: np.ndarray,
+    slots: np.ndarray,
+    known: np.ndarray,
+    eights: np.ndarray,
+    start: int,
+    stop: int,
+    hashed: int,
+) -> int:
+    """The slot that holds a word's number, or the empty one where it would go."""
+    slot = hashed & (len(slots) - 1)
+    while slots[np.uint64(slot)] >= 0:
+        word = np.uint64(slots[np.uint64(slot)])
+        if known[word, 2] == hashed and known[word, 1] - known[word, 0] == stop - start:
+            at = start + 8  # If the later pieces agree, the hash vouches for the first.
+            while at < stop and _piece(eights, at, stop) == _piece(
+                own, known[word, 0] + at - start, known[word, 1]
+            ):
+                at += 8
+            if at >= stop:
+                break
+        slot = (slot + 1) & (len(slots) - 1)
+    return slot
+
+
+@kernel
+def _number(
+    eights: np.ndarray, starts: np.ndarray, stops: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each stretch's number, the hash table, and the start, stop and hash of each distinct word."""
+    size = 4
+    while size < 1.5 * len(starts):
+        size *= 2
+    slots, known = np.full(size, -1, np.int32), np.empty((len(starts), 3), np.int64)
+    numbers, n_known = np.empty(len(starts), np.int32), 0
+    for i in range(len(starts)):
+        hashed = _hash(eights, starts[i], stops[i])
+        slot = _slot(eights, slots, known, eights, starts[i], stops[i], hashed)
+        if slots[slot] < 0:
+            slots[slot] = n_known
+            known[n_known, 0], known[n_known, 1], known[n_known, 2] = starts[i], stops[i], hashed
+            n_known += 1
+        numbers[i] = slots[slot]
+    return numbers, slots, known[:n_known]
+
+
+@kernel
+def _find(
+    own: np.ndarray,
+    slots: np.ndarray,
+    known: np.ndarray,
+    eights: np.ndarray,
+    starts: np.ndarray,
+    stops: np.ndarray,
+) -> np.ndarray:
+    numbers = np.empty(len(starts), np.int64)
+    for i in range(len(starts)):
+        hashed = _hash(eights, starts[i], stops[i])
+        numbers[i] = slots[_slot(own, slots, known, eights, starts[i], stops[i], hashed)]
+    return numbers
