@@ -30,6 +30,16 @@ def whole(cells: Cells) -> pa.Array:
     return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
 
 
+def table_of(columns: Sequence[Cells]) -> pa.Table:
+    """Columns side by side, named by their places."""
+    return pa.Table.from_arrays(columns, names=list(map(str, range(len(columns)))))
+
+
+def take(rows: Any, places: Sequence[int] | np.ndarray) -> Any:
+    """Some rows of a table or a column."""
+    return rows.take(from_numpy(np.asarray(places, np.int64)))
+
+
 def is_text(cells: Cells) -> bool:
     """Whether the cells are strings."""
     return bool(cells.type == TEXT or cells.type == pa.string())

@@ -44,7 +44,7 @@ class Frame:
         """All the cells."""
         if self.numbers is None:
             return self.table
-        return _table([self.column(place) for place in range(self.shape[1])])
+        return arrow.table_of([self.column(place) for place in range(self.shape[1])])
 
 
 def frame_of(X: Any) -> Frame:
@@ -75,7 +75,7 @@ def _pandas_frame(X: Any) -> Frame:
     labels = None if names == list(range(len(names))) else names
     if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in set(X.dtypes.tolist())):
         return Frame(labels, numbers=X)
-    return Frame(labels, table=_table([_column(column) for _, column in X.items()]))
+    return Frame(labels, table=arrow.table_of([_column(column) for _, column in X.items()]))
 
 
 def _is_single(value: Any) -> bool:
@@ -88,7 +88,7 @@ def _dict_frame(X: Mapping[Any, Any]) -> Frame:
     if len(set(sizes.values())) > 1:
         short, long = min(sizes, key=sizes.__getitem__), max(sizes, key=sizes.__getitem__)
         raise DataError(f"Column {long!r} has {sizes[long]} values, but {short!r} has {sizes[short]}.")
-    return Frame(list(X), table=_table(list(columns.values())))
+    return Frame(list(X), table=arrow.table_of(list(columns.values())))
 
 
 def _array_frame(X: np.ndarray) -> Frame:
@@ -100,7 +100,7 @@ def _array_frame(X: np.ndarray) -> Frame:
         raise DataError(_RESHAPE)
     if X.dtype.kind in "biuf" or X.shape[1] == 0:
         return Frame(None, numbers=X)
-    return Frame(None, table=_table([_column(column) for column in X.T]))
+    return Frame(None, table=arrow.table_of([_column(column) for column in X.T]))
 
 
 def _rows_frame(rows: list[Any]) -> Frame:
@@ -115,23 +115,21 @@ def _rows_frame(rows: list[Any]) -> Frame:
             raise DataError(f"row {number} has {len(row)} values, but row 1 has {len(first)}.")
     if keyed:
         names = list(dict.fromkeys(chain.from_iterable(rows)))
-        return Frame(names, table=_table([_column([row.get(name) for row in rows]) for name in names]))
+        return Frame(
+            names, table=arrow.table_of([_column([row.get(name) for row in rows]) for name in names])
+        )
     if all(isinstance(value, int | float | np.number) for value in first):
         numbers = np.asarray(rows)
         if numbers.dtype.kind in "biuf":
             return Frame(None, numbers=numbers)
-    return Frame(None, table=_table([_column(list(column)) for column in zip(*rows, strict=True)]))
+    return Frame(None, table=arrow.table_of([_column(list(column)) for column in zip(*rows, strict=True)]))
 
 
 def _texts_frame(cells: arrow.Cells) -> Frame:
     cells = arrow.plain(cells)
     if not arrow.is_text(cells):
         raise DataError(_RESHAPE)
-    return Frame(None, table=_table([cells]), is_texts=True)
-
-
-def _table(columns: list[arrow.Cells]) -> pa.Table:
-    return pa.Table.from_arrays(columns, names=[""] * len(columns))
+    return Frame(None, table=arrow.table_of([cells]), is_texts=True)
 
 
 def _column(values: Any) -> arrow.Cells:

@@ -30,23 +30,23 @@ class Plan:
     checked: bool = True
     """Whether to search for numbers that a column cannot hold. Otherwise that is left to `Batch.check`."""
 
-    def batch(self, table: pa.Table, *, first_row: int | None = None, keep_cells: bool = False) -> Batch:
+    def batch(self, table: pa.Table, *, first_row: int | None = None, cells: pa.Table = None) -> Batch:
         """Type some rows of the table. Raises `CellError`."""
         numbers: dict[Block, list[pa.Array]] = {"numeric": [], "count": [], "binary": []}
         coded: list[tuple[np.ndarray, Levels]] = []
         texts: list[Strings] = []
         for place, column in self.columns:
-            cells = table.column(place)
+            read = table.column(place)
             if column.kind == "category":
-                coded.append(read_categories(_categories(cells), column))
+                coded.append(read_categories(_categories(read), column))
             elif column.kind == "text":
-                texts.append(read_texts(arrow.plain(cells), column))
+                texts.append(read_texts(arrow.plain(read), column))
             elif column.kind == "date":
-                time, month, weekday = date_features(read_dates(arrow.plain(cells), column))
+                time, month, weekday = date_features(read_dates(arrow.plain(read), column))
                 numbers["numeric"].append(arrow.from_numpy(time))
                 coded += [(month, MONTHS), (weekday, WEEKDAYS)]
             elif column.kind != "ignore":
-                numbers[column.kind].append(_floats(cells, column))
+                numbers[column.kind].append(_floats(read, column))
         numeric, count, binary = (self._matrix(block, arrays) for block, arrays in numbers.items())
         return Batch(
             self.schema,
@@ -56,9 +56,9 @@ class Plan:
             count=count,
             binary=binary,
             text=tuple(texts),
-            labels=self.target and read_labels(arrow.plain(table.column(self.target[0])), self.target[1]),
+            labels=self.target and read_labels(_categories(table.column(self.target[0])), self.target[1]),
             first_row=first_row,
-            cells=table if keep_cells else None,
+            cells=cells,
         )
 
     def _matrix(self, block: Block, arrays: list[pa.Array]) -> np.ndarray | None:

@@ -11,6 +11,9 @@ MAX_CLASSES = 10_000
 MAX_CELL_BYTES = 16 * 2**20
 """One cell, as UTF-8."""
 
+MAX_ROW_BYTES = 2 * MAX_CELL_BYTES
+"""One row of a text file."""
+
 MAX_TALLY_CELLS = 250_000_000
 """Classes times categories, or classes times words, in one tally. This bounds a vocabulary's growth."""
 

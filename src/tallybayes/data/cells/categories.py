@@ -1,10 +1,9 @@
 """Categories and labels as codes, and texts as strings."""
 
-import math
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable
-from functools import partial
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -13,14 +12,16 @@ import pyarrow.compute as pc
 from tallybayes.data import arrow
 from tallybayes.data.batch import Labels
 from tallybayes.data.blocks import Levels, Strings
-from tallybayes.data.cells.fault import CellError, quoted, read_distinct
+from tallybayes.data.cells.fault import CellError, quoted
 from tallybayes.data.cells.missing import MARKERS
-from tallybayes.data.cells.numbers import read_numbers, written_number
+from tallybayes.data.cells.numbers import read_numbers
 from tallybayes.data.cells.spellings import canonical, respell
 from tallybayes.data.limits import MAX_CELL_BYTES, MAX_CLASSES, MAX_TALLY_CELLS
 from tallybayes.data.schema import Column, Label, LabelType
 
+_WHOLE = re.compile(r"([-+]?(?:0|[1-9][0-9]{0,18}))(?:\.0+|,00?)?")
 _LARGEST_INTEGER = 2**63 - 1
+_TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 _LONGEST_MARKER = max(map(len, MARKERS))
 
 
@@ -72,33 +73,23 @@ def _read_coded(cells: arrow.Cells, column: Column) -> tuple[np.ndarray, range]:
     return codes, range(int(codes.max(initial=-1)) + 1)
 
 
-def label_type(cells: arrow.Cells, values: Iterable[str]) -> LabelType:
+def label_type(values: Collection[str]) -> LabelType:
     """The type that holds all these labels and keeps them distinct."""
-    if cells.type == "bool":
+    if all(value.lower() in ("true", "false") for value in values):
         return "bool"
-    values = list(values)
-    if all(_label_number(value, "int") is not None for value in values):
-        return "int"
-    numbers = {_label_number(value, "float") for value in values}
-    return "float" if None not in numbers else "str"
+    return "int" if all(whole_label(value) is not None for value in values) else "str"
 
 
-def _label_number(value: str, kind: LabelType) -> int | float | None:
-    if re.fullmatch(r"[-+]?(0|[1-9][0-9]{0,18})", value) and abs(int(value)) <= _LARGEST_INTEGER:
-        return int(value) if kind == "int" else float(value)
-    number = None if re.fullmatch(r"[-+]?[0-9]+", value) else written_number(value)
-    if number is None or number.unit:
-        return None
-    reading = next(iter(number.readings.values()))
-    if kind == "int":
-        return int(reading) if reading.is_integer() and abs(reading) < 2**53 else None
-    return reading if math.isfinite(reading) else None
+def whole_label(value: str) -> int | None:
+    """The whole number that a label spells, if it does. `01` is a code, and not 1."""
+    match = _WHOLE.fullmatch(unicodedata.normalize("NFKC", value).replace("−", "-"))
+    return int(match[1]) if match and abs(int(match[1])) <= _LARGEST_INTEGER else None
 
 
 def read_labels(cells: arrow.Cells, target: Column) -> Labels:
     """A target column as labels of the target's type. A numeric target's classes are its distinct numbers."""
     if target.kind == "numeric":
-        numbers = read_numbers(cells, target)
+        numbers = read_numbers(arrow.plain(cells), target)
         values, places = arrow.distinct(arrow.from_numpy(numbers, np.isnan(numbers)))
         return Labels(places, tuple(values.to_pylist()))
     codes, levels = read_categories(cells, target)
@@ -107,25 +98,25 @@ def read_labels(cells: arrow.Cells, target: Column) -> Labels:
         raise CellError(
             f"{quoted(levels[MAX_CLASSES])} {problem}", int(np.argmax(codes == MAX_CLASSES)), target.name
         )
-    if target.label_type in (None, "str"):
+    if target.label_type not in ("bool", "int"):
         return Labels(codes, tuple(levels))
-    spelled = arrow.texts([str(level) for level in levels]).take(arrow.from_numpy(codes, codes < 0))
-    return Labels(*_renumbered(*read_distinct(spelled, partial(_read_label, target), target.name)))
-
-
-def _read_label(target: Column, value: str) -> Label:
-    assert target.label_type
-    if target.label_type == "bool":
-        label: Label | None = {"true": True, "1": True, "false": False, "0": False}.get(value.lower())
-    else:
-        label = _label_number(value, target.label_type)
-    if label is None:
-        others = {"bool": "true or false", "int": "whole numbers", "float": "numbers"}[target.label_type]
+    labels = [_typed_label(str(level), target.label_type) for level in levels]
+    if (
+        None in labels
+        and (odd := np.isin(codes, [at for at, label in enumerate(labels) if label is None])).any()
+    ):
+        row, others = int(np.argmax(odd)), "true or false" if target.label_type == "bool" else "whole numbers"
         raise CellError(
-            f"is unlike the other labels, which are {others}. "
-            f"Correct it, or train with --kind {target.name}=text to read all labels as text"
+            f"{quoted(levels[codes[row]])} is unlike the other labels, which are {others}. "
+            f"Correct it, or train with --kind {target.name}=text to read all labels as text",
+            row,
+            target.name,
         )
-    return label
+    return Labels(*_renumbered(labels, codes))
+
+
+def _typed_label(value: str, kind: LabelType) -> Label | None:
+    return whole_label(value) if kind == "int" else _TRUTHS.get(value.lower())
 
 
 def read_texts(cells: arrow.Cells, column: Column) -> Strings:

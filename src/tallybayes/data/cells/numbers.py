@@ -66,6 +66,14 @@ def decimal_mark(numbers: Iterable[Written]) -> str:
     return max(".,", key=shown.count) if shown else ""
 
 
+def decimal_shown(cells: arrow.Cells) -> str:
+    """The decimal mark that a column's cells show, or nothing."""
+    if not arrow.is_text(cells):
+        return ""
+    marked = cells.filter(pc.or_(pc.match_substring(cells, "."), pc.match_substring(cells, ",")))
+    return decimal_mark(filter(None, map(written_number, marked[:50].to_pylist())))
+
+
 def plain_numbers(cells: arrow.Cells) -> np.ndarray | None:
     """The cells as float64 if they are numbers already, or text that needs no rule but the missing markers."""
     if arrow.is_text(cells):

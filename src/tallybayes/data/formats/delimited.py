@@ -1,0 +1,230 @@
+"""CSV, TSV and their kin, of any size. Arrow parses a piece if it is regular, and Python if it is not."""
+
+import codecs
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from tallybayes.data import arrow
+from tallybayes.data.cells.missing import NUMBER_MARKERS
+from tallybayes.data.formats.dialect import CHUNK_BYTES, ONE_COLUMN, Dialect, find_dialect, survey
+from tallybayes.data.formats.layout import HEAD_ROWS, TAIL_ROWS, Layout, Row, count_footers, find_layout
+from tallybayes.data.formats.stored import PIECE_BYTES, PROBES, StoredTable, Wanted, even_runs, spread
+from tallybayes.data.formats.text import Text, open_text
+from tallybayes.data.names import name_key, single_columns, tidy_names
+from tallybayes.data.options import ReadOptions
+from tallybayes.data.schema import Schema
+from tallybayes.errors import DataError
+
+_DECLARED = re.compile(rb'"?sep=(.)"?[,;\t]*(\r\n|\r|\n)', re.IGNORECASE)
+_HEAD_BYTES = 1 << 19
+
+
+@dataclass(frozen=True, eq=False)
+class Lines:
+    """The rows between two places in a file."""
+
+    text: Text
+    dialect: Dialect
+    layout: Layout
+    body: int
+    """Where the file's first row of data starts."""
+    start: int
+    stop: int
+
+    def read(self, wanted: Wanted = None) -> pa.Table:
+        data = self.text.read(self.start, self.stop)
+        table = self._parse(data, wanted) if wanted else None
+        if table is None:
+            table = self._parse(data, None)
+        if table is None:
+            rows = [row for _, row in self._rows(data)]
+            columns = zip(*rows, strict=True) if rows else [[]] * self.layout.width
+            table = arrow.table_of(list(map(arrow.texts, columns)))
+        return table
+
+    def _parse(self, data: bytes, wanted: Wanted) -> pa.Table | None:
+        """The table, or None if the rows need more care than Arrow takes."""
+        separator, names = self.dialect.separator, list(map(str, range(self.layout.width)))
+        if separator == " " and b'"' not in data:
+            data = b"\n".join(b" ".join(line.split()) for line in data.splitlines())
+        elif not separator.isascii() or (b'"' in data and self._has_padded_quotes(data)):
+            return None
+        types = {str(place): kind for place, kind in (wanted or {}).items()} or dict.fromkeys(
+            names, arrow.TEXT
+        )
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.py_buffer(data),
+                pyarrow.csv.ReadOptions(use_threads=False, column_names=names, block_size=len(data) + 1),
+                pyarrow.csv.ParseOptions(
+                    delimiter=separator, quote_char=self.dialect.quoted and '"', newlines_in_values=True
+                ),
+                pyarrow.csv.ConvertOptions(
+                    column_types=types, include_columns=list(types), null_values=list(NUMBER_MARKERS)
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+        if wanted:
+            if _idle_rows(table, list(wanted), self.layout).any():
+                return None
+            columns = dict(zip(wanted, table.columns, strict=True))
+            unread = pa.nulls(table.num_rows)
+            return arrow.table_of([columns.get(at, unread) for at in range(len(names))])
+        idle = _idle_rows(table, list(range(len(names))), self.layout)
+        return table.filter(arrow.from_numpy(~idle)) if idle.any() else table
+
+    def _has_padded_quotes(self, data: bytes) -> bool:
+        separator = self.dialect.separator.encode()
+        return self.dialect.quoted and (
+            separator == b" " or re.search(re.escape(separator) + b' +"', data) is not None
+        )
+
+    def _rows(self, data: bytes) -> Iterator[tuple[int, Row]]:
+        """The rows of data, each with the number of this piece's lines before it."""
+        lines = io.StringIO(self.text.decode(data, self.start), newline="")
+        width, count = self.layout.width, 0
+        for before, cells in self.dialect.rows(lines):
+            if (row := self.layout.fitted(cells)) is None:
+                continue
+            if len(row) < width and self.layout.header and not any(self.layout.header[len(row) :]):
+                row += [""] * (width - len(row))
+            if len(row) != width:
+                raise DataError(f"{self._place(count, before)} {_ragged(len(row), width, self.dialect)}")
+            count += 1
+            yield before, row
+
+    def locate(self, row: int) -> str:
+        before, _ = next(islice(self._rows(self.text.read(self.start, self.stop)), row, None))
+        return self._place(row, before)
+
+    def _place(self, row: int, lines_before: int) -> str:
+        if self.start > self.body:
+            cuts = survey(replace(self.text, size=self.start), self.body, self.dialect, []).cuts
+            for first, last in even_runs(len(cuts) - 1, (self.start - self.body) / PIECE_BYTES):
+                row += replace(self, start=cuts[first], stop=cuts[last]).read({0: arrow.TEXT}).num_rows
+        return f"row {row + 1} (line {self.text.line_at(self.start) + lines_before})"
+
+
+def _ragged(found: int, width: int, dialect: Dialect) -> str:
+    mark = {"\t": "a tab", " ": "a space"}.get(dialect.separator, repr(dialect.separator))
+    remedy = f"Put quotes around a cell that holds {mark}" if found > width else "Add its empty cells"
+    return f"has {found} cell{'s' * (found > 1)}, but the table has {width} columns. {remedy}, or check --separator."
+
+
+def _idle_rows(table: pa.Table, places: list[int], layout: Layout) -> np.ndarray:
+    """The rows that, for all these columns show, are empty or repeat the header."""
+    empty = np.ones(table.num_rows, bool)
+    repeats = np.full(table.num_rows, layout.header is not None and layout.width > 1)
+    for column, place in enumerate(places):
+        cells = arrow.whole(table.column(column))
+        if arrow.is_number(cells):
+            empty &= arrow.to_numpy(cells.is_null())
+            repeats[:] = False
+        else:
+            coded = pa.types.is_dictionary(cells.type)
+            values = cells.dictionary if coded else cells
+            rows = arrow.to_numpy(cells.indices) if coded else slice(None)
+            if empty.any():
+                blank = arrow.to_numpy(pc.binary_length(values)) == 0
+                empty &= (blank | arrow.to_numpy(pc.ascii_is_space(values)))[rows]
+            if layout.header and repeats.any():
+                name = layout.header[place]
+                repeats &= arrow.to_numpy(pc.is_in(values, value_set=arrow.texts([name, "\ufeff" + name])))[
+                    rows
+                ]
+        if not (empty.any() or repeats.any()):
+            break
+    return empty | repeats
+
+
+def read_delimited(path: Path, name: str, options: ReadOptions, schema: Schema | None) -> StoredTable:
+    """Find the table in a file of separated values."""
+    text = open_text(path, options.encoding)
+    start = len(codecs.BOM_UTF8) * (text.read(0, 3) == codecs.BOM_UTF8)
+    separator = options.separator_mark
+    if declared := _DECLARED.match(text.read(start, start + 4096)):
+        start, separator = start + declared.end(), separator or declared[1].decode(errors="replace")
+    raw_lines = _first_lines(text, start)
+    lines = [line.decode(errors="replace") for line in raw_lines]
+    dialect = Dialect(separator) if separator else _dialect(lines, schema)
+    found = survey(text, start, dialect, lines)
+    dialect = found.dialect
+
+    numbered = list(dialect.rows(lines))
+    head = [row for _, row in numbered]
+    layout = find_layout(head, options.header, schema)
+    lines_above = numbered[layout.body][0] if layout.body < len(head) else len(lines)
+    body = start + sum(map(len, raw_lines[:lines_above]))
+    stop, footers = _end_of_table(text, body, dialect, head[layout.body :], layout.width)
+    names = tidy_names(layout.header or [""] * layout.width)
+
+    cuts = [body, *(cut for cut in found.cuts if body < cut < stop), stop]
+    whole = Lines(text, dialect, replace(layout, notes=[]), body, body, stop)
+    # Each column costs a little in every batch, so a wide table has larger ones.
+    piece_bytes = max(min(PIECE_BYTES, (stop - body) / 4), 4 * CHUNK_BYTES, 2000 * layout.width)
+    runs = even_runs(len(cuts) - 1, (stop - body) / piece_bytes)
+    probes = [replace(whole, start=cuts[at], stop=cuts[at + 1]) for at in spread(len(cuts) - 1)]
+    notes = [*layout.notes, *footers]
+    if layout.header is None and schema is None:
+        notes.append("Found no header, so the first row is data. --header says otherwise.")
+    return StoredTable(
+        name,
+        names,
+        [replace(whole, start=cuts[first], stop=cuts[last]) for first, last in runs],
+        probes if len(cuts) - 1 > PROBES else None,
+        named=layout.header is not None,
+        decimal="." if dialect.separator == "," else "",
+        notes=notes,
+    )
+
+
+def _first_lines(text: Text, start: int) -> list[bytes]:
+    """Enough whole lines to show the layout: many short ones, or a few long ones."""
+    size = 1 << 15
+    while True:
+        lines = text.read(start, start + size).splitlines(keepends=True)
+        if start + size >= text.size:
+            return lines[:HEAD_ROWS]
+        if len(lines) > (HEAD_ROWS if size < _HEAD_BYTES else 8) or size > 64 * _HEAD_BYTES:
+            return lines[:-1][:HEAD_ROWS]
+        size *= 4
+
+
+def _dialect(lines: list[str], schema: Schema | None) -> Dialect:
+    """The dialect of a file. One for a model of a single text column may be a plain list of texts."""
+    dialect = find_dialect(lines[:60])
+    used = [column for column in single_columns(schema) if column.kind != "ignore"] if schema else []
+    if len(used) == 1 and dialect.separator in " ,，;":
+        cells = {name_key(cell) for _, row in dialect.rows(lines[:30]) for cell in row}
+        by_name = (
+            len(cells) > 1
+            and name_key(used[0].name) in cells
+            and name_key(lines[0]) != name_key(used[0].name)
+        )
+        if not by_name and (dialect.separator in " ，" or dialect.agreement(lines) < 1):
+            return ONE_COLUMN
+    return dialect
+
+
+def _end_of_table(
+    text: Text, body: int, dialect: Dialect, head: list[Row], width: int
+) -> tuple[int, list[str]]:
+    """Where the last row of data ends, and a note on what follows it."""
+    start = max(body, text.size - (1 << 14) - 200 * width)
+    lines = text.read(start).splitlines(keepends=True)[1:][-TAIL_ROWS:]
+    # A line with an odd number of quotes may be the end of a longer row.
+    odd = [at for at, line in enumerate(lines) if dialect.quoted and line.count(b'"') % 2]
+    lines = lines[odd[-1] + 1 :] if odd else lines
+    rows = [row for line in lines for _, row in dialect.rows([line.decode(errors="replace")])]
+    count, notes = count_footers(rows, head, width)
+    return text.size - sum(map(len, lines[len(lines) - count :])), notes

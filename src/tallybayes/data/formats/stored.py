@@ -1,0 +1,112 @@
+"""What a reader hands over: a table in pieces that can be read apart, or a matrix of numbers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any, Protocol
+
+import numpy as np
+import pyarrow as pa
+
+from tallybayes.data import arrow
+from tallybayes.data.schema import Kind
+
+PIECE_BYTES = 8 << 20
+"""How much of a file one batch holds."""
+
+PROBES = 48
+"""In how many places a large source is sampled to tell the kinds of its columns."""
+
+Wanted = Mapping[int, pa.DataType] | None
+"""The places of the columns that are needed, each with the type that suits it best. None asks for all."""
+
+
+class Readable(Protocol):
+    """Some rows of a file."""
+
+    def read(self, wanted: Wanted = None) -> pa.Table:
+        """The rows, with every column in its place. One that is not wanted may hold anything."""
+
+
+class Piece(Readable, Protocol):
+    """Rows that follow one another. A piece can be pickled, and several can be read at once."""
+
+    def locate(self, row: int) -> str:
+        """Where one of these rows is in the file, for a message."""
+
+
+@dataclass(frozen=True, eq=False)
+class StoredTable:
+    """One file's table."""
+
+    name: str
+    names: Sequence[str]
+    pieces: Sequence[Piece]
+    """All the rows, in order."""
+    probes: Sequence[Readable] | None = None
+    """Small pieces from all over a large file. None where the file is small enough to look at whole."""
+    named: bool = True
+    n_rows: int | None = None
+    kinds: Mapping[int, Kind] = field(default_factory=dict)
+    """The kinds that the file declares, by place."""
+    target: int | None = None
+    """The column of labels, where the format says which it is."""
+    decimal: str = ""
+    """The decimal mark that the format suggests, for numbers that do not show theirs."""
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class StoredMatrix:
+    """One file's numbers, dense or sparse, with the labels apart."""
+
+    name: str
+    numbers: Any
+    labels: arrow.Cells | None
+    kind: Kind = "numeric"
+    target: str = "label"
+    names: Sequence[str] | None = None
+    kinds: Mapping[int, Kind] = field(default_factory=dict)
+    open_ended: bool = False
+    """The file does not say how many columns there are, so the last ones may be missing from it."""
+
+
+@dataclass(frozen=True, eq=False)
+class HeldRows:
+    """A piece of a table that is in memory."""
+
+    table: pa.Table
+    first_row: int = 0
+    lines: Sequence[Any] | None = None
+    """What the file calls each row, if that is not its number."""
+    unit: str = "line"
+
+    def read(self, wanted: Wanted = None) -> pa.Table:
+        return self.table
+
+    def locate(self, row: int) -> str:
+        line = "" if self.lines is None else f" ({self.unit} {self.lines[row]})"
+        return f"row {self.first_row + row + 1}{line}"
+
+
+def held_rows(table: pa.Table, lines: Sequence[Any] | None = None, unit: str = "line") -> list[Piece]:
+    """A table in memory, in pieces for threads to share."""
+    return [
+        HeldRows(table[start:stop], start, lines and lines[start:stop], unit)
+        for start, stop in even_runs(table.num_rows, table.get_total_buffer_size() / PIECE_BYTES)
+    ]
+
+
+def even_runs(n_items: int, n_runs: float) -> list[tuple[int, int]]:
+    """Where about that many equal runs of items start and stop."""
+    n_runs = min(max(1, n_items), int(np.ceil(max(1, n_runs))))
+    return list(pairwise(n_items * run // n_runs for run in range(n_runs + 1)))
+
+
+def spread(n_items: int, most: int = PROBES) -> list[int]:
+    """A seeded choice of places, one from each stretch of the items, with the first and the last."""
+    if n_items <= most:
+        return list(range(n_items))
+    random = np.random.default_rng(0)
+    inner = [1 + int(random.integers(start, stop)) for start, stop in even_runs(n_items - 2, most - 2)]
+    return [0, *inner, n_items - 1]

@@ -1,0 +1,81 @@
+"""A sheet of an Excel or OpenDocument workbook."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+from tallybayes.data import arrow
+from tallybayes.data.formats.layout import HEAD_ROWS, TAIL_ROWS, count_footers, find_layout
+from tallybayes.data.formats.stored import StoredTable, held_rows
+from tallybayes.data.formats.text import unpacked
+from tallybayes.data.names import find_column, listed, tidy_names
+from tallybayes.data.options import ReadOptions
+from tallybayes.data.schema import Schema
+from tallybayes.errors import DataError, OptionError
+
+
+def read_workbook(path: Path, name: str, options: ReadOptions, schema: Schema | None) -> StoredTable:
+    """Find the table in the sheet that was asked for, or else in the first one that holds a table."""
+    with unpacked(path) as file:
+        content = io.BytesIO(file.read())
+    try:
+        with CalamineWorkbook.from_filelike(content) as book:
+            sheet, notes = _choose_sheet(book, options.sheet)
+            rows, (above, _) = sheet.to_python(), sheet.start or (0, 0)
+    except CalamineError as error:
+        raise DataError(
+            f"it cannot be opened as a workbook ({error}). Save it again as .xlsx, without a password; "
+            "if it is really text, name it .csv."
+        ) from None
+    head = list(map(_spelled, rows[:HEAD_ROWS]))
+    layout = find_layout(head, options.header, schema)
+    tail = list(map(_spelled, rows[layout.body + 1 :][-TAIL_ROWS:]))
+    n_footers, footers = count_footers(tail, head[layout.body :], layout.width)
+    kept = [
+        place
+        for place in range(layout.body, len(rows) - n_footers)
+        if not _may_be_idle(rows[place], layout.header) or layout.fitted(_spelled(rows[place])) is not None
+    ]
+    names = tidy_names(((layout.header or []) + [""] * sheet.width)[: sheet.width])
+    columns = list(zip(*(rows[place] for place in kept), strict=True)) or [()] * len(names)
+    table = arrow.table_of(
+        [arrow.from_values([None if cell == "" else cell for cell in cells]) for cells in columns]
+    )
+    pieces = held_rows(table, [above + place + 1 for place in kept], "sheet row")
+    return StoredTable(
+        name, names, pieces, named=layout.header is not None, notes=[*notes, *layout.notes, *footers]
+    )
+
+
+def _choose_sheet(book: CalamineWorkbook, wanted: str | int | None) -> tuple[Any, list[str]]:
+    names = book.sheet_names
+    if wanted is not None:
+        try:
+            return book.get_sheet_by_index(find_column(wanted, names, "--sheet")), []
+        except OptionError:
+            raise OptionError(
+                f"--sheet: there is no sheet {wanted!r}. The sheets are {listed(names)}."
+            ) from None
+    shown = [
+        sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible
+    ] or names
+    if not shown:
+        raise DataError("it has no sheets. Save it again.")
+    sheets = map(book.get_sheet_by_name, shown)
+    sheet = next((sheet for sheet in sheets if min(sheet.height, sheet.width) > 1), None)
+    sheet = sheet or book.get_sheet_by_name(shown[0])
+    others = [name for name in shown if name != sheet.name]
+    return sheet, [f"Read the sheet {sheet.name!r}. --sheet chooses another: {listed(others)}."] * bool(
+        others
+    )
+
+
+def _spelled(row: list[Any]) -> list[str]:
+    return list(map(arrow.spell, row))
+
+
+def _may_be_idle(row: list[Any], header: list[str] | None) -> bool:
+    """Whether a row starts as an empty one or the header would."""
+    return isinstance(row[0], str) and (not row[0].strip() or (header is not None and row[0] == header[0]))
