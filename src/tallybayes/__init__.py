@@ -9,7 +9,22 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 _HOMES = {
+    "NaiveBayes": "estimators.mixed",
+    "AODE": "estimators.mixed",
+    "TAN": "estimators.mixed",
+    "GaussianNB": "estimators.single_kind",
+    "MultinomialNB": "estimators.single_kind",
+    "ComplementNB": "estimators.single_kind",
+    "BernoulliNB": "estimators.single_kind",
+    "CategoricalNB": "estimators.single_kind",
+    "cross_validate": "estimators.validation",
+    "load": "estimators.loading",
     "read_data": "data.dataset",
+    "TallyError": "errors",
+    "DataError": "errors",
+    "OptionError": "errors",
+    "ModelError": "errors",
+    "TallyWarning": "errors",
 }
 __all__ = list(_HOMES)
 

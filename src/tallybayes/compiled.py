@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., object])
 
@@ -28,3 +29,8 @@ def exact_kernel(function: F) -> F:
 def inlined(function: F) -> F:
     """A step of a kernel, pasted into its callers because a call would cost more than the step."""
     return _compile(function, inline="always")
+
+
+def formula(function: F) -> F:
+    """Plain arithmetic that NumPy code calls on arrays, and kernels on single numbers."""
+    return cast(F, register_jitable(error_model="numpy")(function))

@@ -74,7 +74,7 @@ def _batch(matrix: Any, schema: Schema, start: int, stop: int) -> Batch:
     for kind, positions in _positions(schema).items():
         block = rows if positions is None else _columns(rows, positions)
         if kind == "category":
-            blocks[kind] = _as_codes(block, schema, start)
+            blocks[kind] = as_codes(block, schema, start)
         else:
             blocks[kind] = _as_numbers(block, repeats_add_up=kind == "count")
     return Batch(schema, stop - start, first_row=start, **blocks)
@@ -124,7 +124,7 @@ def _repeats_a_column(offsets: np.ndarray, columns: np.ndarray, width: int) -> b
     return False
 
 
-def _as_codes(block: Matrix, schema: Schema, first_row: int) -> Coded:
+def as_codes(block: Matrix, schema: Schema, first_row: int) -> Coded:
     """Categories that come as the numbers 0, 1, 2, ..., which are their own codes."""
     if isinstance(block, Sparse):
         raise DataError("Sparse data cannot hold categories. Pass dense data, from X.toarray().")

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tallybayes.data.arrays import array_schema, array_source, holds_only_numbers
+from tallybayes.data.arrays import array_schema, array_source, holds_only_numbers, uniform_schema
 from tallybayes.data.batch import Batch
 from tallybayes.data.schema import Kind, Schema
 from tallybayes.data.source import Source
@@ -48,24 +48,47 @@ def is_sparse(X: Any) -> bool:
     return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(X)
 
 
+def is_dask(X: Any) -> bool:
+    """Whether X is a Dask frame or array."""
+    return hasattr(type(X), "__dask_graph__")
+
+
 def _rows(
     X: Any, kinds: Mapping[Any, Kind] | None, schema: Schema | None, default_kind: Kind | None
 ) -> Source:
     if isinstance(X, np.ma.MaskedArray) and X.dtype.kind in "biuf":
         X = X.astype(np.float64).filled(np.nan)
+    if default_kind and schema is None:
+        return _of_one_kind(X, default_kind)
     if isinstance(X, np.ndarray) and X.dtype.kind in "biuf":
         X = np.asarray(X)
     elif not is_sparse(X):
-        return _frame(X, kinds, schema, default_kind)
+        return _frame(X, kinds, schema, None)
     _check_shape(X, schema)
-    schema = schema or array_schema(
-        X.shape[1], default_kind or ("count" if is_sparse(X) else "numeric"), kinds
-    )
+    schema = schema or array_schema(X.shape[1], "count" if is_sparse(X) else "numeric", kinds)
     if holds_only_numbers(schema):
         return array_source(X, schema)
     if is_sparse(X):
         raise DataError("Sparse input holds only the kinds count, binary and numeric, in unnamed columns.")
     return _frame(X, None, schema, None)
+
+
+def _of_one_kind(X: Any, kind: Kind) -> Source:
+    """Every column as that kind. Categories that all come as numbers are their own codes."""
+    if is_sparse(X) or (isinstance(X, np.ndarray) and X.dtype.kind in "biuf"):
+        _check_shape(X, None)
+        return _rows(X, None, uniform_schema(X.shape[1], kind, coded=kind == "category"), None)
+    if kind != "category":
+        return _frame(X, None, None, kind)
+    from tallybayes.data import arrow
+    from tallybayes.data.containers import frame_of
+
+    frame = frame_of(X)
+    if frame.numbers is None and not all(map(arrow.is_number, frame.table.columns)):
+        return _frame(X, None, None, kind)
+    schema = _frame(X, None, None, "numeric").schema
+    columns = tuple(replace(column, kind=kind, coded=True) for column in schema.columns)
+    return _frame(X, None, replace(schema, columns=columns), None)
 
 
 def _frame(
@@ -86,7 +109,7 @@ def _check_shape(X: Any, schema: Schema | None) -> None:
         raise DataError(f"Found array with 0 feature(s) (shape={X.shape}) while a minimum of 1 is required.")
     if schema is not None and X.shape[1] != schema.n_columns:
         raise DataError(
-            f"X has {X.shape[1]} features, but the model is expecting {schema.n_columns} features as input."
+            f"X has {X.shape[1]} features, but tallybayes is expecting {schema.n_columns} features as input."
         )
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tallybayes.data.batch import Labels
-from tallybayes.data.schema import Label
+from tallybayes.data.schema import Column, Label, LabelType
 from tallybayes.errors import DataError
 
 
@@ -75,6 +75,16 @@ def _label(value: Any) -> Label | None:
     if not isinstance(value, bool | int | float | str):
         raise DataError(f"Unknown label type: {value!r}. Labels are strings, whole numbers or booleans.")
     return value
+
+
+def target_column(y: Any, classes: tuple[Label, ...]) -> Column:
+    """What a file must hold to continue these labels."""
+    types: dict[type, LabelType] = {bool: "bool", int: "int", float: "float"}
+    name = getattr(y, "name", None)
+    name = (
+        name if isinstance(name, str) and not hasattr(y, "chunks") else ""
+    )  # A Dask array's is no column's.
+    return Column(name, "category", label_type=types.get(type(classes[0]), "str"))
 
 
 def weight_array(weights: Any, n_rows: int) -> np.ndarray:

@@ -32,6 +32,8 @@ MOST_BINS = 1000
 class ClassicalSpec(Spec):
     """The options of the models that multiply smoothed probabilities."""
 
+    counting_options = (*Spec.counting_options, "bins", "keep", "keep_by", "numeric", "memory_mb")
+
     alpha: float = 1.0
     bins: Any = "mdl"
     keep: int | None = None

@@ -25,6 +25,8 @@ class WorkedRow:
     """The prior's logarithm plus every step's."""
     proba: np.ndarray
     notes: list[str]
+    asides: list[Step]
+    """What lies behind a step that is no sum, such as the parents that AODE averages."""
 
     @property
     def joint(self) -> np.ndarray:
@@ -112,7 +114,8 @@ class Explanation:
             calibrated = self._scorer.scores(one)[0]
             steps.append(Step(CALIBRATION, difference(calibrated, log_sum)))
             log_sum = calibrated
-        return WorkedRow(self.classes, self._scorer.prior, steps, log_sum, self.proba[row], notes)
+        asides = [step for terms in self._scorer.terms for step in terms.asides(one)]
+        return WorkedRow(self.classes, self._scorer.prior, steps, log_sum, self.proba[row], notes, asides)
 
     def reasons(self, n: int = 3, chosen: np.ndarray | None = None) -> list[list[tuple[str, float]]]:
         """For each row, up to `n` terms or words that most favour its class over the next most probable.

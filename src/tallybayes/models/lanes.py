@@ -15,9 +15,14 @@ from tallybayes.compiled import inlined
 LANES = 4
 
 
+def padded_width(n_classes: int) -> int:
+    """The classes, rounded up to a whole number of lanes."""
+    return -(-n_classes // LANES) * LANES
+
+
 def padded(table: np.ndarray) -> np.ndarray:
     """A table of lines x classes, with a last line of zeros, and zeros up to a whole number of lanes."""
-    wide = np.zeros((len(table) + 1, -(-table.shape[1] // LANES) * LANES))
+    wide = np.zeros((len(table) + 1, padded_width(table.shape[1])))
     wide[:-1, : table.shape[1]] = table
     return wide
 

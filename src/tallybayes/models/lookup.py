@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -40,7 +41,7 @@ class CellFinder:
                     places += range(start + 1, start + 1 + min(len(own), len(values)))
                     places += [-1] * (len(values) - len(own))
                 else:
-                    places += [index.get(value, -1) for value in values]
+                    places += _places_of(values, index)
             last = self._last = levels, (cell_starts(levels), self.cell[places])
         assert len(levels) == len(self.levels)
         return last[1]
@@ -52,12 +53,25 @@ class CellFinder:
 
     @cached_property
     def _indexes(self) -> list[dict[str | int, int]]:
+        known = (self.cell >= 0).tolist()
         return [
             {}
             if isinstance(values, range)
-            else {value: start + 1 + code for code, value in enumerate(values)}
+            else {value: cell for cell, value in enumerate(values, start + 1) if known[cell]}
             for start, values in zip(self.starts.tolist(), self.levels, strict=False)
         ]
+
+
+def _places_of(values: Levels, index: dict[Any, int]) -> list[int]:
+    """Each value's cell. One that is not known may be a known one in another spelling: `RED` for `red`."""
+    places = [index.get(value, -1) for value in values]
+    if -1 in places and isinstance(values, tuple):
+        from tallybayes.data.cells.spellings import respell
+
+        strays = [at for at, place in enumerate(places) if place < 0]
+        for at, value in zip(strays, respell([values[at] for at in strays], index), strict=True):
+            places[at] = index.get(value, -1)
+    return places
 
 
 def spell_values(coding: Coding, name: str, coded: Coded, column: int, rows: np.ndarray) -> list[str]:
@@ -96,7 +110,7 @@ class Lookup(Terms):
     def add_to(self, batch: Batch, scores: np.ndarray) -> None:
         coded = self.coding.code(batch)
         starts, cells = self.finder.translation(coded.levels)
-        _add_cells(coded.codes, self.columns, starts, cells, self.table, scores)
+        _add_codes(coded.codes, self.columns, starts, cells, self.table, scores)
 
     def cells_of(self, batch: Batch) -> np.ndarray:
         """Each row's cell for each term, or -1."""
@@ -124,26 +138,39 @@ class Lookup(Terms):
             )
         return steps
 
+    def spelled_cells(self, column: int) -> tuple[np.ndarray, list[str]]:
+        """A column's known cells in order, counted from its first, and their values in words."""
+        values, known = self.cells.levels[column], self.known[slice(*self.cells.starts[column : column + 2])]
+        own = sorted(
+            np.flatnonzero(known).tolist(), key=lambda cell: (cell > 0, values[cell - 1] if cell else 0)
+        )
+        labels = [
+            self.coding.spell(column, values[c - 1]).removeprefix("= ") if c else "(missing)" for c in own
+        ]
+        return np.array(own, np.int64), labels
+
     def listings(self) -> list[Listing]:
         listings = []
         for name, j in zip(self.names, self.columns, strict=True):
-            start, values = self.cells.starts[j], self.cells.levels[j]
-            own = np.flatnonzero(self.known[start : self.cells.starts[j + 1]]).tolist()
-            own.sort(key=lambda place: (place > 0, values[place - 1] if place else 0))  # noqa: B023
-            labels = [
-                self.coding.spell(j, values[p - 1]).removeprefix("= ") if p else "(missing)" for p in own
-            ]
-            cells = start + np.array(own, np.int64)
-            listings.append(
-                Listing(
-                    name, self.kind, labels, self.cells.counts.T[cells], self.table[cells, : self.n_classes]
-                )
-            )
+            own, labels = self.spelled_cells(j)
+            cells = self.cells.starts[j] + own
+            evidence = self.table[cells, : self.n_classes]
+            listings.append(Listing(name, self.kind, labels, self.cells.counts.T[cells], evidence))
         return listings
 
 
 @kernel
-def _add_cells(
+def add_cells(cells: np.ndarray, table: np.ndarray, scores: np.ndarray) -> None:
+    """Add the lines of a `padded` table that each row names. -1 names none."""
+    lines, ones = np.empty(cells.shape[1], np.uint64), np.ones(cells.shape[1])
+    for i in range(len(cells)):
+        for t in range(len(lines)):
+            lines[t] = len(table) - 1 if cells[i, t] < 0 else cells[i, t]
+        add_lines(table, lines, ones, len(lines), scores, i)
+
+
+@kernel
+def _add_codes(
     codes: np.ndarray,
     columns: np.ndarray,
     starts: np.ndarray,

@@ -55,7 +55,7 @@ def _by_class(given: Any, classes: Sequence[Label], option: str, missing: float 
     return np.array([missing if value is None else value for value in values], np.float64)
 
 
-def check_prior(prior: Any, option: str = "prior") -> None:
+def check_prior(prior: Any, option: str = "prior", sums_to_one: bool = True) -> None:
     """Refuse a prior that is neither one of `PRIORS` nor probabilities that sum to 1."""
     if isinstance(prior, str) and prior in PRIORS:
         return
@@ -65,7 +65,7 @@ def check_prior(prior: Any, option: str = "prior") -> None:
         )
     _check_not_negative(prior, option)
     total = sum(prior.values() if isinstance(prior, Mapping) else prior)
-    if abs(total - 1) > 1e-5:
+    if sums_to_one and abs(total - 1) > 1e-5:
         raise OptionError(f"The sum of the priors should be 1, but {option} sums to {total:g}.")
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -13,6 +13,7 @@ import numpy as np
 from tallybayes.data.schema import Kind, Label, Schema
 from tallybayes.errors import OptionError
 from tallybayes.models.prior import check_class_weight, check_prior, prior_shares
+from tallybayes.models.records import same
 from tallybayes.models.terms import Step, Terms, fractions, log
 from tallybayes.tallies.tally import Layout
 
@@ -30,6 +31,9 @@ class Spec(ABC):
     """As in `--model`."""
     title: ClassVar[str]
     """As in a sentence."""
+
+    counting_options: ClassVar[tuple[str, ...]] = ("calibration", "ngrams", "clean", "kinds")
+    """The options that shape what is counted or learned. The others only turn a tally into a scorer."""
 
     prior: Any = "empirical"
     class_weight: Any = None
@@ -77,8 +81,17 @@ class Spec(ABC):
         return Step("prior", log(shares / shares.sum()), fractions(shares, shares.sum()))
 
     def notes(self, model: Model) -> list[str]:
-        """What training did that the user should be told."""
+        """What training did that the user should be warned of."""
         return []
+
+    def remarks(self, model: Model) -> list[str]:
+        """What helps in reading the model, and needs no warning."""
+        return []
+
+    def differences(self, other: Spec) -> list[str]:
+        """The options in which another spec of this type differs."""
+        names = [field.name for field in fields(self)]
+        return [name for name in names if not same(getattr(self, name), getattr(other, name))]
 
     def check_choice(self, option: str, *choices: Any) -> None:
         """Refuse an option that is none of the choices."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tallybayes.data.batch import Batch
+from tallybayes.tallies.statistic import remainder
 
 EVIDENCE_CELLS = 1 << 21
 """How much evidence is held at once where only a digest of it is wanted."""
@@ -52,6 +53,10 @@ class LeftOut(NamedTuple):
         """Rows x classes: what each row gave to each class."""
         return (self.own[:, None] == np.arange(n_classes)) * self.weights[:, None]
 
+    def totals_without(self, totals: np.ndarray) -> np.ndarray:
+        """Rows x classes: the weight of each class without the row."""
+        return remainder(totals, self.shares(len(totals))).clip(0)
+
 
 class Terms(ABC):
     """Terms that are computed together, such as the Gaussians of all numeric columns."""
@@ -86,6 +91,10 @@ class Terms(ABC):
         return [
             [Step(self.labels(row, term, first)[0], log)] for term, log in enumerate(self.evidence(row)[0])
         ]
+
+    def asides(self, row: Batch) -> list[Step]:
+        """For a batch of one row, lines that show how a term came about, and are not added themselves."""
+        return []
 
     def listings(self) -> list[Listing]:
         """What the terms have learned."""

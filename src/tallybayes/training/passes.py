@@ -10,9 +10,10 @@ from tallybayes.models.model import NOTHING_TO_LEARN
 from tallybayes.tallies.moments import MomentCounter
 from tallybayes.tallies.sample import Sample
 from tallybayes.tallies.tally import Layout, Tally
-from tallybayes.training.executor import Executor, add_up
+from tallybayes.training.executor import Executor, Threads, add_up
 
 SAMPLE_ROWS, SAMPLE_CELLS, FEWEST_SAMPLE_ROWS = 200_000, 20_000_000, 1_000
+REMEMBERED_BYTES = 128 << 20
 
 
 def count(layout: Layout, source: Source, executor: Executor) -> Tally:
@@ -42,3 +43,8 @@ def sample_limit(schema: Schema) -> int:
     cells = schema.width("numeric") + schema.width("category") + 200 * schema.width("text")
     cells += min(schema.width("count") + schema.width("binary"), 1000)
     return max(FEWEST_SAMPLE_ROWS, min(SAMPLE_ROWS, SAMPLE_CELLS // max(cells, 1)))
+
+
+def read_once(source: Source, executor: Executor) -> Source:
+    """The source, spared a second parsing by later passes as far as a bounded memory allows."""
+    return source.remembering(REMEMBERED_BYTES) if isinstance(executor, Threads) else source

@@ -1,0 +1,29 @@
+"""A schema in words, to tell the user how the data was understood."""
+
+from tallybayes.data.schema import Schema
+
+LISTED = 12
+"""How many names a list spells out."""
+
+
+def listed(names: list[str], most: int = LISTED) -> str:
+    """Some names, and how many more there are."""
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
+
+
+def columns_by_kind(schema: Schema) -> dict[str, list[str]]:
+    """The names of the columns in use."""
+    kinds: dict[str, list[str]] = {}
+    for column in schema.columns:
+        if column.kind != "ignore":
+            kinds.setdefault(column.kind, []).extend(column.names)
+    return kinds
+
+
+def omissions(schema: Schema, asked: bool = False) -> list[str]:
+    """Which columns are left out, and why. Those that the user `asked` to ignore are told only on request."""
+    reasons: dict[str, list[str]] = {}
+    for column in schema.columns:
+        if column.kind == "ignore" and (asked or column.reason):
+            reasons.setdefault(column.reason or "as asked", []).extend(column.names)
+    return [f"Left out {listed(names)}: {reason}." for reason, names in reasons.items()]

@@ -1,0 +1,216 @@
+"""What all nine estimators do: turn X and y into a source, call the layers below, and keep the model."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.exceptions import DataConversionWarning, NotFittedError
+from sklearn.utils import Tags
+
+from tallybayes.data.batch import Batch
+from tallybayes.data.memory import is_dask, source_of
+from tallybayes.data.overview import omissions
+from tallybayes.data.schema import Schema
+from tallybayes.data.source import Source
+from tallybayes.data.targets import target_column
+from tallybayes.errors import DataError, OptionError, TallyWarning
+from tallybayes.models import decisions
+from tallybayes.models.explanation import Explanation
+from tallybayes.models.file import save_model
+from tallybayes.models.model import Model
+from tallybayes.models.spec import Spec
+from tallybayes.models.summary import summarise
+from tallybayes.training import living
+from tallybayes.training.executor import Executor, Threads
+from tallybayes.training.fitting import fit
+from tallybayes.training.predicting import Answer, predict
+
+
+class Estimator(ClassifierMixin, BaseEstimator):
+    """A scikit-learn classifier around a `Model`. Its parameters are its spec's options, and `n_jobs`."""
+
+    spec_type: ClassVar[type[Spec]]
+    n_jobs: int | None
+
+    model_: Model
+    classes_: np.ndarray
+    """Sorted."""
+
+    def _store(self, parameters: dict[str, Any]) -> None:
+        """Keep the arguments of `__init__` as they are. They are checked when the model is fitted."""
+        vars(self).update({name: value for name, value in parameters.items() if name != "self"})
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, like: Estimator | None = None) -> Self:
+        """Learn from rows and their labels.
+
+        Given a fitted model as `like`, take its options, columns, bins and structure, so the two can merge.
+        """
+        if like is None:
+            return self._fit(self.spec(), X, y, sample_weight)
+        if type(like) is not type(self):
+            raise OptionError(f"like must be another {type(self).__name__}, not {type(like).__name__}.")
+        source, executor = self.training_data(X, y, sample_weight, like._fitted().schema)
+        model = living.fit_like(like.model_, source, executor)
+        self.set_params(**like.get_params() | {"n_jobs": self.n_jobs})
+        return self._keep(model, y)._warn(source.notes, model.notes)
+
+    def _fit(self, spec: Spec, X: Any, y: Any, weights: Any) -> Self:
+        source, executor = self.training_data(X, y, weights)
+        model = fit(spec, source, executor)
+        model = replace(model, schema=replace(model.schema, target=target_column(y, model.classes)))
+        return self._keep(model, y)._warn(source.notes, omissions(model.schema), model.notes)
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Learn more rows, in place. Classes, categories and words may be new.
+
+        `classes` declares classes that have no rows yet. Kinds, bins and structure come from the first call.
+        """
+        before, spec = getattr(self, "model_", None), self.spec()
+        declared = [
+            given for given in (spec.classes, before and before.spec.classes, classes) if given is not None
+        ]
+        if declared:
+            labels = (label for given in declared for label in np.asarray(given, object).ravel().tolist())
+            spec = replace(spec, classes=list(dict.fromkeys(labels)))
+        if before is None:
+            return self._fit(spec, X, y, sample_weight)
+        source, executor = self.training_data(X, y, sample_weight, before.schema)
+        model = living.update(living.with_spec(before, spec), source, executor)
+        return self._keep(model, self.classes_)._warn(source.notes, model.notes_since(before))
+
+    def forget(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Unlearn rows, in place. Rows that the model cannot have learned are refused, and it stays as it was."""
+        model = self._fitted()
+        source, executor = self.training_data(X, y, sample_weight, model.schema)
+        return self._keep(living.forget(model, source, executor), self.classes_)
+
+    def merge(self, *others: Estimator) -> Self:
+        """A new model of this one's rows and the others'."""
+        if not all(isinstance(other, Estimator) for other in others):
+            raise OptionError("Only tallybayes models can be merged.")
+        return clone(self)._keep(living.merge([one._fitted() for one in (self, *others)]), self.classes_)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each row's most probable class."""
+        best = self._answer(X, "best")
+        if isinstance(best, np.ndarray):
+            return self.classes_.take(best)
+        return best.map_blocks(self.classes_.take, meta=self.classes_[:0])
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """P(class | row), as rows x `classes_`. A Dask input gives a Dask array."""
+        return self._answer(X, "proba")
+
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        """log P(class | row), exact also where the probability is too small for a float."""
+        return self._answer(X, "log_proba")
+
+    def predict_joint_log_proba(self, X: Any) -> np.ndarray:
+        """The scores before they are normalised or calibrated: log P(class) + log P(row | class)."""
+        return self._answer(X, "joint")
+
+    def decide(self, X: Any, costs: Any = None, threshold: Any = None) -> np.ndarray:
+        """Each row's class with the lowest expected cost, or by a threshold on one class's probability.
+
+        `costs` is a matrix of actual x predicted, or a mapping such as `{"sick": 5}` (the cost of missing that
+        class) or `{("sick", "well"): 5}`. Other mistakes cost 1. `threshold` is such as `{"sick": 0.2}`.
+        """
+        proba = np.asarray(self.predict_proba(X))
+        return self.classes_.take(decisions.decide(proba, self.model_.classes, costs, threshold))
+
+    def explain(self, X: Any) -> Explanation:
+        """The terms that add up to each row's probabilities."""
+        model = self._fitted()
+        return Explanation(model, Batch.stack(list(self._source(X, schema=model.schema))))
+
+    def summary(self, n_words: int = 10) -> dict[str, Any]:
+        """Every prior, count, mean and variance, and each class's most telling words, as plain data."""
+        return summarise(self._fitted(), n_words)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to a `.tally` file, for `tallybayes.load` and the command line."""
+        save_model(self._fitted(), path)
+
+    @classmethod
+    def around(cls, model: Model) -> Self:
+        """A fitted estimator for a model."""
+        options = {name: getattr(model.spec, name) for name in cls._get_param_names() if name != "n_jobs"}
+        return cls(**options)._keep(model)
+
+    def spec(self) -> Spec:
+        """The parameters, checked."""
+        options = {name: getattr(self, name) for name in self._get_param_names() if name != "n_jobs"}
+        return self.spec_type(**options)
+
+    def training_data(
+        self, X: Any, y: Any, weights: Any, schema: Schema | None = None
+    ) -> tuple[Source, Executor]:
+        """Labelled rows as a source, and where to count them."""
+        if y is None:
+            raise DataError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        if getattr(y, "ndim", 1) == 2 and y.shape[1] == 1:
+            message = "A column-vector y was passed when a 1d array was expected. Pass y.ravel() instead."
+            warnings.warn(message, DataConversionWarning, stacklevel=4)
+        if is_dask(X):
+            from tallybayes.training.cluster import Cluster
+            from tallybayes.training.partitions import partitioned_source
+
+            return partitioned_source(X, y, weights, schema, self._source), Cluster(n_jobs=self.n_jobs)
+        return self._source(X, y, weights, schema), Threads(self.n_jobs)
+
+    def _source(self, X: Any, y: Any = None, weights: Any = None, schema: Schema | None = None) -> Source:
+        return source_of(X, y, weights, kinds=None if schema else getattr(self, "kinds", None), schema=schema)
+
+    def _answer(self, X: Any, answer: Answer) -> Any:
+        model = self._fitted()
+        if type(X) is not np.ndarray and is_dask(X):
+            from tallybayes.training.partitions import predict_partitions
+
+            return predict_partitions(model, X, answer)
+        return predict(model, self._source(X, schema=model.schema), Threads(self.n_jobs), answer)
+
+    def _fitted(self) -> Model:
+        if "model_" not in vars(self):
+            raise NotFittedError(f"This {type(self).__name__} instance is not fitted yet. Call 'fit' first.")
+        return self.model_
+
+    def _keep(self, model: Model, labels: Any = None) -> Self:
+        """Hold a model. Its classes get the type of the array `labels`, if that holds them."""
+        classes, dtype = np.array(model.classes), getattr(labels, "dtype", None)
+        if classes.tolist() != list(model.classes):
+            classes = np.array(model.classes, object)
+        elif isinstance(dtype, np.dtype) and (
+            dtype.kind == "O" or {dtype.kind, classes.dtype.kind} <= set("iuf")
+        ):
+            classes = classes.astype(dtype) if (classes.astype(dtype) == classes).all() else classes
+        self.model_, self.classes_ = model, classes
+        self.class_count_, self.n_features_in_ = model.tally.totals.copy(), model.schema.n_columns
+        vars(self).pop("feature_names_in_", None)
+        if model.schema.named:
+            self.feature_names_in_ = np.array(
+                [n for column in model.schema.columns for n in column.names], object
+            )
+        return self
+
+    def _warn(self, *notes: Any) -> Self:
+        for note in (note for some in notes for note in some):
+            warnings.warn(note, TallyWarning, stacklevel=4)
+        return self
+
+    @property
+    def schema_(self) -> Schema:
+        """Each column's name and kind."""
+        return self._fitted().schema
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "model_" in vars(self)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags

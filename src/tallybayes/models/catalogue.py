@@ -1,0 +1,41 @@
+"""Every kind of model, and every class that a model file may name."""
+
+from tallybayes.data.blocks import Strings
+from tallybayes.data.schema import Column, Schema
+from tallybayes.models.aode import AodeSpec
+from tallybayes.models.calibration import Isotonic, Platt, Temperature
+from tallybayes.models.dependent import Structure
+from tallybayes.models.model import Model
+from tallybayes.models.naive_bayes import NaiveBayesSpec
+from tallybayes.models.single_kind import (
+    BernoulliSpec,
+    CategoricalSpec,
+    ComplementSpec,
+    GaussianSpec,
+    MultinomialSpec,
+)
+from tallybayes.models.spec import Spec
+from tallybayes.models.tan import TanSpec
+from tallybayes.tallies.cells import CellCounter, Cells
+from tallybayes.tallies.coding import Bins, Categories, Discrete, Grid
+from tallybayes.tallies.moments import MomentCounter, Moments
+from tallybayes.tallies.pairs import PairCounter, Pairs
+from tallybayes.tallies.sums import SumCounter, Sums
+from tallybayes.tallies.tally import Tally
+from tallybayes.tallies.vocabulary import Vocabulary
+from tallybayes.tallies.words import WordCounter, WordCounts
+
+MODELS: dict[str, type[Spec]] = {"nb": NaiveBayesSpec, "aode": AodeSpec, "tan": TanSpec}
+"""By their names on the command line."""
+
+SAVED_TYPES: dict[str, type] = {
+    kind.__name__: kind
+    for kind in (
+        *MODELS.values(),
+        *(GaussianSpec, MultinomialSpec, ComplementSpec, BernoulliSpec, CategoricalSpec),
+        *(Model, Schema, Column, Structure, Temperature, Platt, Isotonic),
+        *(MomentCounter, CellCounter, PairCounter, SumCounter, WordCounter, Categories, Bins, Grid, Discrete),
+        *(Tally, Moments, Cells, Pairs, Sums, WordCounts, Vocabulary, Strings),
+    )
+}
+"""These names and their fields are the file format. Renaming one needs a migration."""

@@ -1,0 +1,133 @@
+"""For each parent column, P(class, row) when all the other columns depend on it.
+
+A parent's value has one line of log P(child's value | class, parent's value) for each cell of the other
+columns. The lines are kept as differences from each column's commonest value, so a row pays only for the
+cells in which it is unusual. In an image, that is the ink.
+"""
+
+import numpy as np
+
+from tallybayes.compiled import kernel
+from tallybayes.data.blocks import offsets_of
+from tallybayes.models.categorical import ValueCounts
+from tallybayes.models.lanes import add_lines, padded_width
+from tallybayes.models.smoothing import smoothed_share
+from tallybayes.tallies.pairs import Pairs
+
+
+def table_bytes(n_classes: int, parent_cells: int, other_cells: int) -> int:
+    """What one more parent costs at most, in counts and in lines."""
+    return 8 * parent_cells * other_cells * (n_classes + padded_width(n_classes))
+
+
+class ParentTables:
+    """The tables of some parents, whose pairs with every other column are in the tally."""
+
+    def __init__(
+        self, pairs: Pairs, values: ValueCounts, parents: np.ndarray, log_joint: np.ndarray, alpha: np.ndarray
+    ) -> None:
+        """`log_joint` is log P(class, value) as classes x cells. `alpha` smooths each column as a child."""
+        self.pairs, self.values, self.parents, self.cell_starts = pairs, values, parents, pairs.singles.starts
+        sizes, n_cells, n_classes = pairs.sizes, self.cell_starts[-1], len(log_joint)
+        self.slot = np.full(len(sizes), -1)
+        self.slot[parents] = np.arange(len(parents))
+        self.pair_of = np.full((len(parents) + 1, len(sizes)), -1)  # The last row takes what is no parent.
+        for first, second in (pairs.pairs.T, pairs.pairs.T[::-1]):
+            self.pair_of[self.slot[first], second] = np.arange(len(pairs.pairs))
+        assert ((self.pair_of[:-1] < 0).sum(axis=1) == 1).all()
+        by_count = np.lexsort((-pairs.singles.counts.sum(axis=0), values.column_of))
+        self.usual = by_count[self.cell_starts[:-1]]
+        self.line_starts = offsets_of(sizes[parents] * (n_cells - sizes[parents]))
+        self.lines = np.zeros((self.line_starts[-1] + 1, padded_width(n_classes)))
+        self.bases = log_joint.T.copy()
+        """For each cell as a parent: log P(class, row) for the row that is usual in all other columns."""
+        for slot, parent in enumerate(parents):
+            own = self.lines[self.line_starts[slot] : self.line_starts[slot + 1]]
+            tally = pairs.counts, pairs.pairs, pairs.starts, self.pair_of[slot], self.cell_starts
+            _fill(parent, tally, values.is_value, values.n_values, alpha, self.usual, own, self.bases)
+
+    def log_joints(self, cells: np.ndarray) -> np.ndarray:
+        """Parents x rows x classes, from each row's cells, where -1 is skipped."""
+        joints = np.empty((len(self.parents), len(cells), self.bases.shape[1]))
+        layout = self.parents, self.cell_starts, self.line_starts
+        _sum_lines(np.ascontiguousarray(cells), self.usual, layout, self.bases, self.lines, joints)
+        return joints
+
+    def counts_given(
+        self, parent: int, parent_cell: int, child: int, child_cell: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For each class, the rows with both values, and those with the parent's value and any child's."""
+        pair, starts = self.pair_of[self.slot[parent], child], self.cell_starts
+        table = self.pairs.table(pair)
+        given = (table if self.pairs.pairs[pair, 0] == parent else table.mT)[:, parent_cell - starts[parent]]
+        return given[:, child_cell - starts[child]], given[:, 1:].sum(axis=1)
+
+
+@kernel
+def _fill(
+    parent: int,
+    tally: tuple[np.ndarray, ...],
+    is_value: np.ndarray,
+    n_values: np.ndarray,
+    alpha: np.ndarray,
+    usual: np.ndarray,
+    lines: np.ndarray,
+    bases: np.ndarray,
+) -> None:
+    counts, pairs, table_starts, pair_of, starts = tally
+    size = starts[parent + 1] - starts[parent]
+    for child in range(len(usual)):
+        if child == parent:
+            continue
+        pair, width = pair_of[child], starts[child + 1] - starts[child]
+        down, across = (width, 1) if pairs[pair, 0] == parent else (1, size)
+        for a in range(1, size):
+            first = a * (starts[-1] - size) + starts[child] - (size if child > parent else 0)
+            for k in range(len(counts)):
+                row, total = table_starts[pair] + a * down, 0.0
+                for b in range(1, width):
+                    total += counts[k, row + b * across]
+                for b in range(1, width):
+                    if is_value[starts[child] + b]:
+                        share = smoothed_share(
+                            counts[k, row + b * across], total, alpha[child], n_values[child]
+                        )
+                        lines[first + b, k] = np.log(share)
+                usually = lines[first + usual[child] - starts[child], k]
+                bases[starts[parent] + a, k] += usually
+                for b in range(width):
+                    lines[first + b, k] -= usually
+
+
+@kernel
+def _sum_lines(
+    cells: np.ndarray,
+    usual: np.ndarray,
+    layout: tuple[np.ndarray, ...],
+    bases: np.ndarray,
+    table: np.ndarray,
+    joints: np.ndarray,
+) -> None:
+    parents, starts, line_starts = layout
+    n_rows, n_columns = cells.shape
+    unusual, n_unusual = np.empty((n_rows, n_columns), np.int64), np.zeros(n_rows, np.int64)
+    for i in range(n_rows):
+        for j in range(n_columns):
+            cell = starts[j] if cells[i, j] < 0 else cells[i, j]
+            unusual[i, n_unusual[i]] = cell
+            n_unusual[i] += cell != usual[j]
+    lines, ones, blank = np.empty(n_columns, np.uint64), np.ones(n_columns), len(table) - 1
+    for slot in range(len(parents)):
+        parent, own = parents[slot], joints[slot]
+        low, high = starts[parent], starts[parent + 1]
+        for i in range(n_rows):
+            cell = max(cells[i, parent], low)
+            for k in range(bases.shape[1]):
+                own[i, k] = bases[cell, k]
+            first = line_starts[slot] + (cell - low) * (starts[-1] - (high - low))
+            for t in range(n_unusual[i]):
+                child = unusual[i, t]
+                lines[t] = (
+                    first + child if child < low else first + child - (high - low) if child >= high else blank
+                )
+            add_lines(table, lines, ones, n_unusual[i], own, i)

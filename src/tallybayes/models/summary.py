@@ -1,0 +1,49 @@
+"""Everything that a model knows, as plain data."""
+
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from tallybayes.models.model import Model
+from tallybayes.models.scorer import softmax
+from tallybayes.models.spec import Spec
+from tallybayes.models.terms import Listing
+
+
+def changed_options(spec: Spec) -> dict[str, Any]:
+    """The options that are not at their defaults."""
+    default = type(spec)()
+    return {name: getattr(spec, name) for name in spec.differences(default)}
+
+
+def summarise(model: Model, n_words: int = 10) -> dict[str, Any]:
+    """The options, columns, priors, every term's numbers, and each class's most telling words."""
+    scorer, schema = model.scorer, model.schema
+    return {
+        "model": model.spec.name,
+        "options": {field.name: getattr(model.spec, field.name) for field in fields(model.spec)},
+        "target": schema.target and schema.target.name,
+        "columns": [
+            {"name": name, "kind": column.kind} | ({"reason": column.reason} if column.reason else {})
+            for column in schema.columns
+            for name in column.names
+        ],
+        "classes": list(model.classes),
+        "counts": model.tally.totals.tolist(),
+        "prior": softmax(scorer.prior.log[None])[0].tolist(),
+        "terms": [_plain(listing) for terms in scorer.terms for listing in terms.listings()],
+        "words": {
+            name: words for terms in scorer.terms for name, words in terms.telling_words(n_words).items()
+        },
+        "notes": model.notes + model.spec.remarks(model),
+    }
+
+
+def _plain(listing: Listing) -> dict[str, Any]:
+    plain = {"term": listing.term, "kind": listing.kind, "labels": list(listing.labels)}
+    plain["values"] = listing.values.tolist()
+    if listing.evidence is not None:
+        with np.errstate(over="ignore"):
+            plain["factors"] = np.exp(listing.evidence).tolist()
+    return plain

@@ -1,0 +1,177 @@
+"""Scoring each row by a model that has not seen it.
+
+A model that is only a tally is counted once: a fold's model is the total less that fold. Any other model
+has learned from labels beyond counting, so it is fitted again for each fold. Both give a refit's answer.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from tallybayes.data.batch import Batch
+from tallybayes.data.source import Source
+from tallybayes.errors import ModelError, OptionError
+from tallybayes.models.model import Model
+from tallybayes.models.scorer import log_softmax, settle_impossible, softmax
+from tallybayes.models.spec import Spec
+from tallybayes.models.terms import LeftOut, log, row_slices
+from tallybayes.tallies.tally import Layout, Tally
+from tallybayes.training.executor import Executor, Threads, add_up
+from tallybayes.training.folds import TRAIN_ONLY, UNUSED, Folds, LeaveOneOut
+from tallybayes.training.passes import count, count_batch
+from tallybayes.training.predicting import Answer, predict_batch
+
+Fit = Callable[[Spec, Source, Executor], Model]
+
+MOST_REFITS = 5000
+HELD_COUNTS = 1 << 25
+"""How many numbers the models of several folds may hold together."""
+HELD_FOLDS = 128
+
+
+class Tested(NamedTuple):
+    """Some held-out rows and their answers."""
+
+    rows: np.ndarray
+    """Their places in the source."""
+    folds: np.ndarray
+    actual: np.ndarray
+    """The place of each row's class among the census's."""
+    answers: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class _ByFold:
+    """A tally for each fold."""
+
+    tallies: Mapping[int, Tally]
+
+    def __add__(self, other: "_ByFold") -> "_ByFold":
+        a, b = self.tallies, other.tallies
+        return _ByFold({**a, **b, **{fold: a[fold] + b[fold] for fold in sorted(a.keys() & b.keys())}})
+
+    @property
+    def n_counts(self) -> int:
+        return sum(tally.n_counts for tally in self.tallies.values())
+
+
+class OutOfFold:
+    """The held-out rows of some folds, a batch at a time and in no particular order."""
+
+    def __init__(
+        self, spec: Spec, source: Source, folds: Folds, threads: Threads, fit: Fit, answer: Answer = "proba"
+    ) -> None:
+        """The answers have a column for each of the census's classes."""
+        self.spec, self.source, self.folds = replace(spec, classes=folds.census.classes), source, folds
+        self.threads, self.fit, self.answer = threads, fit, answer
+        self.layout = self.spec.fixed_layout(source.schema) if spec.calibration is None else None
+
+    def __iter__(self) -> Iterator[Tested]:
+        if isinstance(self.folds, LeaveOneOut) and self.layout is not None:
+            return self._leave_one_out(self.layout)
+        return self._test_all(self.models())
+
+    def models(self) -> Iterator[dict[int, Model]]:
+        """Each fold's model, as many at a time as fit in memory."""
+        layout, every = self.layout, range(self.folds.n_folds)
+        if layout is None:
+            if len(every) > MOST_REFITS:
+                raise OptionError(
+                    f"With these options {self.spec.title} is fitted again for each fold, and {len(every):,} "
+                    f"folds are past the limit of {MOST_REFITS:,}. Use fewer, such as 10."
+                )
+            return ({fold: self._refit(fold)} for fold in every)
+        if len(every) > HELD_FOLDS:
+            return self._from_tallies(layout, count(layout, self.source, self.threads), every)
+        tallies = self._count_folds(layout, range(TRAIN_ONLY, len(every)))
+        return self._from_tallies(layout, add_up(tallies.values()), every, tallies)
+
+    def _test_all(self, groups: Iterator[dict[int, Model]]) -> Iterator[Tested]:
+        return chain.from_iterable(map(self.test, groups))
+
+    def _refit(self, fold: int) -> Model:
+        def others(batch: Batch) -> Batch:
+            own = self.folds.of(batch)
+            return batch[np.flatnonzero((own != fold) & (own != UNUSED))]
+
+        return self.fit(self.spec, self.source.changed(others), self.threads)
+
+    def _from_tallies(
+        self, layout: Layout, total: Tally, folds: Sequence[int], known: Mapping[int, Tally] | None = None
+    ) -> Iterator[dict[int, Model]]:
+        def model_without(fold: int, tally: Tally) -> Model:
+            try:
+                model = Model.of(self.spec, self.source.schema, layout, total - tally)
+            except ModelError:  # The subtraction would cancel.
+                model = self._refit(fold)
+            model.scorer  # noqa: B018  (Built once, before the threads ask for it.)
+            return model
+
+        at_once = min(max(1, HELD_COUNTS // (2 * total.n_counts + 1)), HELD_FOLDS)
+        for start in range(0, len(folds), at_once):
+            some = folds[start : start + at_once]
+            tallies = known or self._count_folds(layout, some)
+            some = [fold for fold in some if fold in tallies]
+            models = self.threads.each(lambda fold: model_without(fold, tallies[fold]), some)  # noqa: B023
+            yield dict(zip(some, models, strict=True))
+
+    def _count_folds(self, layout: Layout, folds: Sequence[int]) -> Mapping[int, Tally]:
+        def job(batch: Batch) -> _ByFold:
+            return _ByFold(
+                {fold: count_batch(layout, batch[rows]) for fold, rows in self._rows(batch, folds)}
+            )
+
+        return self.threads.total(self.source, job).tallies
+
+    def _rows(self, batch: Batch, folds: Sequence[int]) -> Iterator[tuple[int, np.ndarray]]:
+        own = self.folds.of(batch)
+        return ((fold, rows) for fold in folds if len(rows := np.flatnonzero(own == fold)))
+
+    def test(self, models: Mapping[int, Model]) -> Iterator[Tested]:
+        """The rows of some folds, each scored by its fold's model."""
+
+        def job(batch: Batch) -> list[Tested]:
+            actual, first = self.folds.census.actual(batch), self.folds.census.first_rows[batch.part]
+            return [
+                Tested(first + rows, np.full(len(rows), fold), actual[rows], answers)
+                for fold, rows in self._rows(batch, list(models))
+                for answers in [predict_batch(models[fold], batch[rows], self.answer, self.threads)]
+            ]
+
+        for tested in self.threads.map(self.source, job):
+            if tested:
+                yield Tested(*map(np.concatenate, zip(*tested, strict=True)))
+
+    def _leave_one_out(self, layout: Layout) -> Iterator[Tested]:
+        """Subtract each row's own counts as it is scored. Rows for which that would cancel get a fold's care."""
+        total = count(layout, self.source, self.threads)
+        model, unsure = Model.of(self.spec, self.source.schema, layout, total), []
+        if not all(terms.can_leave_out for terms in model.scorer.terms):
+            yield from self._test_all(self._from_tallies(layout, total, range(self.folds.n_folds)))
+            return
+        for tested in self.threads.map(self.source, partial(self._left_out, model)):
+            is_sure = ~np.isnan(tested.answers).any(axis=1)
+            unsure += tested.rows[~is_sure].tolist()
+            yield Tested(*(part[is_sure] for part in tested))
+        yield from self._test_all(self._from_tallies(layout, total, unsure))
+
+    def _left_out(self, model: Model, batch: Batch) -> Tested:
+        actual = self.folds.census.actual(batch)
+        rows, n_classes = np.flatnonzero(actual >= 0), len(model.classes)
+        weights = np.ones(batch.n_rows) if batch.weights is None else batch.weights
+        scores = np.empty((len(rows), n_classes))
+        for some in row_slices(len(rows), model.scorer.work):
+            left_out = LeftOut(batch[rows[some]], actual[rows[some]], weights[rows[some]])
+            shares = self.spec.prior_shares(left_out.totals_without(model.tally.totals), model.classes)
+            scores[some] = priors = log(shares / shares.sum(axis=1, keepdims=True))
+            for terms in model.scorer.terms:
+                terms.add_left_out(left_out, scores[some])
+            settle_impossible(scores[some], priors)
+        places = self.folds.census.first_rows[batch.part] + rows
+        return Tested(
+            places, places, actual[rows], (softmax if self.answer == "proba" else log_softmax)(scores)
+        )
