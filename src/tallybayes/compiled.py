@@ -3,17 +3,22 @@
 Numba checks no bounds, so callers validate codes first.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., object])
 
 
 def _compile(function: F, **options: Any) -> F:
-    return cast(F, numba.njit(nogil=True, cache=True, error_model="numpy", **options)(function))
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    with suppress(RuntimeError):  # Neither the install nor the user's cache folder can be written.
+        compiled.enable_caching()
+    return cast(F, compiled)
 
 
 def kernel(function: F) -> F:
@@ -34,3 +39,20 @@ def inlined(function: F) -> F:
 def formula(function: F) -> F:
     """Plain arithmetic that NumPy code calls on arrays, and kernels on single numbers."""
     return cast(F, register_jitable(error_model="numpy")(function))
+
+
+@contextmanager
+def announcing_compilation(announce: Callable[[], None]) -> Iterator[None]:
+    """Within the block, call `announce` before the first kernel that is not on disk yet is compiled."""
+    waiting = [announce]
+
+    class Listener(event.Listener):
+        def on_start(self, event: Any) -> None:
+            if waiting and event.data["dispatcher"].py_func.__module__.startswith(__package__):
+                waiting.pop()()
+
+        def on_end(self, event: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield

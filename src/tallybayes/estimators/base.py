@@ -160,7 +160,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
             from tallybayes.training.cluster import Cluster
             from tallybayes.training.partitions import partitioned_source
 
-            return partitioned_source(X, y, weights, schema, self._source), Cluster(n_jobs=self.n_jobs)
+            return partitioned_source(X, y, weights, schema, self._source), Cluster(Threads(self.n_jobs))
         return self._source(X, y, weights, schema), Threads(self.n_jobs)
 
     def _source(self, X: Any, y: Any = None, weights: Any = None, schema: Schema | None = None) -> Source:

@@ -50,6 +50,11 @@ class Model:
         """Sorted."""
         return self.tally.classes
 
+    @property
+    def n_rows_read(self) -> int:
+        """Labelled or not, where they had no weights."""
+        return round(self.tally.totals.sum()) + self.tally.unlabelled
+
     @cached_property
     def scorer(self) -> Scorer:
         """The tally, smoothed by the options."""

@@ -27,6 +27,12 @@ class Step:
     note: str = ""
     """Why the line is skipped, if it is."""
 
+    @property
+    def factor(self) -> np.ndarray:
+        """What it multiplies each class's joint by."""
+        with np.errstate(over="ignore"):
+            return np.exp(self.log)
+
 
 @dataclass(frozen=True)
 class Listing:
