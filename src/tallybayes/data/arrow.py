@@ -20,6 +20,9 @@ Cells = Any
 
 TEXT = pa.large_string()
 
+_TEXTS = (TEXT.id, pa.string().id)
+_USUAL = (*_TEXTS, pa.float64().id, pa.int64().id)
+
 
 def whole(cells: Cells) -> pa.Array:
     """The cells as one array."""
@@ -42,7 +45,7 @@ def take(rows: Any, places: Sequence[int] | np.ndarray) -> Any:
 
 def is_text(cells: Cells) -> bool:
     """Whether the cells are strings."""
-    return bool(cells.type == TEXT or cells.type == pa.string())
+    return cells.type.id in _TEXTS
 
 
 def is_number(cells: Cells) -> bool:
@@ -139,9 +142,11 @@ def from_values(values: Sequence[Any]) -> pa.Array:
 def plain(cells: Cells) -> Cells:
     """The cells in one of the few types that the typing step knows: numbers, booleans, dates or text."""
     kind = cells.type
+    if kind.id in _USUAL:
+        return cells
     if pa.types.is_float16(kind) or pa.types.is_decimal(kind):
         return cells.cast(pa.float64())
-    if is_text(cells) or is_number(cells) or is_moment(cells) or kind == pa.bool_():
+    if is_number(cells) or is_moment(cells) or kind == pa.bool_():
         return cells
     if pa.types.is_dictionary(kind):
         array = whole(cells)
@@ -154,13 +159,22 @@ def plain(cells: Cells) -> Cells:
     return from_values(cells.to_pylist()).cast(TEXT)
 
 
+def joined(columns: Sequence[Cells]) -> pa.Array:
+    """Columns end to end in a `plain` type, which is text if theirs differ."""
+    columns = [plain(cells) for cells in columns]
+    if len({cells.type for cells in columns}) > 1:
+        columns = [cells.cast(TEXT) for cells in columns]
+    return whole(columns[0]) if len(columns) == 1 else pa.concat_arrays(list(map(whole, columns)))
+
+
 def distinct(cells: Cells) -> tuple[pa.Array, np.ndarray]:
     """The distinct values in order of appearance, and each cell's place among them: -1 for null."""
     coded = whole(cells).dictionary_encode()
-    return coded.dictionary, to_numpy(coded.indices, -1)
+    return coded.dictionary, to_numpy(coded.indices.cast(pa.int32()), -1)
 
 
 def counted(cells: Cells) -> dict[Any, int]:
     """How often each value other than null occurs."""
     values, places = distinct(cells)
-    return dict(zip(values.to_pylist(), np.bincount(places + 1)[1:].tolist(), strict=True))
+    counts = np.bincount(places + 1, minlength=len(values) + 1)[1:].tolist()
+    return {value: count for value, count in zip(values.to_pylist(), counts, strict=True) if count}

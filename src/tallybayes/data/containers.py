@@ -40,11 +40,9 @@ class Frame:
             return self.table.column(place)
         return _column(getattr(self.numbers, "iloc", self.numbers)[:, place])
 
-    def as_table(self) -> pa.Table:
-        """All the cells."""
-        if self.numbers is None:
-            return self.table
-        return arrow.table_of([self.column(place) for place in range(self.shape[1])])
+    def columns(self) -> list[arrow.Cells]:
+        """Every column's cells."""
+        return self.table.columns if self.numbers is None else list(map(self.column, range(self.shape[1])))
 
 
 def frame_of(X: Any) -> Frame:
@@ -64,9 +62,7 @@ def frame_of(X: Any) -> Frame:
     if hasattr(X, "__array__"):
         return _array_frame(np.asarray(X))
     if isinstance(X, str | bytes) or not hasattr(X, "__iter__"):
-        raise DataError(
-            f"X is one {type(X).__name__}, not a table. Put a single text in a list; read a file with read_data."
-        )
+        raise DataError("X is not a table. Put a single text in a list, and read a file with read_data.")
     return _rows_frame(X if isinstance(X, list) else list(X))
 
 

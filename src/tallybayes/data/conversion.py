@@ -30,6 +30,11 @@ class Plan:
     checked: bool = True
     """Whether to search for numbers that a column cannot hold. Otherwise that is left to `Batch.check`."""
 
+    @property
+    def placed(self) -> list[Placed]:
+        """The columns, and the target if it is read."""
+        return [*self.columns, *filter(None, [self.target])]
+
     def batch(self, table: pa.Table, *, first_row: int | None = None, cells: pa.Table = None) -> Batch:
         """Type some rows of the table. Raises `CellError`."""
         numbers: dict[Block, list[pa.Array]] = {"numeric": [], "count": [], "binary": []}

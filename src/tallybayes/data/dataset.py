@@ -1,5 +1,7 @@
 """Reading files into memory, for use from Python."""
 
+import math
+import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,15 +11,18 @@ import pyarrow as pa
 
 from tallybayes.data import arrow
 from tallybayes.data.batch import Batch, Labels
-from tallybayes.data.blocks import Sparse, dense
+from tallybayes.data.blocks import Matrix, Sparse, dense
 from tallybayes.data.cells.dates import SECONDS_A_DAY
 from tallybayes.data.files import Paths, official_test, open_data
 from tallybayes.data.frames import describe
 from tallybayes.data.inference import NUMBER_KINDS
-from tallybayes.data.names import single_columns
+from tallybayes.data.names import places_of, single_columns
 from tallybayes.data.options import ReadOptions
-from tallybayes.data.schema import Column, Schema
+from tallybayes.data.schema import Column, Kind, Schema
 from tallybayes.data.source import Source
+
+_MOST_WRITTEN_CELLS = 10_000_000
+"""Sparse data that is larger with its zeros written out stays sparse."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,21 +49,35 @@ def read_data(path: Paths, **options: Any) -> Dataset:
     ((17, 9), ['是', '是'])
     """
     read = ReadOptions(**options)
-    source = open_data(path, read)
+    source = open_data(path, read, keep_cells="ignored")
     test = official_test(path, read, schema=source.schema)
     X, y = _in_memory(source)
     return Dataset(X, y, source.schema, source.notes, *(_in_memory(test) if test else ()))
 
 
 def _in_memory(source: Source) -> tuple[Any, np.ndarray]:
-    with ThreadPoolExecutor() as pool:
-        batch = Batch.stack(list(pool.map(source.read, range(len(source.parts)))))
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        batches = list(pool.map(source.read, range(len(source.parts))))
+    batch = Batch.stack(batches)
     assert batch.labels is not None
     first, *others = source.schema.columns
-    matrix = None if first.run is None or others else getattr(batch, first.kind)
-    if isinstance(matrix, Sparse):
-        return matrix.to_scipy(), _label_array(batch.labels)
-    return matrix if isinstance(matrix, np.ndarray) else _table(batch), _label_array(batch.labels)
+    is_matrix = first.run is not None or all(each.cells is None for each in batches)
+    if is_matrix and all(column.kind == first.kind for column in others):
+        matrix = getattr(batch, first.kind)
+        if first.run is not None or math.prod(matrix.shape) > _MOST_WRITTEN_CELLS:
+            return _matrix(matrix, first.kind), _label_array(batch.labels)
+    return _table(batch, [each.cells for each in batches]), _label_array(batch.labels)
+
+
+def _matrix(matrix: Matrix, kind: Kind) -> Any:
+    """Numbers in a container that `fit` takes for their kind: dense for measurements, sparse for counts."""
+    if not isinstance(matrix, Sparse) or (
+        kind == "numeric" and math.prod(matrix.shape) <= _MOST_WRITTEN_CELLS
+    ):
+        return dense(matrix)
+    from tallybayes.data.kinded import SPARSE_TYPES
+
+    return SPARSE_TYPES[kind](matrix.to_scipy())
 
 
 def _label_array(labels: Labels) -> np.ndarray:
@@ -67,8 +86,8 @@ def _label_array(labels: Labels) -> np.ndarray:
     return np.array(labels.classes)[labels.codes]
 
 
-def _table(batch: Batch) -> pa.Table:
-    """The batch's values, column by column. A column that is left out keeps its place, but not its cells."""
+def _table(batch: Batch, read: list[pa.Table]) -> pa.Table:
+    """The batch's values, column by column. A column that is left out has its cells as read."""
     numbers = {
         kind: iter(dense(matrix).T) for kind in NUMBER_KINDS if (matrix := getattr(batch, kind)) is not None
     }
@@ -77,7 +96,8 @@ def _table(batch: Batch) -> pa.Table:
 
     def cells(column: Column) -> pa.Array:
         if column.kind == "ignore":
-            return pa.nulls(batch.n_rows)
+            places = [places_of([column.name], table.column_names)[0] for table in read]
+            return arrow.joined([table[at] for table, at in zip(read, places, strict=True)])
         if column.kind == "text":
             return arrow.from_strings(next(texts))
         if column.kind == "category":

@@ -1,24 +1,26 @@
 """Files, folders, patterns, standard input and examples as a source."""
 
+import codecs
 import glob
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
 from tallybayes.data.examples import PREFIX, example_file
 from tallybayes.data.formats.stored import StoredMatrix, StoredTable
-from tallybayes.data.formats.text import COMPRESSIONS, STDIN, only_member
+from tallybayes.data.formats.text import COMPRESSIONS, STDIN, only_member, open_text
 from tallybayes.data.options import ReadOptions
-from tallybayes.data.schema import Schema
+from tallybayes.data.schema import Column, Schema
 from tallybayes.data.source import Source
-from tallybayes.data.tables import naming, table_source
+from tallybayes.data.tables import Keep, naming, table_source
 from tallybayes.errors import DataError, OptionError
 
 AnyPath = str | os.PathLike[str]
 Paths = AnyPath | Sequence[AnyPath]
+Stored = StoredTable | StoredMatrix
 
 _FORMATS = {
     **dict.fromkeys((".csv", ".tsv", ".tab", ".data"), "delimited"),
@@ -31,6 +33,14 @@ _FORMATS = {
 }
 """Each format has a module of its name in `formats`, with a function `read_` and that name."""
 
+_TEXT_FORMATS = {
+    "arff": rb"(?i)(\s|%.*+)*+@relation",
+    "jsonl": rb'\s*\[?\s*\{\s*"',
+    "libsvm": rb"(\s|#.*+)*+[-+]?[\d.]+( +qid:\d+)?([ \t]+\d+:[-+.\deE]+)++[ \t]*([\r\n#]|[\d:]*\Z)",
+    "delimited": rb"",
+}
+"""How each text format starts, for standard input and for names that show no format."""
+
 _IDX_IMAGES = re.compile(r"images[-.]idx\d")
 _DEFAULTS = ReadOptions()
 
@@ -41,7 +51,7 @@ def open_data(
     *,
     schema: Schema | None = None,
     labelled: bool = True,
-    keep_cells: bool = False,
+    keep_cells: Keep = False,
 ) -> Source:
     """The rows of some files, in order. A path may be a pattern, a folder, `-` or `example:NAME`.
 
@@ -56,7 +66,7 @@ def open_data(
         raise OptionError("Name a file to read.")
     if options.target is None and files[0][1].lower() == f"{PREFIX}diabetes":
         options = replace(options, target="progression")  # It has no classes to be told by.
-    stored = [_read(path, name, options, schema) for path, name in files]
+    stored = _read_all(files, options, schema)
     name = stored[0].name + (f" and {len(files) - 1:,} more" if len(files) > 1 else "")
     tables = [file for file in stored if isinstance(file, StoredTable)]
     if len(tables) == len(stored):
@@ -67,7 +77,7 @@ def open_data(
 
 
 def official_test(
-    paths: Paths, options: ReadOptions = _DEFAULTS, *, schema: Schema, keep_cells: bool = False
+    paths: Paths, options: ReadOptions = _DEFAULTS, *, schema: Schema, keep_cells: Keep = False
 ) -> Source | None:
     """The test rows that were published with these training rows, if there are any."""
     first, *others = _each(paths)
@@ -127,7 +137,14 @@ def _in_folder(folder: Path) -> list[Path]:
     files = [entry for entry in entries if entry.is_file()]
     if images := [file for file in files if _IDX_IMAGES.search(file.name)]:
         return [next((file for file in images if file.name.startswith("train")), images[0])]
-    return [file for file in files if _suffix(file.name) in _FORMATS] or [folder]
+    tables = [file for file in files if _suffix(file.name) in _FORMATS]
+    if len(entries) - len(files) < 2:
+        return tables or [folder]
+    if any(_suffix(file.name) in _FORMATS for entry in entries if entry.is_dir() for file in entry.iterdir()):
+        raise DataError(
+            f"{folder}: it has tables in subfolders. Name them with a pattern, as in '{folder}/*/*.csv'."
+        )
+    return [folder]
 
 
 def _suffix(name: str) -> str:
@@ -135,24 +152,43 @@ def _suffix(name: str) -> str:
     return path.with_suffix("").suffix if path.suffix in COMPRESSIONS else path.suffix
 
 
-def _read(path: Path, name: str, options: ReadOptions, schema: Schema | None) -> StoredTable | StoredMatrix:
+def _read_all(files: list[tuple[Path, str]], options: ReadOptions, schema: Schema | None) -> list[Stored]:
+    first = _read(*files[0], options, schema)
+    if schema is None and isinstance(first, StoredTable) and len(files) > 1:
+        # The first file's names are what the headers of the others are known by.
+        schema = Schema(tuple(Column(name, "ignore") for name in first.names), named=first.named)
+    return [first, *(_read(path, name, options, schema) for path, name in files[1:])]
+
+
+def _read(path: Path, name: str, options: ReadOptions, schema: Schema | None) -> Stored:
     with naming(name):
+        form = _format_of(path)
+        if options.sheet is not None and form != "workbook":
+            raise OptionError(f"--sheet is for workbooks, and {name} is not one.")
         try:
-            form = _format_of(path)
-            if options.sheet is not None and form != "workbook":
-                raise OptionError(f"--sheet is for workbooks, and {name} is not one.")
-            reader = getattr(import_module(f"tallybayes.data.formats.{form}"), f"read_{form}")
-            return reader(path, name, options, schema)
+            if form not in (None, *_TEXT_FORMATS):
+                return _reader(form)(path, name, options, schema)
+            text = open_text(path, options.encoding)
         except PermissionError:
-            raise DataError(
-                "it may not be read. Close it in other programs, and check its permissions."
-            ) from None
+            raise DataError("it may not be read. Close it in other programs, and check its rights.") from None
+        head = text.read(0, 1 << 16).removeprefix(codecs.BOM_UTF8)
+        form = form or next(form for form, start in _TEXT_FORMATS.items() if re.match(start, head))
+        stored = _reader(form)(text, name, options, schema)
+    if isinstance(stored, StoredTable) and not (options.encoding or text.encoding.startswith("utf")):
+        return replace(
+            stored, notes=[f"Read it as {text.encoding}. --encoding says otherwise.", *stored.notes]
+        )
+    return stored
 
 
-def _format_of(path: Path) -> str:
-    if path.is_dir():
+def _reader(form: str) -> Callable[..., Stored]:
+    return getattr(import_module(f"tallybayes.data.formats.{form}"), f"read_{form}")
+
+
+def _format_of(path: Path) -> str | None:
+    """The format that a name shows, if it shows one."""
+    if path != STDIN and path.is_dir():
         return "folder"
     if _IDX_IMAGES.search(path.name):
         return "idx"
-    name = only_member(path) if path.suffix.lower() == ".zip" else path.name
-    return _FORMATS.get(_suffix(name), "delimited")
+    return _FORMATS.get(_suffix(only_member(path) if path.suffix.lower() == ".zip" else path.name))

@@ -4,24 +4,23 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import partial
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from tallybayes.data import arrow
-from tallybayes.data.arrays import BATCH_CELLS, BATCH_ROWS, uniform_schema
+from tallybayes.data.arrays import BATCH_CELLS, BATCH_ROWS, as_codes, uniform_schema
 from tallybayes.data.batch import Batch
 from tallybayes.data.cells.fault import CellError
 from tallybayes.data.containers import Frame, frame_of
 from tallybayes.data.conversion import Placed, Plan
-from tallybayes.data.inference import NUMBER_KINDS, Typist, check_features, check_kinds
+from tallybayes.data.formats.stored import even_runs
+from tallybayes.data.inference import NUMBER_KINDS, Typist, Untyped, check_features, check_kinds
 from tallybayes.data.names import (
     by_place,
-    is_identifier_name,
-    is_nameless,
     match_columns,
+    may_name_identifier,
     single_columns,
     tidy_names,
 )
@@ -57,9 +56,9 @@ def frame_source(
             f"Found array with 0 feature(s) (shape={frame.shape}) while a minimum of 1 is required."
         )
     names = [f"x{place}" for place in range(width)] if frame.names is None else tidy_names(frame.names)
-    notes: list[str] = []
+    typist = Typist(named=frame.names is not None, keep_all=frame.names is None)
     if schema is None:
-        schema, notes = _infer(frame, ["text"] if frame.is_texts else names, kinds or {}, default_kind)
+        schema = _infer(frame, ["text"] if frame.is_texts else names, kinds or {}, default_kind, typist)
         placed = [placed for placed in enumerate(single_columns(schema)) if placed[1].kind != "ignore"]
     else:
         placed = match_columns(schema, names, named=frame.names is not None)
@@ -67,39 +66,44 @@ def frame_source(
     if frame.numbers is not None and _is_one_block(placed) and not checked:
         parts = _number_parts(frame.numbers, placed, schema)
     else:
-        parts = _table_parts(frame.as_table(), Plan(schema, placed, checked=checked))
-    return Source(schema, parts, n_rows=n_rows, notes=tuple(notes))
+        columns = [typist.coded.get(name, cells) for name, cells in zip(names, frame.columns(), strict=True)]
+        parts = _table_parts(arrow.table_of(columns), Plan(schema, placed, checked=checked))
+    return Source(schema, parts, n_rows=n_rows, notes=tuple(typist.notes))
 
 
 def _infer(
-    frame: Frame, names: list[str], kinds: Mapping[Any, Kind], default: Kind | None
-) -> tuple[Schema, list[str]]:
-    named = frame.names is not None
+    frame: Frame, names: list[str], kinds: Mapping[Any, Kind], default: Kind | None, typist: Typist
+) -> Schema:
     given = by_place(kinds, names, "kinds", first=0)
     check_kinds(list(given.values()))
     if frame.is_texts:
         default = default or "text"
-    if frame.numbers is not None and not named and not given and (default or "numeric") in NUMBER_KINDS:
-        return uniform_schema(len(names), default or "numeric"), []
-    typist = Typist(named=named, keep_all=not named)
+    if (
+        frame.numbers is not None
+        and not typist.named
+        and not given
+        and (default or "numeric") in NUMBER_KINDS
+    ):
+        return uniform_schema(len(names), default or "numeric")
     described = _described(frame)
-    columns = []
+    known: dict[int, Column] = {}
+    untyped: dict[int, Untyped] = {}
     for place, name in enumerate(names):
         kind = given.get(place, default)
         if place in described and kind in (None, described[place].kind):
-            columns.append(replace(described[place], name=name))
-        elif frame.numbers is not None and not kind and not (is_identifier_name(name) or is_nameless(name)):
-            columns.append(Column(name, "numeric"))
-        elif kind and kind != "ignore" and frame.numbers is not None:
-            columns.append(Column(name, kind))
+            known[place] = replace(described[place], name=name)
+        elif frame.numbers is not None and (kind in NUMBER_KINDS or not (kind or may_name_identifier(name))):
+            known[place] = Column(name, kind or "numeric")
         else:
             cells = frame.column(place)
-            kind = kind or ("category" if pa.types.is_dictionary(cells.type) else None)
-            columns.append(typist.column(name, arrow.plain(cells), kind))
-    columns = typist.with_something_to_learn(columns, lambda place: arrow.plain(frame.column(place)))
+            declared: Kind | None = "category" if pa.types.is_dictionary(cells.type) else None
+            untyped[place] = Untyped(name, cells, kind or declared, asked=kind is not None)
+    is_all = all(column.kind == "ignore" for column in known.values())
+    known.update(zip(untyped, typist.columns(list(untyped.values()), is_all=is_all), strict=True))
+    columns = tuple(known[place] for place in range(len(names)))
     if default is None:
         check_features(columns)
-    return Schema(tuple(columns), named=named), typist.notes
+    return Schema(columns, named=typist.named)
 
 
 def describe(column: Column, cells: arrow.Cells) -> pa.Field:
@@ -119,14 +123,17 @@ def _described(frame: Frame) -> dict[int, Column]:
 def _is_one_block(placed: Sequence[Placed]) -> bool:
     """Whether the columns are all of one kind that plain numbers can feed as they are."""
     kind = placed[0][1].kind
-    return kind in NUMBER_KINDS and all(column.kind == kind and not column.missing for _, column in placed)
+    return all(
+        column.kind == kind and not column.missing and (column.coded or kind in NUMBER_KINDS)
+        for _, column in placed
+    )
 
 
 def _number_parts(numbers: Any, placed: Sequence[Placed], schema: Schema) -> list[Part]:
     (n_rows, width), kind = numbers.shape, placed[0][1].kind
     places = [place for place, _ in placed]
     chosen = None if places == list(range(width)) else places
-    bounds = row_bounds(n_rows, n_rows * width / BATCH_CELLS)
+    bounds = _row_bounds(n_rows, n_rows * width / BATCH_CELLS)
     rows = getattr(numbers, "iloc", numbers)
     return [
         partial(_number_batch, rows[start:stop] if len(bounds) > 1 else numbers, chosen, kind, schema, start)
@@ -138,30 +145,31 @@ def _number_batch(rows: Any, places: list[int] | None, kind: str, schema: Schema
     matrix = rows if isinstance(rows, np.ndarray) else rows.to_numpy()
     if places is not None:
         matrix = matrix[:, places]
+    if kind == "category":
+        return Batch(schema, len(matrix), category=as_codes(matrix, schema, first_row), first_row=first_row)
     if matrix.dtype not in (np.float64, np.float32):
         matrix = matrix.astype(np.float64)
     return Batch(schema, len(matrix), first_row=first_row, **{kind: matrix})
 
 
-def row_bounds(n_rows: int, n_parts: float) -> list[tuple[int, int]]:
+def _row_bounds(n_rows: int, n_parts: float) -> list[tuple[int, int]]:
     """Where about that many equal runs of rows start and stop."""
-    n_parts = min(max(1, n_rows), int(np.ceil(max(1, n_parts, n_rows / BATCH_ROWS))))
-    return list(pairwise(n_rows * part // n_parts for part in range(n_parts + 1)))
+    return even_runs(n_rows, max(n_parts, n_rows / BATCH_ROWS))
 
 
-def table_bounds(table: pa.Table, plan: Plan) -> list[tuple[int, int]]:
+def _table_bounds(table: pa.Table, plan: Plan) -> list[tuple[int, int]]:
     """Runs of a table's rows that are small enough for threads to share."""
     if table.num_rows < 2:
         return [(0, table.num_rows)]
     text = sum(table.column(place).nbytes for place, column in plan.columns if column.kind == "text")
-    return row_bounds(
+    return _row_bounds(
         table.num_rows, max(table.num_rows * len(plan.columns) / BATCH_CELLS, text // TEXT_BYTES)
     )
 
 
 def _table_parts(table: pa.Table, plan: Plan) -> list[Part]:
     return [
-        partial(_table_batch, table[start:stop], plan, start) for start, stop in table_bounds(table, plan)
+        partial(_table_batch, table[start:stop], plan, start) for start, stop in _table_bounds(table, plan)
     ]
 
 

@@ -2,10 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from tallybayes.data import arrow
@@ -14,7 +17,8 @@ from tallybayes.data.cells.dates import date_order, written_date
 from tallybayes.data.cells.missing import MARKERS, is_missing_number, na_is_a_value
 from tallybayes.data.cells.numbers import Written, decimal_mark, plain_numbers, written_number
 from tallybayes.data.cells.spellings import are_strays, canonical, variants
-from tallybayes.data.names import is_identifier_name, is_nameless, listed
+from tallybayes.data.names import is_identifier_name, is_nameless, listed, may_name_identifier
+from tallybayes.data.number_columns import plain_columns, traits
 from tallybayes.data.schema import KINDS, Column, Kind
 from tallybayes.errors import DataError, OptionError
 
@@ -37,17 +41,34 @@ _WORD = re.compile(r"[^\s,;|]+")
 
 
 def sample_of(cells: arrow.Cells) -> arrow.Cells:
-    """A seeded sample of a column's cells, in their order. A mostly empty column is sampled where it is not."""
+    """A seeded sample of a column's cells, in order. A mostly empty column is sampled where it is not."""
     if len(cells) <= SAMPLE_ROWS:
         return cells
+    if pa.types.is_string_view(cells.type):  # Arrow cannot take rows of these.
+        cells = arrow.plain(cells)
     if cells.null_count > len(cells) // 2:
         return sample_of(cells.drop_null())
-    rows = np.sort(np.random.default_rng(0).choice(len(cells), SAMPLE_ROWS, replace=False))
-    sample = cells.take(arrow.from_numpy(rows))
+    sample = cells.take(_sampled_rows(len(cells)))
     if arrow.is_text(cells) and sum(cell in MARKERS for cell in sample[::20].to_pylist()) > SAMPLE_ROWS // 25:
         filled = cells.filter(pc.invert(pc.is_in(cells, value_set=arrow.texts(sorted(MARKERS)))))
         return sample_of(filled) if len(filled) < len(cells) else sample
     return sample
+
+
+@lru_cache(maxsize=8)
+def _sampled_rows(n_rows: int) -> arrow.Cells:
+    return arrow.from_numpy(np.sort(np.random.default_rng(0).choice(n_rows, SAMPLE_ROWS, replace=False)))
+
+
+class Untyped(NamedTuple):
+    """A column's cells, and what is known of it."""
+
+    name: str
+    cells: arrow.Cells
+    kind: Kind | None = None
+    missing: tuple[str, ...] = ()
+    asked: bool = False
+    """The kind is the user's word, which keeps even an identifier, and not a file's or a frame's."""
 
 
 class Typist:
@@ -59,22 +80,60 @@ class Typist:
         """Whether it is shown whole columns, and not a sample."""
         self.keep_all = keep_all
         self.notes: list[str] = []
+        self.coded: dict[str, pa.DictionaryArray] = {}
+        """The categories that were numbered to count their spellings, which need not be done again."""
 
-    def column(
-        self, name: str, cells: arrow.Cells, kind: Kind | None, missing: tuple[str, ...] = ()
-    ) -> Column:
-        """One column, of the given kind if there is one, with the rules for reading its cells."""
+    def columns(self, untyped: Sequence[Untyped], *, is_all: bool = True) -> list[Column]:
+        """Each column with its kind and the rules for its cells. `is_all` says that there are no others."""
+        samples = {
+            place: arrow.plain(sample_of(each.cells))
+            for place, each in enumerate(untyped)
+            if each.kind not in ("ignore", "text")
+        }
+        easy = plain_columns(
+            {
+                place: samples[place]
+                for place, each in enumerate(untyped)
+                if each.kind in (None, *NUMBER_KINDS)
+                and not self._may_be_identifier(each.name, samples[place])
+            }
+        )
+        columns = [
+            Column(each.name, each.kind or "numeric", missing=each.missing, **easy[place]._asdict())
+            if place in easy
+            else self._column(each, samples.get(place))
+            for place, each in enumerate(untyped)
+        ]
+        if not is_all or any(column.kind != "ignore" for column in columns):
+            return columns
+        # Where nothing else is left, words that never repeat are texts and not identifiers.
+        return [
+            Column(column.name, "text")
+            if place in samples
+            and column.reason == IDENTIFIER
+            and not is_identifier_name(column.name)
+            and plain_numbers(samples[place]) is None
+            else column
+            for place, column in enumerate(columns)
+        ]
+
+    def _column(self, untyped: Untyped, sample: arrow.Cells) -> Column:
+        name, cells, kind, missing, asked = untyped
         if kind == "ignore":
-            return Column(name, kind, reason="left out as asked")
+            return Column(name, kind, reason="left out as asked" if asked else IDENTIFIER)
         column = Column(name, kind or "numeric", missing=missing)
         if kind == "text":
             return column
-        if arrow.is_moment(cells) or cells.type == "bool":
-            return replace(column, kind=kind or ("category" if cells.type == "bool" else "date"))
-        sample = sample_of(cells)
+        if arrow.is_moment(sample) or sample.type == pa.bool_():
+            return replace(column, kind=kind or ("date" if arrow.is_moment(sample) else "category"))
         numbers = plain_numbers(sample) if kind in (None, *NUMBER_KINDS) else None
-        if numbers is not None and not (arrow.is_text(cells) and np.isnan(numbers).all()):
-            return self._plain(column, sample, numbers[~np.isnan(numbers)], given=kind is not None)
+        if numbers is not None and not (arrow.is_text(sample) and np.isnan(numbers).all()):
+            numbers = numbers[~np.isnan(numbers)]
+            if not asked and self._is_identifier(name, sample, numbers):
+                return Column(name, "ignore", reason=IDENTIFIER)
+            if not (kind or len(numbers)):
+                return self._unfilled(column, Counter())
+            return self._plain(column, sample, numbers, given=kind is not None)
         counts = value_counts(sample)
         for marker in missing:
             del counts[canonical(marker)]
@@ -82,31 +141,41 @@ class Typist:
         if column.kind != "category":
             return column
         column = replace(column, keeps_na=na_is_a_value(counts))
-        return (
-            column
-            if kind
-            else self.with_spellings(column, counts if sample is cells else value_counts(cells))
-        )
+        if asked or not arrow.is_text(sample):
+            return column
+        if len(sample) < len(cells):
+            is_coded = pa.types.is_dictionary(cells.type)
+            self.coded[name] = arrow.whole(cells if is_coded else arrow.plain(cells)).dictionary_encode()
+            counts = value_counts(self.coded[name])
+        return self.with_spellings(column, counts)
 
     def _plain(self, column: Column, sample: arrow.Cells, numbers: np.ndarray, *, given: bool) -> Column:
         """A column of numbers that need no rules."""
-        whole = bool(len(numbers) and (numbers == np.floor(numbers)).all())
-        if whole and not given:
-            if self._is_identifier(column.name, sample, numbers):
-                return Column(column.name, "ignore", reason=IDENTIFIER)
-            if arrow.is_text(sample) and pc.any(pc.match_substring_regex(sample, _CODE)).as_py():
-                return self._words(column, value_counts(sample))
-        decimal = "" if whole or not arrow.is_text(sample) else _mark_of_plain(numbers)
-        return replace(column, decimal=decimal, percent_points=_mostly_above_one(numbers))
+        written = arrow.is_text(sample)
+        if written and not given and (numbers == np.floor(numbers)).all() and _are_codes(sample):
+            return self._words(column, value_counts(sample))
+        return replace(column, **traits(numbers[None], written=written)[0]._asdict())
+
+    def _may_be_identifier(self, name: str, sample: arrow.Cells) -> bool:
+        if self.keep_all or len(sample) < 3:
+            return False
+        if not self.named:  # Any column may be one, but few start with a whole number.
+            return canonical(sample[0].as_py()).isdecimal() and len(sample[:12].unique()) == len(sample[:12])
+        return may_name_identifier(name)
 
     def _is_identifier(self, name: str, sample: arrow.Cells, numbers: np.ndarray) -> bool:
-        if self.keep_all or len(numbers) < 3 or not (is_identifier_name(name) or is_nameless(name)):
+        if len(numbers) < 3 or not self._may_be_identifier(name, sample):
             return False
-        if len(arrow.distinct(sample)[0]) < len(sample):
+        is_named_so = self.named and (is_identifier_name(name) or is_nameless(name))
+        if (numbers != np.floor(numbers)).any() or len(arrow.distinct(sample)[0]) < len(sample):
             return False
-        # Where no column has a name, only counting the rows marks one out.
-        rising = (np.diff(numbers) > 0).all() and len(numbers) >= MANY_ROWS
-        return bool(self.named or rising or (np.ptp(numbers) == len(numbers) - 1 and len(numbers) >= 10))
+        # Where the name leaves doubt, only counting the rows marks a column out.
+        rising = len(numbers) >= MANY_ROWS and (numbers[1:] > numbers[:-1]).all()
+        return bool(
+            is_named_so
+            or rising
+            or (len(numbers) >= 10 and numbers.max() == numbers.min() + len(numbers) - 1)
+        )
 
     def _written(self, column: Column, counts: Counter[str], kind: Kind | None) -> Column:
         """A column of text: numbers or dates as people write them, or else words."""
@@ -124,7 +193,8 @@ class Typist:
                 self.notes.append(f"Read column {column.name!r} as numbers in {unit!r}.")
             bare = np.array([max(n.readings.values()) for n in numbers.values() if not n.unit])
             decimal = decimal_mark(numbers.values())
-            return replace(column, decimal=decimal, unit=unit, percent_points=_mostly_above_one(bare))
+            points = traits(bare[None], written=False)[0].percent_points
+            return replace(column, decimal=decimal, unit=unit, percent_points=points)
         dates = _dates_among(filled)
         if kind == "date" or sum(filled[value] for value in dates) >= NUMBER_SHARE * total:
             return replace(column, kind="date", date_order=date_order(dates.values()))
@@ -132,8 +202,8 @@ class Typist:
         if n_numbers > total / 2 and len(numbers) >= 5 and column.kind != "ignore":
             words = listed([value for value in filled if value not in numbers], 3)
             self.notes.append(
-                f"Read column {column.name!r} as {column.kind}, although {n_numbers / total:.0%} of it is "
-                f"numbers: it also holds {words}. --missing {column.name}=MARKER declares a missing marker."
+                f"Read column {column.name!r} as {column.kind}: {n_numbers / total:.0%} of it is numbers, "
+                f"but it also holds {words}. --missing {column.name}=MARKER declares a missing marker."
             )
         return column
 
@@ -160,41 +230,42 @@ class Typist:
             return Column(column.name, "ignore", reason=IDENTIFIER)
         return replace(column, kind="category")
 
-    def with_something_to_learn(
-        self, columns: list[Column], cells: Callable[[int], arrow.Cells]
-    ) -> list[Column]:
-        """Where nothing else is left, words that never repeat are texts and not identifiers."""
-        if any(column.kind != "ignore" for column in columns):
-            return columns
-        return [
-            Column(column.name, "text")
-            if column.reason == IDENTIFIER
-            and not is_identifier_name(column.name)
-            and plain_numbers(cells(place)) is None
-            else column
-            for place, column in enumerate(columns)
-        ]
-
     def with_spellings(self, column: Column, counts: Mapping[str, int]) -> Column:
         """The column, set to read stray variants as their dominant spelling."""
-        groups = variants({value: count for value, count in counts.items() if value not in MARKERS})
-        merged = [group for group in groups if are_strays(group, counts)]
-        kept = [group for group in groups if not are_strays(group, counts)]
+        counts = {value: count for value, count in counts.items() if value not in MARKERS}
+        groups = variants(counts)
+        # Where spelling is all that tells the values apart, as with AA, Aa and aa, it is meant.
+        merged = [group for group in groups if are_strays(group, counts) and len(group) < len(counts)]
+        kept = [group for group in groups if not are_strays(group, counts) or len(group) == len(counts)]
         if merged:
             shown = "; ".join(f"{listed(group[1:], 3)} as {listed(group[:1])}" for group in merged[:5])
             more = f", and {len(merged) - 5:,} more like these" * (len(merged) > 5)
             self.notes.append(f"In column {column.name!r}, read {shown}{more}.")
         if kept:
-            self.notes.append(
-                f"In column {column.name!r}, {listed(kept[0])} differ only in spelling, and stay separate values."
-            )
-        return replace(column, spellings=tuple(sorted(group[0] for group in merged)))
+            self.notes.append(f"In column {column.name!r}, {listed(kept[0])} stay separate values.")
+        spellings = {group[0] for group in merged}
+        if not self.complete and len(counts) > 1:
+            # A variant that the sample missed is rare, so it is a stray of any value that is common.
+            least = max(100, sum(counts.values()) / 200)
+            common = {value for value, count in counts.items() if count >= least}
+            spellings |= common.difference(*groups)
+        return replace(column, spellings=tuple(sorted(spellings)))
 
 
 def count_words(value: str) -> float:
     """Roughly how many words a cell has. Two characters of a script without spaces count as one."""
     rest, ideographs = _IDEOGRAPH.subn(" ", value[:400])
     return ideographs / 2 + sum(any(map(str.isalnum, word)) for word in _WORD.findall(rest))
+
+
+def _are_codes(cells: arrow.Cells) -> bool:
+    """Whether whole numbers are codes, as leading zeros or very many digits show. One slip does not."""
+    cells = pc.ascii_trim_whitespace(cells)
+    if not pc.any(pc.starts_with(cells, "0")).as_py() and pc.max(pc.binary_length(cells)).as_py() < 16:
+        return False
+    n_codes = pc.sum(pc.match_substring_regex(cells, _CODE)).as_py()
+    lengths = set(pc.binary_length(cells).unique().to_pylist()) - {0, None}
+    return bool(n_codes > (1 - NUMBER_SHARE) * len(cells) or (n_codes and len(lengths) == 1))
 
 
 def _numbers_among(counts: Mapping[str, int]) -> tuple[dict[str, Written], str]:
@@ -216,19 +287,6 @@ def _dates_among(counts: Mapping[str, int]) -> dict[str, dict[str, float]]:
         elif (spare := spare - count) < -1:
             break
     return dates
-
-
-def _mark_of_plain(numbers: np.ndarray) -> str:
-    """A point, unless every number could also be whole with a point before its thousands."""
-    size = np.abs(numbers[np.isfinite(numbers)])
-    size = size[size != np.floor(size)]
-    thousandths = size * 1000
-    could_be_whole = (size >= 1) & (size < 1000) & (np.abs(thousandths - np.rint(thousandths)) < 1e-6)
-    return "" if could_be_whole.all() and (np.rint(thousandths) % 10).any() else "."
-
-
-def _mostly_above_one(numbers: np.ndarray) -> bool:
-    return bool(np.count_nonzero(np.abs(numbers) > 1) > np.count_nonzero(numbers) / 2)
 
 
 def check_kinds(kinds: Sequence[str]) -> None:

@@ -4,15 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from tallybayes.data import arrow
 from tallybayes.data.cells.categories import label_type, value_counts, whole_label
 from tallybayes.data.cells.missing import MARKERS, is_missing_number, na_is_a_value
 from tallybayes.data.cells.numbers import written_number
 from tallybayes.data.cells.spellings import canonical
-from tallybayes.data.inference import NUMBER_SHARE, Typist, count_words, sample_of
+from tallybayes.data.inference import NUMBER_SHARE, SAMPLE_ROWS, Typist, Untyped, count_words, sample_of
 from tallybayes.data.limits import MAX_CLASSES
-from tallybayes.data.names import is_identifier_name, listed
+from tallybayes.data.names import is_identifier_name, is_nameless, listed
 from tallybayes.data.schema import Column, Kind
 from tallybayes.errors import DataError
 
@@ -23,35 +24,45 @@ _LABEL_NAME = re.compile(r"(?i)class|label|target|outcome|y|类别|标签|分类
 
 
 def choose_target(
-    names: Sequence[str], cells: Callable[[int], arrow.Cells], kinds: Mapping[int, Kind], notes: list[str]
+    names: Sequence[str],
+    cells: Callable[[int], arrow.Cells],
+    kinds: Mapping[int, Kind],
+    named: bool,
+    notes: list[str],
 ) -> int:
     """The last column, or else the only one that can hold labels."""
-    places = [place for place in range(len(names)) if kinds.get(place) != "ignore"]
-    last = next((place for place in reversed(places) if _filled(sample_of(cells(place)))), None)
-    if last is None:
-        raise DataError("every column is empty or left out, so there are no labels.")
+
+    def is_spare(place: int) -> bool:
+        """Whether a column is empty, or is a few jottings beside the table."""
+        if named and is_nameless(names[place]):
+            return _filled(sample := cells(place)[:SAMPLE_ROWS]).total() < len(sample) / 2
+        return not _LABEL_NAME.fullmatch(names[place]) and not _filled(sample_of(cells(place)))
 
     def can_be_label(place: int) -> bool:
         kind = kinds.get(place)
         return kind == "category" or (not kind and _can_be_label(names[place], sample_of(cells(place))))
 
-    chosen = last
-    if not can_be_label(last):
-        able = list(filter(can_be_label, places))
-        if len(able) > 1:
-            raise DataError(
-                f"the last column, {names[last]!r}, does not look like labels. "
-                f"Name the column to predict with --target: {listed([names[place] for place in able])}."
-            )
-        if able:
-            chosen = able[0]
-            notes.append(f"Took {names[chosen]!r} as the target: no other column can hold labels.")
-    named = [name for name in names if _LABEL_NAME.fullmatch(name)]
-    if named and names[chosen] not in named:
-        notes.append(
-            f"Took {names[chosen]!r} as the target. If {named[0]!r} is meant, say --target {named[0]}."
+    places = [place for place in range(len(names)) if kinds.get(place) != "ignore"]
+    last = next((place for place in reversed(places) if not is_spare(place)), None)
+    if last is None:
+        raise DataError("every column is empty or left out, so there are no labels. Check --separator.")
+    called = [place for place in places if _LABEL_NAME.fullmatch(names[place]) and can_be_label(place)]
+    counts = _filled(sample := sample_of(cells(last)))
+    # A part of a sorted file may have a single class.
+    if can_be_label(last) or (len(counts) < 2 and counts.total() in (0, len(sample)) and not called):
+        if called and last not in called:
+            name = names[called[0]]
+            notes.append(f"Took the last column as the target. If {name!r} is meant, say --target {name}.")
+        return last
+    able = called if len(called) == 1 else list(islice(filter(can_be_label, places), 9))
+    if len(able) > 1:
+        raise DataError(
+            f"the last column, {names[last]!r}, does not look like labels. "
+            f"Name the column to predict with --target: {', '.join(repr(names[at]) for at in able)}."
         )
-    return chosen
+    if able and _is_continuous(counts):
+        notes.append(f"Took {names[able[0]]!r} as the target, since {names[last]!r} is continuous.")
+    return able[0] if able else last
 
 
 def _filled(cells: arrow.Cells) -> Counter[str]:
@@ -64,7 +75,7 @@ def _can_be_label(name: str, cells: arrow.Cells) -> bool:
     total, distinct = counts.total(), len(counts)
     if _LABEL_NAME.fullmatch(name) and total:
         return not _is_continuous(counts)
-    if total <= len(cells) / 2 or arrow.is_moment(cells) or (distinct == 1 and total > FEW_VALUES):
+    if total <= len(cells) / 2 or arrow.is_moment(cells) or distinct == 1:
         return False
     if _are_numbers(counts):
         numbers = [whole_label(value) for value in counts if not is_missing_number(value)]
@@ -113,20 +124,19 @@ def target_column(
         raise DataError(f"the target {name!r} is empty. Name the column of labels with --target.")
     if kind == "numeric" or (not kind and _is_continuous(counts)):
         if continuous:
-            return replace(typist.column(name, cells, "numeric", missing), label_type="float")
+            return replace(
+                typist.columns([Untyped(name, cells, "numeric", missing, asked=True)])[0], label_type="float"
+            )
         raise DataError(
             f"the target {name!r} is continuous: it has {len(counts):,} different numbers, such as "
             f"{listed(list(counts)[:3])}. Name a column of classes with --target, cut this one into ranges, "
             f"or say --kind {name}=category if each number is a class."
         )
+    remedy = "Name a column of classes with --target"
     if len(counts) > MAX_CLASSES:
-        raise DataError(
-            f"the target {name!r} has {len(counts):,} classes, past the limit of {MAX_CLASSES:,}. Check --target."
-        )
+        raise DataError(f"the target {name!r} has more than the limit of {MAX_CLASSES:,} classes. {remedy}.")
     if not kind and len(counts) > max(FEW_VALUES, 0.9 * counts.total()):
-        raise DataError(
-            f"nearly every row has its own value of the target {name!r}. Name a column of classes with --target."
-        )
+        raise DataError(f"nearly every row has its own value of the target {name!r}. {remedy}.")
     kind_of_label = "str" if kind == "text" else label_type(counts)
     column = replace(column, label_type=kind_of_label)
     return typist.with_spellings(column, counts) if kind_of_label == "str" and not kind else column

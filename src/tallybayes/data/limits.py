@@ -14,6 +14,9 @@ MAX_CELL_BYTES = 16 * 2**20
 MAX_ROW_BYTES = 2 * MAX_CELL_BYTES
 """One row of a text file."""
 
+MAX_SHEET_CELLS = 100_000_000
+"""A sheet of a workbook, with its empty cells."""
+
 MAX_TALLY_CELLS = 250_000_000
 """Classes times categories, or classes times words, in one tally. This bounds a vocabulary's growth."""
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from tallybayes.data import arrow
-from tallybayes.data.arrays import array_source, uniform_schema
+from tallybayes.data.arrays import array_source
 from tallybayes.data.batch import Batch, Labels
 from tallybayes.data.blocks import Matrix, Sparse, dense
 from tallybayes.data.cells.categories import read_labels
@@ -22,10 +22,11 @@ from tallybayes.data.names import match_columns, name_key
 from tallybayes.data.options import ReadOptions
 from tallybayes.data.schema import Column, Schema
 from tallybayes.data.source import Part, Source
-from tallybayes.data.tables import naming, table_source
+from tallybayes.data.tables import Keep, naming, table_source
 from tallybayes.errors import DataError
 
-_MOST_WRITTEN_CELLS = 250_000_000
+_INDEX = "index"
+_MOST_WRITTEN_CELLS = 50_000_000
 """A sparse file that is larger with its zeros written out is not made into a table."""
 
 
@@ -35,14 +36,16 @@ def matrix_source(
     options: ReadOptions,
     schema: Schema | None,
     labelled: bool,
-    keep: bool,
+    keep: Keep,
 ) -> Source:
     """The rows of the files, in order. They are treated as tables only where single columns need that."""
     matrices = [file for file in files if isinstance(file, StoredMatrix)]
     for file in matrices:
         with naming(file.name):
             _check_shape(file)
-    width = schema.n_columns if schema else max(file.numbers.shape[1] for file in matrices)
+    indices = _indices(matrices, schema)
+    files = [_closed(file, indices) if isinstance(file, StoredMatrix) else file for file in files]
+    matrices = [file for file in files if isinstance(file, StoredMatrix)]
     target = options.target is None or name_key(str(options.target)) == name_key(matrices[0].target)
     plain = (
         all(column.kind in NUMBER_KINDS and not column.missing for column in schema.columns)
@@ -50,19 +53,22 @@ def matrix_source(
         else target
     )
     if len(matrices) < len(files) or options.kinds or options.missing or not plain:
-        tables = [
-            _as_table(_widened(file, width)) if isinstance(file, StoredMatrix) else file for file in files
-        ]
+        tables = [_as_table(file) if isinstance(file, StoredMatrix) else file for file in files]
         return table_source(tables, name, options, schema, labelled, keep)
     typist = Typist()
     if schema is None:
         with naming(name):
-            schema = _infer(matrices, width, typist, options)
+            schema = _infer(matrices, typist, options)
     parts: list[Part] = []
     for file in matrices:
         with naming(file.name):
-            parts += _parts(_widened(file, width), schema, labelled, keep)
-    return Source(schema, parts, name, sum(file.numbers.shape[0] for file in matrices), tuple(typist.notes))
+            parts += _parts(file, schema, labelled, keep is True)
+    notes = typist.notes
+    if keep is True and not all(map(_fits_a_table, matrices)):
+        notes.append(
+            f"{name} is too wide for a table, so the output has its row numbers in place of its columns."
+        )
+    return Source(schema, parts, name, sum(file.numbers.shape[0] for file in matrices), tuple(notes))
 
 
 def _check_shape(file: StoredMatrix) -> None:
@@ -74,15 +80,31 @@ def _check_shape(file: StoredMatrix) -> None:
         raise DataError(f"it has {n_rows:,} rows but {len(file.labels):,} labels. {remedy}.")
 
 
-def _widened(file: StoredMatrix, width: int) -> StoredMatrix:
-    """A file that leaves its width open, with that many columns. Those beyond are unknown to the model."""
-    if file.open_ended:
-        file.numbers.resize((file.numbers.shape[0], width))
-    return file
+def _indices(files: Sequence[StoredMatrix], schema: Schema | None) -> range:
+    """The indices that are columns, in files that leave that open. They count from 1 unless one is 0."""
+    if schema and (first := schema.columns[0]).name == _INDEX and first.run:
+        return first.run
+    open_ended = [file.numbers for file in files if file.open_ended]
+    start = int(all(numbers.indices.all() for numbers in open_ended))
+    return range(
+        start, start + schema.n_columns if schema else max([0, *(each.shape[1] for each in open_ended)])
+    )
+
+
+def _closed(file: StoredMatrix, indices: range) -> StoredMatrix:
+    """A file with just these columns, if it leaves them open. Any others are unknown to the model."""
+    if not file.open_ended:
+        return file
+    file.numbers.resize((file.numbers.shape[0], indices.stop))
+    return replace(file, numbers=file.numbers[:, indices.start :], run=Column(_INDEX, file.kind, run=indices))
+
+
+def _run(file: StoredMatrix) -> Column:
+    return file.run or Column("x", file.kind, run=range(file.numbers.shape[1]))
 
 
 def _names(file: StoredMatrix) -> Sequence[str]:
-    return file.names or [f"x{place}" for place in range(file.numbers.shape[1])]
+    return file.names or _run(file).names
 
 
 def _fits_a_table(file: StoredMatrix) -> bool:
@@ -118,14 +140,14 @@ def _matrix(numbers: Any) -> Matrix:
     return numbers if isinstance(numbers, np.ndarray) else Sparse.of(numbers)
 
 
-def _infer(files: Sequence[StoredMatrix], width: int, typist: Typist, options: ReadOptions) -> Schema:
+def _infer(files: Sequence[StoredMatrix], typist: Typist, options: ReadOptions) -> Schema:
     first = files[0]
     if any(file.labels is None for file in files):
         raise DataError("the rows have no labels. Add them, or name their column with --target.")
     labels = pa.chunked_array([file.labels.cast(arrow.TEXT) for file in files if file.labels is not None])
     target = target_column(first.target, labels, typist, None, (), continuous=options.continuous)
     if first.names is None:
-        return replace(uniform_schema(width, first.kind), target=target)
+        return Schema((_run(first),), target, named=False)
     return Schema(
         tuple(Column(name, first.kinds.get(at, first.kind)) for at, name in enumerate(first.names)), target
     )

@@ -29,7 +29,7 @@ def tidy_names(header: Iterable[object]) -> list[str]:
     names = [canonical(cell) or f"column{place}" for place, cell in enumerate(header, 1)]
     if len(names) > MAX_COLUMNS:
         raise DataError(
-            f"{len(names):,} columns are past the limit of {MAX_COLUMNS:,}. Give a sparse matrix or a LIBSVM file."
+            f"{len(names):,} columns are past the limit of {MAX_COLUMNS:,}. Give a sparse matrix."
         )
     taken, seen = set(names), Counter[str]()
     if len(taken) < len(names):
@@ -52,13 +52,18 @@ def is_identifier_name(name: str) -> bool:
     return _IDENTIFIER.search(name) is not None
 
 
+def may_name_identifier(name: str) -> bool:
+    """Whether a column of this name is worth searching for row numbers."""
+    return is_identifier_name(name) or is_nameless(name) or name[-2:].lower() == "id"
+
+
 def name_key(name: str) -> str:
-    """What a name keeps whatever its spaces and letter case."""
-    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
+    """What a name keeps whatever its spaces, underscores and letter case."""
+    return "".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
 def places_of(wanted: Iterable[str], names: Sequence[str]) -> list[int | None]:
-    """Where each wanted name is: spelled exactly, or else as the only one with other spaces or letter case."""
+    """Where each wanted name is: spelled exactly, or else as the only one with the same `name_key`."""
     exact, wanted = dict(zip(names, range(len(names)), strict=True)), list(wanted)
     places = [exact.get(name) for name in wanted]
     if None not in places:
@@ -124,7 +129,8 @@ def match_columns(schema: Schema, names: Sequence[str], *, named: bool) -> list[
         if not absent:
             return [(place, column) for place, column in zip(places, used, strict=True) if place is not None]
         if schema.named:
-            raise DataError(_absent(absent, [name for at, name in enumerate(names) if at not in set(places)]))
+            taken = set(places)
+            raise DataError(_absent(absent, [name for at, name in enumerate(names) if at not in taken]))
     if len(names) == len(columns) + 1 and schema.target_at is not None:
         columns.insert(schema.target_at, Column("", "ignore"))
     elif len(names) == len(used):
@@ -140,4 +146,5 @@ def match_columns(schema: Schema, names: Sequence[str], *, named: bool) -> list[
 def _absent(absent: list[str], spare: list[str]) -> str:
     close = difflib.get_close_matches(absent[0], spare[:2000], n=1)
     remedy = f"If {quoted(close[0])} is meant, rename it." if close else "Add it; its cells may be empty."
-    return f"the model needs the column{'s' * (len(absent) > 1)} {listed(absent)}, which the data lacks. {remedy}"
+    columns = f"column{'s' * (len(absent) > 1)} {listed(absent)}"
+    return f"the model needs the {columns}, which the data lacks. {remedy}"

@@ -222,7 +222,7 @@ def _write_cell(sheet: Any, row: int, column: int, value: Any) -> None:
         sheet.write_number(row, column, float(cell))
     elif len(cell) > SHEET_CELL:
         raise DataError(
-            f"row {row}, column {column + 1}: a sheet's cell holds {SHEET_CELL:,} characters. Write CSV or Parquet."
+            f"row {row}, column {column + 1}: a sheet's cell holds {SHEET_CELL:,} characters. Write CSV."
         )
     elif cell.startswith("<r>") and cell.endswith("</r>"):  # XlsxWriter would take this for its own markup.
         sheet.write_rich_string(row, column, cell[:1], cell[1:2], cell[2:])

@@ -4,23 +4,27 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from typing import Literal
 
 import pyarrow as pa
 
 from tallybayes.data import arrow
 from tallybayes.data.batch import Batch
 from tallybayes.data.cells.fault import CellError
-from tallybayes.data.cells.numbers import decimal_shown
-from tallybayes.data.cells.spellings import canonical
-from tallybayes.data.conversion import Placed, Plan
+from tallybayes.data.cells.missing import is_blank
+from tallybayes.data.conversion import Plan
 from tallybayes.data.formats.stored import PROBES, Piece, StoredTable, Wanted, spread
-from tallybayes.data.inference import EMPTY, NUMBER_KINDS, Typist, check_features, check_kinds, sample_of
+from tallybayes.data.inference import NUMBER_KINDS, Typist, Untyped, check_features, check_kinds
 from tallybayes.data.label_column import choose_target, target_column
-from tallybayes.data.names import by_place, find_column, is_nameless, listed, match_columns, places_of
+from tallybayes.data.names import by_place, find_column, is_nameless, listed, places_of
 from tallybayes.data.options import ReadOptions
+from tallybayes.data.plans import agreed, as_written, markers_by_place, plan_for
 from tallybayes.data.schema import Column, Schema
-from tallybayes.data.source import Source
+from tallybayes.data.source import Part, Source
 from tallybayes.errors import DataError
+
+Keep = bool | Literal["ignored"]
+"""Which cells a batch keeps as they were read: all, none, or at least those of the columns left out."""
 
 _SAMPLE_BYTES = 32 << 20
 _CODED = pa.dictionary(pa.int32(), pa.string())
@@ -69,7 +73,7 @@ def table_source(
     options: ReadOptions,
     schema: Schema | None,
     labelled: bool,
-    keep: bool,
+    keep: Keep,
 ) -> Source:
     """The rows of the files, in order. Without a schema, one is inferred."""
     sample = Sample.of(files)
@@ -79,14 +83,18 @@ def table_source(
     if is_inferred := schema is None:
         with naming(name):
             schema = _infer(files, sample, options, notes)
-    parts = []
+        if not sample.complete:
+            notes.append(
+                f"Told the kinds and spellings from {sample.n_rows:,} rows, taken from all over the data."
+            )
+    parts: list[Part] = []
     for file in files:
         with naming(file.name):
-            plan = _plan(file, schema, labelled)
+            plan = plan_for(file, sample.tables.get(file), schema, options, labelled)
         if not is_inferred or len(files) > 1:
-            plan = _as_written(plan, file, sample.tables.get(file), options)
+            plan = as_written(plan, file, sample.tables.get(file), options)
+        wanted = None if keep is True else _wanted(plan, len(file.names) if keep else 0)
         names = _cell_names(file, plan) if keep else None
-        wanted = None if keep else _wanted(plan)
         parts += [partial(_read, piece, wanted, plan, file.name, names) for piece in file.pieces]
     counts = [file.n_rows for file in files if file.n_rows is not None]
     n_rows = sample.n_rows if sample.complete else sum(counts) if len(counts) == len(files) else None
@@ -109,41 +117,35 @@ def _infer(files: Sequence[StoredTable], sample: Sample, options: ReadOptions, n
 
     @cache
     def cells(place: int) -> arrow.Cells:
-        return _joined([table.column(orders[file][place]) for file, table in sample.tables.items()])
+        return arrow.joined([table.column(orders[file][place]) for file, table in sample.tables.items()])
+
+    def is_padding(place: int) -> bool:
+        """Whether a column has neither name nor cells, and no column is known by its place after it."""
+        later = range(place, place + 1 if first.named else len(names))
+        return is_nameless(names[place]) and all(is_blank(cells(other)) for other in reversed(later))
 
     given = by_place(options.kinds, names, "--kind")
     check_kinds(list(given.values()))
     kinds = {**first.kinds, **given}
-    missing = _markers(options, names)
+    missing = markers_by_place(options, names)
     if options.target is not None:
         at = find_column(options.target, names, "--target")
     elif len(names) == 1:
         raise DataError("it has only one column, and labels need one of their own. Check --separator.")
     else:
-        at = choose_target(names, cells, kinds, notes) if first.target is None else first.target
+        at = choose_target(names, cells, kinds, first.named, notes) if first.target is None else first.target
     typist = Typist(named=first.named, complete=sample.complete)
     target = target_column(
         names[at], cells(at), typist, given.get(at), missing.get(at, ()), continuous=options.continuous
     )
-    places = [place for place in range(len(names)) if place != at]
-    columns = [
-        typist.column(names[place], cells(place), kinds.get(place), missing.get(place, ()))
-        for place in places
-    ]
-    columns = typist.with_something_to_learn(columns, lambda column: cells(places[column]))
+    places = [place for place in range(len(names)) if place != at and not is_padding(place)]
+    columns = typist.columns(
+        [Untyped(names[at], cells(at), kinds.get(at), missing.get(at, ()), at in given) for at in places]
+    )
     check_features(columns)
     notes += typist.notes
-    kept = [
-        (place, column)
-        for place, column in zip(places, _settled(columns, first.decimal, options), strict=True)
-        if not (
-            column.reason == EMPTY
-            and is_nameless(column.name)
-            and (first.named or place > at == places[-1] - 1)
-        )
-    ]
     return Schema(
-        tuple(column for _, column in kept), target, first.named, sum(place < at for place, _ in kept)
+        _settled(columns, first.decimal, options), target, first.named, sum(place < at for place in places)
     )
 
 
@@ -164,25 +166,10 @@ def _order_in(file: StoredTable, first: StoredTable) -> Sequence[int]:
     return range(len(first.names))
 
 
-def _joined(columns: list[arrow.Cells]) -> arrow.Cells:
-    columns = [arrow.plain(cells) for cells in columns]
-    if len({cells.type for cells in columns}) > 1:
-        columns = [cells.cast(arrow.TEXT) for cells in columns]
-    return arrow.whole(columns[0]) if len(columns) == 1 else pa.concat_arrays(list(map(arrow.whole, columns)))
-
-
-def _markers(options: ReadOptions, names: Sequence[str]) -> dict[int, tuple[str, ...]]:
-    return {
-        place: tuple(map(canonical, [markers] if isinstance(markers, str | int | float) else markers))
-        for place, markers in by_place(options.missing, names, "--missing").items()
-    }
-
-
-def _settled(columns: Sequence[Column], suggested: str, options: ReadOptions) -> list[Column]:
+def _settled(columns: Sequence[Column], suggested: str, options: ReadOptions) -> tuple[Column, ...]:
     """Where a column does not show its decimal mark or its order of day and month, the others may."""
-    marks = {column.decimal for column in columns} - {""} or {suggested}
-    orders = {column.date_order for column in columns} - {""}
-    mark, order = (shown.pop() if len(shown) == 1 else "" for shown in (marks, orders))
+    marks = [column.decimal for column in columns]
+    mark, order = agreed(marks) if any(marks) else suggested, agreed(column.date_order for column in columns)
 
     def settled(column: Column) -> Column:
         if column.kind == "date":
@@ -194,68 +181,27 @@ def _settled(columns: Sequence[Column], suggested: str, options: ReadOptions) ->
             else column
         )
 
-    return list(map(settled, columns))
+    return tuple(map(settled, columns))
 
 
-def _plan(file: StoredTable, schema: Schema, labelled: bool) -> Plan:
-    """Where a file has the schema's columns, and its target."""
-    names, target = list(file.names), schema.target
-    while len(names) > schema.n_columns + 1 and is_nameless(names[-1]):  # Trailing separators.
-        names.pop()
-    at = places_of([target.name], names)[0] if target and file.named and schema.named else None
-    by_position = not (file.named and schema.named)
-    if by_position and len(names) == schema.n_columns + 1:
-        at = file.target if file.target is not None else schema.target_at
-        at = schema.n_columns if at is None else at
-    if labelled and (at is None or target is None):
-        wanted = f"the target {target.name!r}" if target else "a target, which the model does not name"
-        raise DataError(f"the labels are needed here, but it lacks {wanted}. Add that column.")
-    places = [place for place in range(len(names)) if place != at]
-    matched = match_columns(schema, [names[place] for place in places], named=file.named)
-    columns = [(places[place], column) for place, column in matched]
-    return Plan(schema, columns, (at, target) if labelled and at is not None and target else None)
+def _wanted(plan: Plan, others: int) -> Wanted:
+    """The plan's columns, and as text any others among the first few."""
 
-
-def _as_written(plan: Plan, file: StoredTable, sample: pa.Table | None, options: ReadOptions) -> Plan:
-    """The plan for a file that may write its cells in another way than the one the schema came from."""
-    numbers = [place for place, column in plan.columns if column.kind in NUMBER_KINDS]
-    shown = (
-        {}
-        if sample is None
-        else {place: decimal_shown(sample_of(sample.column(place))) for place in numbers[:200]}
-    )
-    marks = set(shown.values()) - {""}
-    mark = marks.pop() if len(marks) == 1 else ""
-    missing = _markers(options, file.names)
-
-    def as_written(place: int, column: Column) -> Placed:
-        changes: dict[str, object] = {}
-        if column.kind in NUMBER_KINDS:
-            decimal = options.decimal_mark or shown.get(place) or mark or column.decimal or file.decimal
-            changes.update({"decimal": decimal} if decimal != column.decimal else {})
-        if column.kind == "date" and options.dates:
-            changes["date_order"] = options.dates
-        if place in missing:
-            changes["missing"] = column.missing + missing[place]
-        return place, replace(column, **changes) if changes else column  # type: ignore[arg-type]
-
-    columns = [as_written(*placed) for placed in plan.columns]
-    return replace(plan, columns=columns, target=plan.target and as_written(*plan.target))
-
-
-def _wanted(plan: Plan) -> Wanted:
     def best_type(column: Column) -> pa.DataType:
         if column.kind in NUMBER_KINDS and column.decimal != "," and not column.unit:
             return pa.float64()
         return _CODED if column.kind == "category" else arrow.TEXT
 
-    return {place: best_type(column) for place, column in [*plan.columns, *filter(None, [plan.target])]}
+    return {
+        **dict.fromkeys(range(others), arrow.TEXT),
+        **{at: best_type(column) for at, column in plan.placed},
+    }
 
 
 def _cell_names(file: StoredTable, plan: Plan) -> list[str]:
     """The file's names for its columns, or the schema's where it has none."""
     names = list(file.names)
     if not file.named and plan.schema.named:
-        for place, column in [*plan.columns, *filter(None, [plan.target])]:
+        for place, column in plan.placed:
             names[place] = column.name
     return names

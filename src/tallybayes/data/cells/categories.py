@@ -7,6 +7,7 @@ from collections.abc import Collection
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from tallybayes.data import arrow
@@ -32,9 +33,12 @@ def _markers(column: Column) -> frozenset[str]:
 
 def value_counts(cells: arrow.Cells) -> Counter[str]:
     """How often each canonical value occurs, missing markers included."""
-    counts: Counter[str] = Counter()
-    for value, count in arrow.counted(cells).items():
-        counts[canonical(value)] += count
+    counted = arrow.counted(cells)
+    counts = Counter(dict(zip(map(canonical, counted), counted.values(), strict=True)))
+    if len(counts) < len(counted):
+        counts.clear()
+        for value, count in counted.items():
+            counts[canonical(value)] += count
     return counts
 
 
@@ -45,11 +49,13 @@ def read_categories(cells: arrow.Cells, column: Column) -> tuple[np.ndarray, Lev
     check_sizes(cells, column)
     found, places = arrow.distinct(cells)
     # A float32 is spelled as NumPy spells it, without the digits that widening would add.
-    spelled = arrow.to_numpy(found) if found.type == "float" else found.to_pylist()
+    spelled = arrow.to_numpy(found) if found.type == pa.float32() else found.to_pylist()
     values = ["" if value is None else canonical(value) for value in spelled]
     if column.spellings:
         values = respell(values, column.spellings)
     markers = _markers(column)
+    if markers.isdisjoint(values) and len(set(values)) == len(values):
+        return places, tuple(values)
     return _renumbered([None if value in markers else value for value in values], places)
 
 
@@ -98,8 +104,9 @@ def read_labels(cells: arrow.Cells, target: Column) -> Labels:
         raise CellError(
             f"{quoted(levels[MAX_CLASSES])} {problem}", int(np.argmax(codes == MAX_CLASSES)), target.name
         )
-    if target.label_type not in ("bool", "int"):
+    if target.label_type in (None, "str"):
         return Labels(codes, tuple(levels))
+    assert target.label_type
     labels = [_typed_label(str(level), target.label_type) for level in levels]
     if (
         None in labels
@@ -116,7 +123,10 @@ def read_labels(cells: arrow.Cells, target: Column) -> Labels:
 
 
 def _typed_label(value: str, kind: LabelType) -> Label | None:
-    return whole_label(value) if kind == "int" else _TRUTHS.get(value.lower())
+    if kind == "bool":
+        return _TRUTHS.get(value.lower())
+    whole = whole_label(value)
+    return float(whole) if kind == "float" and whole is not None else whole
 
 
 def read_texts(cells: arrow.Cells, column: Column) -> Strings:

@@ -86,6 +86,14 @@ def date_order(dates: Iterable[dict[str, float]]) -> str:
     return max(("dmy", "mdy"), key=shown.count) if shown else ""
 
 
+def order_shown(cells: arrow.Cells) -> str:
+    """The order that a column's cells show, or nothing."""
+    if not arrow.is_text(cells):
+        return ""
+    doubtful = cells.filter(pc.match_substring_regex(cells, r"^\s*\d\d?[-/]"))
+    return date_order(map(written_date, doubtful.unique().to_pylist()))
+
+
 def read_dates(cells: arrow.Cells, column: Column) -> np.ndarray:
     """A column as seconds since 1970, with NaN for missing."""
     moments = None if column.missing and arrow.is_text(cells) else _plain_moments(cells)

@@ -3,6 +3,10 @@
 import re
 from collections.abc import Collection
 
+import pyarrow.compute as pc
+
+from tallybayes.data import arrow
+
 _SPREADSHEET_ERRORS = (
     *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"),
     *("#NV", "#WERT!", "#ZAHL!", "#BEZUG!", "#N/D"),
@@ -22,6 +26,15 @@ _FOLDED_NUMBER_MARKERS = frozenset(marker.casefold() for marker in NUMBER_MARKER
 def is_missing_number(cell: str) -> bool:
     """Whether a cell among numbers or dates is missing."""
     return cell.strip().casefold() in _FOLDED_NUMBER_MARKERS
+
+
+def is_blank(cells: arrow.Cells) -> bool:
+    """Whether a column has nothing in it at all."""
+    if not arrow.is_text(cells):
+        return cells.null_count == len(cells)
+    if len(cells) and (cells[0].as_py() or "").strip():
+        return False
+    return not pc.max(pc.binary_length(pc.ascii_trim_whitespace(cells))).as_py()
 
 
 def na_is_a_value(values: Collection[str]) -> bool:

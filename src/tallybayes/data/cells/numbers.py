@@ -70,12 +70,17 @@ def decimal_shown(cells: arrow.Cells) -> str:
     """The decimal mark that a column's cells show, or nothing."""
     if not arrow.is_text(cells):
         return ""
-    marked = cells.filter(pc.or_(pc.match_substring(cells, "."), pc.match_substring(cells, ",")))
-    return decimal_mark(filter(None, map(written_number, marked[:50].to_pylist())))
+    values = [
+        value for value in cells[:: len(cells) // 100 + 1].to_pylist() if value and not value.isdecimal()
+    ]
+    for count in (5, len(values)):  # A few cells nearly always tell.
+        if mark := decimal_mark(filter(None, map(written_number, values[:count]))):
+            return mark
+    return ""
 
 
 def plain_numbers(cells: arrow.Cells) -> np.ndarray | None:
-    """The cells as float64 if they are numbers already, or text that needs no rule but the missing markers."""
+    """The cells as float64 if they are numbers, or text that needs no rule but the missing markers."""
     if arrow.is_text(cells):
         cells = pc.ascii_trim_whitespace(cells)
         cells = arrow.without(cells, pc.is_in(cells, value_set=_MARKERS))

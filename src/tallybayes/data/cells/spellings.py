@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from tallybayes.data.arrow import spell
 
@@ -18,6 +18,8 @@ def canonical(value: object) -> str:
     """A value as a category: 1, 1.0 and " 1" are all "1", but "01" is not."""
     if not isinstance(value, str):
         return spell(value)
+    if value.isalnum() and value.isascii():
+        return value
     cell = " ".join(unicodedata.normalize("NFC", value).split())
     if cell.startswith(_GUARDED_FORMULA):  # The apostrophe that keeps a cell text in a spreadsheet.
         return cell[1:]
@@ -31,9 +33,10 @@ def spelling_key(value: str) -> str:
 
 def variants(counts: Mapping[str, int]) -> list[list[str]]:
     """The groups of values that differ only in spelling, each with its most frequent one first."""
-    groups = defaultdict(list)
-    for value in counts:
-        groups[spelling_key(value)].append(value)
+    keys, groups = list(map(spelling_key, counts)), defaultdict(list)
+    if len(set(keys)) < len(keys):
+        for key, value in zip(keys, counts, strict=True):
+            groups[key].append(value)
     return [sorted(group, key=lambda value: -counts[value]) for group in groups.values() if len(group) > 1]
 
 
@@ -43,14 +46,19 @@ def are_strays(group: list[str], counts: Mapping[str, int]) -> bool:
     return others <= STRAY_SHARE * (dominant + others) or (others == 1 and dominant >= 3)
 
 
+def respeller(known: Iterable[str]) -> Callable[[str], str]:
+    """A function that spells a value as the one known value that it is a variant of, if there is one."""
+    spellings: dict[str, str | None] = {}
+    for value in known:
+        key = spelling_key(value)
+        spellings[key] = None if key in spellings else value
+    return lambda value: spellings.get(spelling_key(value)) or value
+
+
 def respell(values: Iterable[str], known: Iterable[str]) -> list[str]:
     """Each value in the spelling of the one known value that it is a variant of, or else unchanged.
 
     >>> respell(["RED", "aA", "green"], known=["red", "AA", "aa"])
     ['red', 'aA', 'green']
     """
-    spellings: dict[str, str | None] = {}
-    for value in known:
-        key = spelling_key(value)
-        spellings[key] = None if key in spellings else value
-    return [spellings.get(spelling_key(value)) or value for value in values]
+    return list(map(respeller(known), values))

@@ -38,7 +38,7 @@ _EXAMPLES = (
     Example(
         "pima", 768, 8, 2,
         "Onset of diabetes in Pima women; some zeros stand for missing values",
-        "National Institute of Diabetes and Digestive and Kidney Diseases, Vincent Sigillito; the copy in Weka",
+        "National Institute of Diabetes and Digestive and Kidney Diseases and Vincent Sigillito, via Weka",
     ),
     Example(
         "diabetes", 442, 10, None,

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from tallybayes.data import arrow
 from tallybayes.data.formats.stored import StoredMatrix, StoredTable, held_rows
-from tallybayes.data.formats.text import open_text
+from tallybayes.data.formats.text import Text
 from tallybayes.data.names import find_column, places_of, tidy_names
 from tallybayes.data.options import ReadOptions
 from tallybayes.data.schema import Kind, Schema
@@ -45,10 +44,10 @@ class _Attribute:
 
 
 def read_arff(
-    path: Path, name: str, options: ReadOptions, schema: Schema | None
+    text: Text, name: str, options: ReadOptions, schema: Schema | None
 ) -> StoredTable | StoredMatrix:
     """Read the attributes and the rows. Sparse rows of numbers stay sparse."""
-    lines = enumerate(re.split(r"\r\n?|\n", open_text(path, options.encoding).string()), 1)
+    lines = enumerate(text.string().split("\n"), 1)
     attributes = list(_attributes(lines))
     names = tidy_names(attribute.name for attribute in attributes)
     rows = {
@@ -100,7 +99,7 @@ def _attributes(lines: Iterator[tuple[int, str]]) -> Iterator[_Attribute]:
             yield _Attribute(_value(rest[0]), _KINDS[kind])
         else:
             raise DataError(
-                f"line {number}: an attribute needs a name, and then numeric, string, date or its values in braces."
+                f"line {number}: write a name, then numeric, string, date or the values in braces."
             )
     raise DataError(
         "it lacks the @attribute and @data lines of an ARFF file. If it is a table, name it .csv."

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -16,9 +15,10 @@ import pyarrow.csv
 from tallybayes.data import arrow
 from tallybayes.data.cells.missing import NUMBER_MARKERS
 from tallybayes.data.formats.dialect import CHUNK_BYTES, ONE_COLUMN, Dialect, find_dialect, survey
-from tallybayes.data.formats.layout import HEAD_ROWS, TAIL_ROWS, Layout, Row, count_footers, find_layout
+from tallybayes.data.formats.header import Row
+from tallybayes.data.formats.layout import HEAD_ROWS, TAIL_ROWS, Layout, count_footers, find_layout
 from tallybayes.data.formats.stored import PIECE_BYTES, PROBES, StoredTable, Wanted, even_runs, spread
-from tallybayes.data.formats.text import Text, open_text
+from tallybayes.data.formats.text import Text
 from tallybayes.data.names import name_key, single_columns, tidy_names
 from tallybayes.data.options import ReadOptions
 from tallybayes.data.schema import Schema
@@ -96,8 +96,6 @@ class Lines:
         for before, cells in self.dialect.rows(lines):
             if (row := self.layout.fitted(cells)) is None:
                 continue
-            if len(row) < width and self.layout.header and not any(self.layout.header[len(row) :]):
-                row += [""] * (width - len(row))
             if len(row) != width:
                 raise DataError(f"{self._place(count, before)} {_ragged(len(row), width, self.dialect)}")
             count += 1
@@ -118,7 +116,8 @@ class Lines:
 def _ragged(found: int, width: int, dialect: Dialect) -> str:
     mark = {"\t": "a tab", " ": "a space"}.get(dialect.separator, repr(dialect.separator))
     remedy = f"Put quotes around a cell that holds {mark}" if found > width else "Add its empty cells"
-    return f"has {found} cell{'s' * (found > 1)}, but the table has {width} columns. {remedy}, or check --separator."
+    cells = f"{found} cell{'s' * (found > 1)}"
+    return f"has {cells}, but the table has {width} columns. {remedy}, or check --separator."
 
 
 def _idle_rows(table: pa.Table, places: list[int], layout: Layout) -> np.ndarray:
@@ -147,9 +146,8 @@ def _idle_rows(table: pa.Table, places: list[int], layout: Layout) -> np.ndarray
     return empty | repeats
 
 
-def read_delimited(path: Path, name: str, options: ReadOptions, schema: Schema | None) -> StoredTable:
+def read_delimited(text: Text, name: str, options: ReadOptions, schema: Schema | None) -> StoredTable:
     """Find the table in a file of separated values."""
-    text = open_text(path, options.encoding)
     start = len(codecs.BOM_UTF8) * (text.read(0, 3) == codecs.BOM_UTF8)
     separator = options.separator_mark
     if declared := _DECLARED.match(text.read(start, start + 4096)):
@@ -174,9 +172,6 @@ def read_delimited(path: Path, name: str, options: ReadOptions, schema: Schema |
     piece_bytes = max(min(PIECE_BYTES, (stop - body) / 4), 4 * CHUNK_BYTES, 2000 * layout.width)
     runs = even_runs(len(cuts) - 1, (stop - body) / piece_bytes)
     probes = [replace(whole, start=cuts[at], stop=cuts[at + 1]) for at in spread(len(cuts) - 1)]
-    notes = [*layout.notes, *footers]
-    if layout.header is None and schema is None:
-        notes.append("Found no header, so the first row is data. --header says otherwise.")
     return StoredTable(
         name,
         names,
@@ -184,7 +179,7 @@ def read_delimited(path: Path, name: str, options: ReadOptions, schema: Schema |
         probes if len(cuts) - 1 > PROBES else None,
         named=layout.header is not None,
         decimal="." if dialect.separator == "," else "",
-        notes=notes,
+        notes=[*layout.notes, *footers],
     )
 
 

@@ -111,8 +111,8 @@ def survey(text: Text, start: int, dialect: Dialect, lines: list[str]) -> Survey
                 return survey(text, start, plain, lines)
             if swallows:
                 raise DataError(
-                    f"line {text.line_at(cuts[-1] + stray)} opens a quote that is not closed where its cell ends. "
-                    'Close it, and write a quote inside a quoted cell as "".'
+                    f"line {text.line_at(cuts[-1] + stray)} opens a quote that is not closed "
+                    'where its cell ends. Close it, and write a quote inside a quoted cell as "".'
                 )
         else:
             end = max(data.rfind(b"\n"), data.rfind(b"\r", -CHUNK_BYTES if b"\n" not in data else -1)) + 1
@@ -123,14 +123,14 @@ def survey(text: Text, start: int, dialect: Dialect, lines: list[str]) -> Survey
         if len(rest) > MAX_ROW_BYTES:
             raise DataError(
                 f"line {text.line_at(cuts[-1])} is past the limit of {MAX_ROW_BYTES >> 20} MB for a row "
-                f"({MAX_CELL_BYTES >> 20} MB for a cell). Shorten it, or close a quote that is left open there."
+                f"({MAX_CELL_BYTES >> 20} MB for a cell). Shorten it, or close a quote left open there."
             )
     return Survey(dialect, cuts)
 
 
 @kernel
 def _follow_quotes(data: np.ndarray, separator: int, is_last: bool) -> tuple[int, int, bool]:
-    """Where the last whole row ends, where a stray quote opens (or -1), and whether it swallows a line end."""
+    """Where the last whole row ends, where a stray quote opens (or -1), and whether it spans lines."""
     end, stray, place, at_start = 0, -1, 0, True
     while place < len(data):
         byte = data[place]

@@ -14,7 +14,7 @@ _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 
 
 def read_folder(path: Path, name: str, options: ReadOptions, schema: Schema | None) -> StoredTable:
-    """One row for each file: its name, its text and its subfolder. A flat folder gives rows without labels."""
+    """One row for each file: its name, its text and its subfolder. A flat folder gives no labels."""
     found = sorted(file.relative_to(path) for file in path.rglob("*") if file.is_file())
     found = [
         file

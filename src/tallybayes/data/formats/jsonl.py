@@ -2,21 +2,20 @@
 
 import json
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 from tallybayes.data import arrow
 from tallybayes.data.formats.stored import StoredTable, held_rows
-from tallybayes.data.formats.text import open_text
+from tallybayes.data.formats.text import Text
 from tallybayes.data.names import tidy_names
 from tallybayes.data.options import ReadOptions
 from tallybayes.data.schema import Schema
 from tallybayes.errors import DataError
 
 
-def read_jsonl(path: Path, name: str, options: ReadOptions, schema: Schema | None) -> StoredTable:
+def read_jsonl(text: Text, name: str, options: ReadOptions, schema: Schema | None) -> StoredTable:
     """Read the objects as rows. A key that a row lacks is a missing cell."""
-    rows, lines = _objects(open_text(path, options.encoding).string())
+    rows, lines = _objects(text.string())
     if not rows:
         raise DataError("it is empty. Give a file with one object on each line.")
     keys = list(dict.fromkeys(chain.from_iterable(rows)))

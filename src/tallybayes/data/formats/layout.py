@@ -3,16 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import pairwise
 from statistics import median_high, multimode
 
-from tallybayes.data.cells.dates import written_date
 from tallybayes.data.cells.fault import quoted
 from tallybayes.data.cells.missing import MARKERS, is_missing_number
-from tallybayes.data.cells.numbers import written_number
-from tallybayes.data.cells.spellings import canonical
+from tallybayes.data.formats.header import Row, header_evidence, is_value, votes
 from tallybayes.data.inference import count_words
+from tallybayes.data.limits import MAX_COLUMNS
 from tallybayes.data.names import name_key, single_columns
 from tallybayes.data.schema import Schema
 from tallybayes.errors import DataError
@@ -20,11 +18,9 @@ from tallybayes.errors import DataError
 HEAD_ROWS, TAIL_ROWS = 200, 10
 """How many rows at each end are searched."""
 
-Row = list[str]
-
-_MOST_TITLES = 30
+_MOST_TITLES = 60
 _TOTAL = re.compile(
-    r"(?i)((grand |sub)?totals?|sum|summe|gesamt|totale?|average|avg|mean|[合总總小共][计計]|平均值?|均值)[:：]?"
+    r"(?i)((grand |sub)?totals?|sum|summe|gesamt|totale|average|avg|mean|[合总總小共][计計]|平?均值?)[:：]?"
 )
 
 
@@ -43,23 +39,25 @@ class Layout:
 
         A row that cannot be fitted keeps its own width.
         """
-        if not _filled(row) or (is_comment(row) and len(row) != self.width) or self.repeats_header(row):
+        if not _filled(row) or self._repeats_header(row):
             return None
-        return row[: self.width] if len(row) > self.width and not _filled(row[self.width :]) else row
+        if len(row) == self.width:
+            return row
+        if _is_comment(row, self.width):
+            return None
+        has_named_cells = self.header is not None and len(row) >= len(_trimmed(self.header)) > 0
+        if len(_trimmed(row)) <= self.width and (len(row) > self.width or has_named_cells):
+            return [*row, *[""] * self.width][: self.width]
+        return row
 
-    def repeats_header(self, row: Row) -> bool:
+    def _repeats_header(self, row: Row) -> bool:
         """Whether the row is the header again, as where files have been joined."""
-        header = self.header
         return (
-            header is not None
+            self.header is not None
             and self.width > 1
-            and row[0].lstrip("\ufeff") == header[0]
-            and _trimmed(row[1:]) == _trimmed(header[1:])
+            and row[0].lstrip("\ufeff") == self.header[0]
+            and _trimmed(row[1:]) == _trimmed(self.header[1:])
         )
-
-
-def is_comment(row: Row) -> bool:
-    return bool(row) and (row[0].startswith(("# ", "// ")) or (row[0].startswith("#") and len(row) == 1))
 
 
 def _filled(row: Row) -> int:
@@ -70,58 +68,21 @@ def _trimmed(row: Row) -> Row:
     return row[: next((place + 1 for place in reversed(range(len(row))) if row[place].strip()), 0)]
 
 
-def _is_value(cell: str) -> bool:
-    """Whether a cell is a number or a date."""
-    return len(cell) < 60 and bool(written_number(cell) or written_date(cell))
-
-
-class _Below:
-    """The cells of one column in the rows of data."""
-
-    def __init__(self, cells: list[str]) -> None:
-        self.cells = [cell for cell in map(str.strip, cells) if cell not in MARKERS]
-
-    @cached_property
-    def holds_values(self) -> bool:
-        last = [cell for cell in self.cells[-9:] if not is_missing_number(cell)]
-        return sum(map(_is_value, last)) > len(last) / 2
-
-    @cached_property
-    def keys(self) -> set[str]:
-        return {canonical(cell).casefold() for cell in self.cells}
-
-    def vote(self, cell: str) -> float:
-        """Above 0 if the cell is unlike these, as a name is, and below 0 if it is one of them."""
-        if not cell.strip() or not self.cells:
-            return 0
-        if self.holds_values:
-            if is_missing_number(cell) or not _is_value(cell):
-                return -0.5 if is_missing_number(cell) else 2
-            number = written_number(cell)
-            return 0 if number and number.unit and not any(map(str.isalpha, self.cells[-1])) else -1
-        if canonical(cell).casefold() in self.keys:
-            return -2.5
-        if median_high(map(count_words, self.cells[-9:])) >= 3:
-            return -1 if count_words(cell) >= 3 else 0.5
-        return 1 if len(self.keys) <= len(self.cells) / 3 else 0
-
-
-def _votes(row: Row, below: Sequence[Row]) -> list[float]:
-    places = range(len(row)) if len(row) <= 24 else [*range(12), *range(len(row) - 12, len(row))]
-    return [_Below([other[at] for other in below if at < len(other)]).vote(row[at]) for at in places]
-
-
-def _looks_like_header(row: Row, below: Sequence[Row]) -> bool | None:
-    """None where nothing tells."""
-    if len(row) > 2 and row[:-1] == list(map(str, range(len(row) - 1))) and row not in below:
-        return True  # How pandas heads columns without names.
-    votes = _votes(row, below)
-    years = [int(cell) for cell in row if cell.isdecimal() and len(cell) < 6]
-    if len(years) > 1 and all(a < b for a, b in pairwise(years)) and max(votes) >= 1:
-        votes = [vote for vote in votes if vote != -1]  # Years or wavelengths as names.
-    if not below and any(map(_is_value, row)):
+def _is_comment(row: Row, width: int) -> bool:
+    """Whether a row has a comment's mark, and not the shape of a row of data."""
+    if width == 1 or not row[0].startswith(("#", "//")) or row[0] in MARKERS:
         return False
-    return sum(votes) > 0 if any(votes) else None
+    return len(row) == 1 or (row[0].startswith(("# ", "// ")) and (len(row) != width or _filled(row) == 1))
+
+
+def _is_remark(row: Row, width: int, data: Sequence[Row]) -> bool:
+    """Whether a row is a comment, or words in the first cell alone that are unlike the rest of the column."""
+    if _is_comment(row, width):
+        return True
+    if width == 1 or _filled(row) > 1 or not row[0].strip() or is_value(row[0]):
+        return False
+    (vote,) = votes(row[:1], [other for other in data if _filled(other) > 1][:50])
+    return vote >= 1 or (vote > -2 and (len(row) < width or (width > 2 and count_words(row[0]) >= 2)))
 
 
 def find_layout(rows: Sequence[Row], header: bool | None, schema: Schema | None) -> Layout:
@@ -129,109 +90,116 @@ def find_layout(rows: Sequence[Row], header: bool | None, schema: Schema | None)
     places = [place for place, row in enumerate(rows) if _filled(row)]
     if not places:
         raise DataError("it is empty. Give a file with one row for each case.")
-    data = [rows[place] for place in places if not is_comment(rows[place])] or [rows[places[-1]]]
+    full = [rows[place] for place in places]
+    data = [row for row in full if not row[0].startswith("#")] or full
     width = max(multimode(len(row) for row in data[-max(3, len(data) // 2) :]))
-    at = None if header is False else _known_header(rows, places, schema)
+    at = None if header is False else _known_header(full, schema)
     if at is None:
-        at = _first_full_row(rows, places, width, median_high(map(_filled, data[-9:])))
-        below = [rows[place] for place in places if place > at]
-        if header is None:
-            header = _looks_like_header(rows[at], below)
-        if header is None:
-            header = schema is None or (schema.named and bool(below) and len(rows[at]) != schema.n_columns)
-        if not header:
-            body = next((place for place in places if place >= at or not _is_remark(rows[place], width)), at)
-            return Layout(
-                None, _used_width(rows[body:], width), body, _skipped(rows[:body], "above the table")
-            )
-    names, notes = _names(rows[at], [rows[place] for place in places if place > at], width)
-    notes += _skipped(rows[:at], "above the header")
-    body = next((place for place in places if place > at), len(rows))
-    if body < len(rows) and _is_units(rows[body], [rows[place] for place in places if place > body]):
-        notes.append(f"Skipped the row of units under the header: {_shown(rows[body])}.")
-        body += 1
-    return Layout(names, len(names), body, notes)
+        at = _first_full_row(full, width, median_high(map(_filled, data[-9:])))
+        if not (_is_header(full[at], full[at + 1 :], schema) if header is None else header):
+            first = next((up for up in range(at) if not _is_remark(full[up], width, full[at:])), at)
+            notes = _skipped(full[:first], "above the table")
+            if header is None and (schema is None or schema.named):
+                notes.append("Found no header, so the first row is data. --header says otherwise.")
+            return Layout(None, width, places[first], notes)
+        if schema and not schema.named:
+            return _under_header(full, places, at, width, [f"Took {_shown(full[at])} for a header."])
+    return _under_header(full, places, at, width, [])
 
 
-def _known_header(rows: Sequence[Row], places: list[int], schema: Schema | None) -> int | None:
-    if schema is None or not schema.named:
+def _under_header(full: Sequence[Row], places: list[int], at: int, width: int, notes: list[str]) -> Layout:
+    names, below = [full[at][0].removeprefix("# "), *full[at][1:]], full[at + 1 :]
+    notes += _skipped(full[:at], "above the header")
+    if below and _is_units(below[0], below[1:]):
+        notes.append(f"Skipped the row of units under the header: {_shown(below[0])}.")
+        at, below = at + 1, below[1:]
+    size, used = len(_trimmed(names)), [len(_trimmed(row)) for row in below]
+    if (
+        len(names) == width - 1
+        and min(used, default=0) == width
+        and len({row[0] for row in below}) == len(used) > 2
+    ):
+        names = ["", *names]  # R writes no name over its row names.
+        notes.append("The header is one name short, so the first column was read as row names.")
+    elif len(names) >= width or max(used, default=0) <= len(names):  # Trailing separators, on either side.
+        names = [*names, *[""] * width][: max(size, width)]
+    return Layout(names, len(names), places[at] + 1, notes)
+
+
+def _known_header(rows: Sequence[Row], schema: Schema | None) -> int | None:
+    """The row that is mostly the schema's names, or has most of them."""
+    if schema is None or schema.n_columns > MAX_COLUMNS:
         return None
-    known = {name_key(column.name) for column in single_columns(schema)}
-    known.update([name_key(schema.target.name)] if schema.target else [])
-    found = {}
-    for place in places[:_MOST_TITLES]:
-        found[place] = len(known.intersection(map(name_key, rows[place])))
-        if found[place] >= len(known) - 1 > 0:
+    known = {name_key(column.name) for column in [*single_columns(schema), *filter(None, [schema.target])]}
+    found = []
+    for row in rows[:_MOST_TITLES]:
+        found.append(len(known.intersection(map(name_key, row))))
+        if found[-1] >= schema.n_columns:
             break
-    best = max(found, key=found.__getitem__)
-    return best if found[best] > min(len(known) - 1, _filled(rows[best])) / 2 else None
+    best = found.index(max(found))
+    is_known = found[best] > min(schema.n_columns, _filled(rows[best])) / 2
+    # Below the first rows, a single name may as well be a value.
+    return (
+        best
+        if is_known and (found[best] > 1 or all(_filled(row) < _filled(rows[best]) for row in rows[:best]))
+        else None
+    )
 
 
-def _first_full_row(rows: Sequence[Row], places: list[int], width: int, usual: int) -> int:
+def _is_header(row: Row, below: Sequence[Row], schema: Schema | None) -> bool:
+    evidence = header_evidence(row, below)
+    if schema is None:
+        return evidence >= 0
+    return evidence >= 1 or (evidence == 0 and schema.named and bool(below) and len(row) != schema.n_columns)
+
+
+def _first_full_row(rows: Sequence[Row], width: int, usual: int) -> int:
     """The first row that is neither a comment nor a title, which fills few cells."""
-    for place, following in pairwise(places[:_MOST_TITLES]):
-        row, after = rows[place], rows[following]
+    for place, (row, after) in enumerate(pairwise(rows[:_MOST_TITLES])):
         filled = _filled(row) + (not row[0].strip() and len(row) == width)
-        if is_comment(row):
-            is_title = len(row) != width or is_comment(after)
-            is_title = is_title or _looks_like_header(after, [rows[at] for at in places if at > following])
-        elif filled >= min(_filled(after), width) and filled > usual / 2 and len(row) >= usual - 1:
-            is_title = False
-        else:
-            below = [rows[at] for at in places if at > following]
-            is_title = filled <= usual / 2 or _filled(after) < 2 or bool(_looks_like_header(after, below))
-        if not is_title:
+        if _is_comment(row, width) or filled <= usual / 2:
+            continue
+        is_full = filled >= min(_filled(after), width) and len(row) >= usual - 1
+        if is_full and not row[0].startswith("# "):
             return place
-    return places[-1] if len(places) <= _MOST_TITLES and _filled(rows[places[-1]]) > 1 else places[0]
-
-
-def _is_remark(row: Row, width: int) -> bool:
-    """Whether a row is a comment, or a few words in the first cell alone."""
-    if is_comment(row):
-        return True
-    alone = width > 1 and _filled(row) == 1 and bool(row[0].strip()) and not _is_value(row[0])
-    return alone and (len(row) < width or (width > 2 and count_words(row[0]) >= 2))
+        if not (
+            after[0].startswith("# ")
+            or _filled(after) < min(2, width)
+            or header_evidence(after, rows[place + 2 :]) >= 1
+        ):
+            return place
+    return len(rows) - 1 if len(rows) <= _MOST_TITLES and _filled(rows[-1]) > 1 else 0
 
 
 def _is_units(row: Row, below: Sequence[Row]) -> bool:
-    votes = _votes(row, below)
-    return bool(below) and min(votes) >= -0.5 and max(votes) == 2 and not any(map(_is_value, row))
-
-
-def _used_width(rows: Sequence[Row], width: int) -> int:
-    """The width without trailing separators, which leave the last cell of every row empty."""
-    return min(width, max(len(_trimmed(row)) for row in rows)) if len(rows) < HEAD_ROWS // 2 else width
-
-
-def _names(row: Row, below: Sequence[Row], width: int) -> tuple[Row, list[str]]:
-    names = [row[0].removeprefix("# "), *row[1:]]
-    if len(names) == width - 1 and all(len(_trimmed(other)) == width for other in below[:5]):
-        firsts = [other[0] for other in below]
-        if len(set(firsts)) == len(firsts) > 2:  # R writes no name over its row names.
-            return ["", *names], ["The header is one name short, so the first column was read as row names."]
-    size = max(len(_trimmed(names)), min(width, len(names)))
-    if size < width and all(len(_trimmed(other)) <= size for other in below):
-        size = width
-    return [*names, *[""] * size][:size], []
+    """Whether a row has words or dashes over the numbers, and little else."""
+    if not below or any(map(is_value, row)) or all(cell.strip() in MARKERS for cell in row):
+        return False
+    cast = votes(row, below)
+    words = sum(not is_missing_number(cell) and cell.strip()[0] not in "([（" for cell in row)
+    return min(cast) >= -0.5 and (cast.count(2) > 1 or words <= cast.count(2)) and bool({2, -0.5} & set(cast))
 
 
 def count_footers(rows: Sequence[Row], head: Sequence[Row], width: int) -> tuple[int, list[str]]:
     """How many of the last rows are totals, footnotes or empty, and a note if any is not empty."""
     count = 0
-    for place in reversed(range(len(rows))):
-        row = rows[place]
-        is_extra = not _filled(row) or is_comment(row) or _is_total(row, width) or _is_remark(row, width)
-        recurs = _filled(row) and sum(other[:1] == row[:1] != [""] for other in [*head, *rows]) > 2
-        if not is_extra or recurs:
+    for row in reversed(rows):
+        if _filled(row) and not (_is_total(row, head, width) or _is_remark(row, width, head)):
             break
         count += 1
     return count, _skipped(rows[len(rows) - count :], "below the table")
 
 
-def _is_total(row: Row, width: int) -> bool:
-    words = [cell.strip() for cell in row if not is_missing_number(cell) and not _is_value(cell)]
-    is_first = bool(words) and words[0] == next(cell.strip() for cell in row if cell.strip())
-    return width > 1 and is_first and all(map(_TOTAL.fullmatch, words))
+def _is_total(row: Row, head: Sequence[Row], width: int) -> bool:
+    """Whether a row starts with a word like Total, which its column does not repeat, and has no other."""
+    place = next(place for place, cell in enumerate(row) if cell.strip())
+    if width == 1 or not _TOTAL.fullmatch(row[place].strip()):
+        return False
+    rest = row[place + 1 :]
+    repeats = sum(other[place : place + 1] == [row[place]] for other in head) > 1
+    return not repeats and all(
+        is_missing_number(cell) or is_value(cell) or cell == row[place] for cell in rest
+    )
 
 
 def _skipped(rows: Sequence[Row], where: str) -> list[str]:

@@ -1,7 +1,6 @@
 """LIBSVM files: a label, then `index:value` for each cell that is not zero."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +9,7 @@ from scipy.sparse import csr_array
 
 from tallybayes.data import arrow
 from tallybayes.data.formats.stored import StoredMatrix
-from tallybayes.data.formats.text import open_text
+from tallybayes.data.formats.text import Text
 from tallybayes.data.limits import MAX_SPARSE_COLUMNS
 from tallybayes.data.options import ReadOptions
 from tallybayes.data.schema import Schema
@@ -20,10 +19,10 @@ _NUMBER = r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
 _ROW = rf"^([^\s:,]+)?((^|\s+)[0-9]{{1,18}}:({_NUMBER}|(?i:nan)))*$"
 
 
-def read_libsvm(path: Path, name: str, options: ReadOptions, schema: Schema | None) -> StoredMatrix:
-    """Read a sparse matrix, whose column `x7` is the file's index 7, wherever the file starts counting."""
-    text = re.sub(r"#.*|\sqid:\d+", "", open_text(path, options.encoding).string())
-    lines = pc.ascii_trim_whitespace(arrow.texts(text.splitlines()))
+def read_libsvm(text: Text, name: str, options: ReadOptions, schema: Schema | None) -> StoredMatrix:
+    """Read a sparse matrix, whose columns are the indices from 0 to the highest."""
+    content = re.sub(r"#.*|\sqid:\d+", "", text.string())
+    lines = pc.ascii_trim_whitespace(arrow.texts(content.split("\n")))
     numbers = np.flatnonzero(arrow.to_numpy(pc.binary_length(lines))) + 1
     if not len(numbers):
         raise DataError("it is empty. Give a file with one row for each case.")
@@ -40,13 +39,11 @@ def read_libsvm(path: Path, name: str, options: ReadOptions, schema: Schema | No
         pc.replace_substring(arrow.take(cells, np.flatnonzero(sizes)), ":", " ")
     )
     pairs = arrow.to_numpy(words.flatten().cast(pa.float64())).reshape(-1, 2)
-    width = int(pairs[:, 0].max(initial=1)) + 1
-    if width > MAX_SPARSE_COLUMNS:
-        raise DataError(
-            f"the index {width - 1:,} is past the limit of {MAX_SPARSE_COLUMNS:,} columns. Renumber them."
-        )
+    highest = int(pairs[:, 0].max(initial=1))
+    if highest > MAX_SPARSE_COLUMNS:
+        raise DataError(f"the index {highest:,} is past the limit of {MAX_SPARSE_COLUMNS:,}. Renumber them.")
     rows = np.repeat(np.arange(len(lines), dtype=np.int32), sizes)
-    matrix = csr_array((pairs[:, 1], (rows, pairs[:, 0].astype(np.int32))), (len(lines), width))
+    matrix = csr_array((pairs[:, 1], (rows, pairs[:, 0].astype(np.int32))), (len(lines), highest + 1))
     if matrix.nnz < len(pairs):
         raise DataError(
             f"line {numbers[np.argmax(np.diff(matrix.indptr) < sizes)]} gives an index twice. Remove one."

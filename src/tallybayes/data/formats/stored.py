@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from tallybayes.data import arrow
-from tallybayes.data.schema import Kind
+from tallybayes.data.schema import Column, Kind
 
 PIECE_BYTES = 8 << 20
 """How much of a file one batch holds."""
@@ -67,8 +67,10 @@ class StoredMatrix:
     target: str = "label"
     names: Sequence[str] | None = None
     kinds: Mapping[int, Kind] = field(default_factory=dict)
+    run: Column | None = None
+    """What the columns are called, where they have no `names` and are not x0, x1, ..."""
     open_ended: bool = False
-    """The file does not say how many columns there are, so the last ones may be missing from it."""
+    """The file says neither how many columns there are, nor whether it counts them from 0 or from 1."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -28,7 +28,7 @@ STDIN = Path("-")
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
 _BLOCK = 1 << 20
-_HELD_BYTES = 1 << 18
+_HELD_BYTES = 1 << 16
 
 
 @contextmanager
@@ -119,8 +119,8 @@ class Text:
         return (feeds or returns) + 1
 
     def string(self) -> str:
-        """All the text."""
-        return self.decode(self.read(), 0).removeprefix("\ufeff")
+        """All the text, with one kind of line end."""
+        return self.decode(self.read(), 0).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
     def decode(self, data: bytes, start: int) -> str:
         """The bytes that were read from `start`, as a string."""
@@ -158,9 +158,7 @@ def _encoding_of(raw: Text) -> str:
 
     found = chardet.detect(telling, include_encodings=_ENCODINGS, max_bytes=_BLOCK)["encoding"]
     if found is None:
-        raise DataError(
-            "it is not text. Give it the suffix of its format, such as .xlsx or .parquet, or name its --encoding."
-        )
+        raise DataError("it is not text. Give it its format's suffix, such as .xlsx, or name its --encoding.")
     return found
 
 

@@ -1,6 +1,11 @@
 """A sheet of an Excel or OpenDocument workbook."""
 
 import io
+import re
+import zipfile
+import zlib
+from contextlib import suppress
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +15,7 @@ from tallybayes.data import arrow
 from tallybayes.data.formats.layout import HEAD_ROWS, TAIL_ROWS, count_footers, find_layout
 from tallybayes.data.formats.stored import StoredTable, held_rows
 from tallybayes.data.formats.text import unpacked
+from tallybayes.data.limits import MAX_SHEET_CELLS
 from tallybayes.data.names import find_column, listed, tidy_names
 from tallybayes.data.options import ReadOptions
 from tallybayes.data.schema import Schema
@@ -20,6 +26,7 @@ def read_workbook(path: Path, name: str, options: ReadOptions, schema: Schema | 
     """Find the table in the sheet that was asked for, or else in the first one that holds a table."""
     with unpacked(path) as file:
         content = io.BytesIO(file.read())
+    _check_size(content)
     try:
         with CalamineWorkbook.from_filelike(content) as book:
             sheet, notes = _choose_sheet(book, options.sheet)
@@ -47,6 +54,27 @@ def read_workbook(path: Path, name: str, options: ReadOptions, schema: Schema | 
     return StoredTable(
         name, names, pieces, named=layout.header is not None, notes=[*notes, *layout.notes, *footers]
     )
+
+
+def _check_size(content: io.BytesIO) -> None:
+    """Refuse a sheet that is too large with all its empty cells, which the reader would lay out in memory."""
+    with (
+        suppress(zipfile.BadZipFile, zlib.error, RuntimeError, EOFError),
+        zipfile.ZipFile(content) as archive,
+    ):
+        for member in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
+            with archive.open(member) as file:
+                corner = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)', file.read(4096))
+            if (
+                corner
+                and int(corner[2]) * reduce(lambda n, letter: 26 * n + letter - 64, corner[1], 0)
+                > MAX_SHEET_CELLS
+            ):
+                raise DataError(
+                    f"a sheet reaches to {(corner[1] + corner[2]).decode()}, past the limit of "
+                    f"{MAX_SHEET_CELLS:,} cells. Delete what lies beyond the table, or save it as CSV."
+                )
+    content.seek(0)
 
 
 def _choose_sheet(book: CalamineWorkbook, wanted: str | int | None) -> tuple[Any, list[str]]:
