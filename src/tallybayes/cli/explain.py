@@ -85,10 +85,8 @@ def _print(worked: "WorkedRow") -> None:
 
 def _cells(step: "Step") -> list[str]:
     if step.note:
-        return [
-            f"{step.label} (skipped: {step.note})".replace("missing (skipped: missing)", "missing"),
-            *["1", "0"] * len(step.log),
-        ]
+        why = "skipped" if step.label.endswith(step.note) else f"skipped: {step.note}"
+        return [f"{step.label} ({why})", *["1", "0"] * len(step.log)]
     working = [f"{text} = " for text in step.working] or [""] * len(step.log)
     factors = zip(working, step.log.tolist(), strict=True)
     return [step.label, *(cell for text, log in factors for cell in (text + spell_exp(log), f"{log:.4f}"))]

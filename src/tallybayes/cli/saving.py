@@ -8,8 +8,8 @@ from filelock import FileLock, Timeout
 
 from tallybayes.cli.terminal import counted, notice
 from tallybayes.data.output import refuse_input
-from tallybayes.errors import OptionError
-from tallybayes.models.file import save_model
+from tallybayes.errors import ModelError, OptionError
+from tallybayes.models.file import load_model, save_model
 from tallybayes.models.model import Model
 
 
@@ -26,9 +26,6 @@ def check_destination(path: Path, inputs: Iterable[Path] = ()) -> None:
 
 
 def _is_model(path: Path) -> bool:
-    from tallybayes.errors import ModelError
-    from tallybayes.models.file import load_model
-
     with suppress(ModelError):
         return load_model(path) is not None
     return False
@@ -38,6 +35,9 @@ def _is_model(path: Path) -> bool:
 def locked(path: Path) -> Iterator[None]:
     """Keep other commands from changing a model between this one's reading and its writing."""
     real = path.resolve()
+    if not real.exists():
+        yield
+        return
     lock = FileLock(real.with_name(f".{real.name}.lock"))
     try:
         lock.acquire(timeout=1)

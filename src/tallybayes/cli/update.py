@@ -27,19 +27,20 @@ def change_model(
     """Load a model, `update` it or `forget` by the rows of some files, and save it."""
     from tallybayes.cli import saving
     from tallybayes.cli.running import tell_what_was_read, working
+    from tallybayes.data.batch import Batch
     from tallybayes.data.files import input_files, open_data
     from tallybayes.data.overview import listed
     from tallybayes.models.file import load_model
     from tallybayes.training import living
 
     options = reading.options()
-    model_file.stat()  # A mistyped name should leave no lock behind.
     if output is not None:
         saving.check_destination(output, input_files(data, options))
     with saving.locked(output or model_file), working("Counting", n_jobs) as threads:
         before, sizes = load_model(model_file), {}
 
-        def measured(batch):  # type: ignore[no-untyped-def]
+        def measured(batch: Batch) -> Batch:
+            assert batch.labels is not None
             sizes[batch.part] = batch.n_rows, int((batch.labels.codes < 0).sum())
             return batch
 

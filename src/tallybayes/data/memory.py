@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -75,6 +76,9 @@ def _rows(
 
 def _of_one_kind(X: Any, kind: Kind) -> Source:
     """Every column as that kind. Categories that all come as numbers are their own codes."""
+    if isinstance(X, np.ndarray) and X.dtype.kind == "O" and kind != "category":
+        with suppress(ValueError):  # A word among the numbers gets its message below.
+            X = X.astype(np.float64)
     if is_sparse(X) or (isinstance(X, np.ndarray) and X.dtype.kind in "biuf"):
         _check_shape(X, None)
         return _rows(X, None, uniform_schema(X.shape[1], kind, coded=kind == "category"), None)

@@ -255,5 +255,5 @@ class CategoricalNB(SmoothedEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.categorical, tags.input_tags.sparse = True, False
+        tags.input_tags.categorical, tags.input_tags.string, tags.input_tags.sparse = True, True, False
         return tags

@@ -43,7 +43,9 @@ class Model:
             raise DataError(NOTHING_TO_LEARN)
         declared = [] if self.spec.classes is None else np.array(self.spec.classes, object).tolist()
         declared = [label.item() if isinstance(label, np.generic) else label for label in declared]
-        return replace(self, tally=tally.for_classes(sorted_classes([*seen, *declared])))
+        tally = tally.for_classes(sorted_classes([*seen, *declared]))
+        self.spec.prior_shares(tally.totals, tally.classes)  # A prior that does not fit is refused now.
+        return replace(self, tally=tally)
 
     @property
     def classes(self) -> tuple[Label, ...]:

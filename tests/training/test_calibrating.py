@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import expit, log_softmax
+from sklearn.isotonic import IsotonicRegression
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+
+import tallybayes as tb
+from tallybayes.training.calibrating import fit_isotonic, fit_platt, fit_temperature
+
+
+def overconfident(n_classes, seed):
+    """One column ten times over."""
+    rng = np.random.default_rng(seed)
+    y = rng.integers(0, n_classes, 3000)
+    return np.tile(rng.normal(y, 1)[:, None], 10), y
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("method", ["temperature", "platt", "isotonic"])
+def test_calibration_undoes_double_counting(method, n_classes, tmp_path):
+    (X, y), (new, truth) = overconfident(n_classes, 0), overconfident(n_classes, 1)
+    tb.NaiveBayes(calibration=method).fit(X, y).save(tmp_path / "m.tally")
+    best = log_loss(truth, tb.NaiveBayes().fit(X[:, :1], y).predict_proba(new[:, :1]))
+    assert log_loss(truth, tb.NaiveBayes().fit(X, y).predict_proba(new)) > 2 * best
+    assert log_loss(truth, tb.load(tmp_path / "m.tally").predict_proba(new)) < best + 0.02
+
+
+def test_temperature_keeps_the_predictions():
+    X, y = overconfident(3, 0)
+    assert_array_equal(
+        tb.NaiveBayes(calibration="temperature").fit(X, y).predict(X), tb.NaiveBayes().fit(X, y).predict(X)
+    )
+
+
+def test_the_three_fits_beside_known_answers():
+    rng = np.random.default_rng(0)
+    odds = rng.normal(0, 6, 20_000).round(1)
+    y, ones = (rng.random(len(odds)) < expit(odds / 4)) * 1, np.ones(len(odds))
+    assert fit_temperature(log_softmax(np.stack([0 * odds, odds], 1), axis=1), y, ones) == pytest.approx(
+        4, rel=0.05
+    )
+    line = LogisticRegression(C=1e9, tol=1e-9).fit(odds[:, None], y)
+    assert_allclose(fit_platt(odds, y, ones), [line.coef_[0, 0], line.intercept_[0]], atol=1e-5)
+    assert_allclose(
+        np.interp(odds, *fit_isotonic(odds, y, ones)), IsotonicRegression().fit_transform(odds, y), atol=1e-12
+    )
+
+
+@pytest.mark.parametrize("method", ["temperature", "platt", "isotonic"])
+@pytest.mark.parametrize("labels", ["a", "ab", "aab", "aabbc"])
+def test_a_few_rows_give_sound_probabilities(method, labels):
+    X = np.arange(len(labels))[:, None] ** 2
+    assert_allclose(tb.NaiveBayes(calibration=method).fit(X, list(labels)).predict_proba(X).sum(axis=1), 1)
