@@ -25,7 +25,9 @@ AnyPath = str | os.PathLike[str]
 SHEET_ROWS, SHEET_COLUMNS, SHEET_CELL = 1_048_576, 16_384, 32_767
 """What Excel holds."""
 
-_FORMULA = r"^(\s*[=@+-]).+"
+_MAY_START_FORMULA = np.isin(np.arange(256), list(b"=@+- \t\r\n"))
+_IS_SIGN = np.isin(np.arange(256), list(b"+-"))
+_FORMULA = r"(?s)^\s*[=@+-].+"
 _SIGNED_NUMBER = r"^\s*[+-](\p{Sc}? ?[0-9.,][0-9., ]*([eE][+-]?[0-9]+)? ?[%\p{Sc}]?|-*)\s*$"
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -116,10 +118,8 @@ def _csv_cells(cells: arrow.Cells, separator: str) -> pa.Array:
     cells = cells.cast(arrow.TEXT).fill_null(arrow.text(""))
     if not needs_care:
         return cells
-    strings = arrow.to_strings(cells)
-    data, starts = strings.used.tobytes(), strings.offsets[:-1][np.diff(strings.offsets) > 1]
-    if np.isin(strings.data[starts], list(b"=@+- \t\r\n")).any():
-        cells = _guard_formulas(cells)
+    cells = _guard_formulas(cells)
+    data = arrow.to_strings(cells).used.tobytes()
     if any(mark.encode() in data for mark in (separator, '"', "\n", "\r")):
         quote = arrow.text('"')
         quoted = pc.binary_join_element_wise(
@@ -131,12 +131,28 @@ def _csv_cells(cells: arrow.Cells, separator: str) -> pa.Array:
 
 def _guard_formulas(cells: pa.Array) -> pa.Array:
     """Put an apostrophe before what a spreadsheet would compute. A negative number is left alone."""
-    if pc.all(pc.ascii_is_decimal(pc.replace_substring(pc.ascii_ltrim(cells, "-"), ".", ""))).as_py():
+    strings = arrow.to_strings(cells)
+    data, offsets = strings.used, strings.offsets - strings.offsets[0]
+    if not len(data):
         return cells
-    risky = pc.and_not(
-        pc.match_substring_regex(cells, "(?s)" + _FORMULA), pc.match_substring_regex(cells, _SIGNED_NUMBER)
+    starts = np.minimum(offsets[:-1], len(data) - 1)
+    suspect = _MAY_START_FORMULA.take(data.take(starts)) & (np.diff(offsets) > 1)
+    if not suspect.any():
+        return cells
+    # Most suspects are a sign followed by digits, which is told without a pattern.
+    odd = (data - np.uint8(ord("0")) > 9) & (data != ord("."))
+    odd[starts[suspect]] = ~_IS_SIGN.take(data.take(starts[suspect]))
+    rows = np.searchsorted(offsets, np.flatnonzero(odd), "right") - 1
+    rows = np.unique(rows[suspect[rows]])
+    if not len(rows):
+        return cells
+    some, risky = arrow.take(cells, rows), np.zeros(len(cells), bool)
+    is_formula, is_number = (
+        pc.match_substring_regex(some, pattern) for pattern in (_FORMULA, _SIGNED_NUMBER)
     )
-    return pc.if_else(risky, pc.binary_join_element_wise(arrow.text("'"), cells, arrow.text("")), cells)
+    risky[rows] = arrow.to_numpy(pc.and_not(is_formula, is_number))
+    guarded = pc.binary_join_element_wise(arrow.text("'"), cells, arrow.text(""))
+    return pc.if_else(arrow.from_numpy(risky), guarded, cells)
 
 
 def _write_csv(separator: str, tables: Iterable[pa.Table], file: BinaryIO) -> None:

@@ -93,7 +93,7 @@ def table_source(
             plan = plan_for(file, sample.tables.get(file), schema, options, labelled)
         if not is_inferred or len(files) > 1:
             plan = as_written(plan, file, sample.tables.get(file), options)
-        wanted = None if keep is True else _wanted(plan, len(file.names) if keep else 0)
+        wanted = None if keep is True else _wanted(plan, file, bool(keep))
         names = _cell_names(file, plan) if keep else None
         parts += [partial(_read, piece, wanted, plan, file.name, names) for piece in file.pieces]
     counts = [file.n_rows for file in files if file.n_rows is not None]
@@ -184,18 +184,16 @@ def _settled(columns: Sequence[Column], suggested: str, options: ReadOptions) ->
     return tuple(map(settled, columns))
 
 
-def _wanted(plan: Plan, others: int) -> Wanted:
-    """The plan's columns, and as text any others among the first few."""
+def _wanted(plan: Plan, file: StoredTable, with_others: bool) -> Wanted:
+    """The plan's columns, each in the type that spares the most work, and perhaps the others as text."""
 
     def best_type(column: Column) -> pa.DataType:
-        if column.kind in NUMBER_KINDS and column.decimal != "," and not column.unit:
+        if column.kind in NUMBER_KINDS and (column.decimal or ".") == file.parsed_decimal and not column.unit:
             return pa.float64()
         return _CODED if column.kind == "category" else arrow.TEXT
 
-    return {
-        **dict.fromkeys(range(others), arrow.TEXT),
-        **{at: best_type(column) for at, column in plan.placed},
-    }
+    others = dict.fromkeys(range(len(file.names)), arrow.TEXT) if with_others else {}
+    return others | {place: best_type(column) for place, column in plan.placed}
 
 
 def _cell_names(file: StoredTable, plan: Plan) -> list[str]:

@@ -34,6 +34,7 @@ def _digits_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 _DIGITS = {".": _digits_pattern(".", ","), ",": _digits_pattern(",", ".")}
 _TO_PLAIN = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
 _MARKERS = arrow.texts(sorted(NUMBER_MARKERS))
+_FALSE = arrow.from_numpy(np.zeros(1, bool))[0]
 
 
 class Written(NamedTuple):
@@ -81,12 +82,16 @@ def decimal_shown(cells: arrow.Cells) -> str:
 
 def plain_numbers(cells: arrow.Cells) -> np.ndarray | None:
     """The cells as float64 if they are numbers, or text that needs no rule but the missing markers."""
-    if arrow.is_text(cells):
-        cells = pc.ascii_trim_whitespace(cells)
-        cells = arrow.without(cells, pc.is_in(cells, value_set=_MARKERS))
+    if (numbers := _cast(cells)) is not None or not arrow.is_text(cells):
+        return numbers
+    cells = pc.ascii_trim_whitespace(cells)
+    return _cast(arrow.without(cells, pc.is_in(cells, value_set=_MARKERS)))
+
+
+def _cast(cells: arrow.Cells) -> np.ndarray | None:
     try:
-        # Arrow fails slowly, so a few cells are tried first.
-        cells[:16].cast(pa.float64(), safe=False)
+        if arrow.is_text(cells) and len(cells) > 256:  # Arrow fails slowly, so a few cells are tried first.
+            cells[:64].cast(pa.float64())
         return arrow.to_numpy(cells.cast(pa.float64(), safe=False), np.nan)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         return None
@@ -94,16 +99,43 @@ def plain_numbers(cells: arrow.Cells) -> np.ndarray | None:
 
 def read_numbers(cells: arrow.Cells, column: Column) -> np.ndarray:
     """A column as float64, with NaN for missing."""
-    needs_rules = arrow.is_text(cells) and (column.decimal == "," or column.unit == "%")
-    numbers = None if needs_rules else plain_numbers(cells)
+    numbers = _written_numbers(cells, column) if arrow.is_text(cells) else plain_numbers(cells)
     if numbers is None:
-        values, places = read_distinct(cells, partial(_read_number, column), column.name)
-        numbers = np.array([*values, np.nan])[places]
+        numbers = _one_by_one(cells, column)
     if column.missing:
         markers = filter(None, map(written_number, column.missing))
         own = [marker.readings.get(".", marker.readings.get(",")) for marker in markers if not marker.unit]
         numbers = np.where(np.isin(numbers, np.array(own, float)), np.nan, numbers)
     return numbers
+
+
+def _written_numbers(cells: arrow.Cells, column: Column) -> np.ndarray:
+    """Text as numbers. Arrow reads the cells that are in their column's usual form, and Python the others."""
+    if column.unit != "%" and column.decimal != "," and (numbers := plain_numbers(cells)) is not None:
+        return numbers
+    unit = " ?" + re.escape(column.unit) if column.unit else ""
+    if column.decimal:
+        thousands = "," if column.decimal == "." else "."
+        digits = rf"([0-9]+|[1-9][0-9]{{0,2}}([{thousands}][0-9]{{3}})+)([{column.decimal}][0-9]+)?"
+    else:
+        thousands, digits = ",", r"[0-9]+"
+    usual = pc.match_substring_regex(cells, rf"^-?[$€£¥]?{digits}{unit}$").fill_null(_FALSE)
+    bare = arrow.without(cells, pc.invert(usual))
+    data = arrow.to_strings(bare).used.tobytes()
+    for mark in (column.unit, *"$€£¥ ", thousands):
+        if mark and mark.encode() in data:
+            bare = pc.replace_substring(bare, mark, "")
+    bare = pc.replace_substring(bare, ",", ".") if column.decimal == "," else bare
+    numbers = arrow.to_numpy(bare.cast(pa.float64()), np.nan) / _per(column.unit, column)
+    odd = ~arrow.to_numpy(usual)
+    if odd.any():
+        numbers[odd] = _one_by_one(arrow.without(cells, usual), column)[odd]
+    return numbers
+
+
+def _one_by_one(cells: arrow.Cells, column: Column) -> np.ndarray:
+    values, places = read_distinct(cells, partial(_read_number, column), column.name)
+    return np.array([*values, np.nan])[places]
 
 
 def _read_number(column: Column, value: object) -> float:
@@ -136,8 +168,10 @@ def _reading(number: Written, decimal: str) -> float:
 
 
 def _scaled(value: float, unit: str, column: Column) -> float:
-    if unit == "%":
-        return value if column.percent_points else value / 100
-    if column.unit == "%" and not column.percent_points and abs(value) > 1:
+    if not unit and column.unit == "%" and not column.percent_points and abs(value) > 1:
         raise CellError("has no percent sign, unlike the rest of its column. Add the sign")
-    return value
+    return value / _per(unit, column)
+
+
+def _per(unit: str, column: Column) -> int:
+    return 100 if unit == "%" and not column.percent_points else 1

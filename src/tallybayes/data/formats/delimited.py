@@ -39,19 +39,21 @@ class Lines:
     """Where the file's first row of data starts."""
     start: int
     stop: int
+    decimal: str
+    """The mark in the columns that are wanted as numbers."""
 
     def read(self, wanted: Wanted = None) -> pa.Table:
         data = self.text.read(self.start, self.stop)
-        table = self._parse(data, wanted) if wanted else None
+        table = self.parse(data, wanted) if wanted else None
         if table is None:
-            table = self._parse(data, None)
+            table = self.parse(data, None)
         if table is None:
             rows = [row for _, row in self._rows(data)]
             columns = zip(*rows, strict=True) if rows else [[]] * self.layout.width
             table = arrow.table_of(list(map(arrow.texts, columns)))
         return table
 
-    def _parse(self, data: bytes, wanted: Wanted) -> pa.Table | None:
+    def parse(self, data: bytes, wanted: Wanted) -> pa.Table | None:
         """The table, or None if the rows need more care than Arrow takes."""
         separator, names = self.dialect.separator, list(map(str, range(self.layout.width)))
         if separator == " " and b'"' not in data:
@@ -69,7 +71,10 @@ class Lines:
                     delimiter=separator, quote_char=self.dialect.quoted and '"', newlines_in_values=True
                 ),
                 pyarrow.csv.ConvertOptions(
-                    column_types=types, include_columns=list(types), null_values=list(NUMBER_MARKERS)
+                    column_types=types,
+                    include_columns=list(types),
+                    null_values=list(NUMBER_MARKERS),
+                    decimal_point=self.decimal,
                 ),
             )
         except pa.ArrowInvalid:
@@ -111,6 +116,18 @@ class Lines:
             for first, last in even_runs(len(cuts) - 1, (self.start - self.body) / PIECE_BYTES):
                 row += replace(self, start=cuts[first], stop=cuts[last]).read({0: arrow.TEXT}).num_rows
         return f"row {row + 1} (line {self.text.line_at(self.start) + lines_before})"
+
+
+@dataclass(frozen=True, eq=False)
+class Scattered:
+    """Rows from several places, parsed in one go because each go costs a little for every column."""
+
+    places: list[Lines]
+
+    def read(self, wanted: Wanted = None) -> pa.Table:
+        data = b"".join(lines.text.read(lines.start, lines.stop) for lines in self.places)
+        table = self.places[0].parse(data, None)
+        return pa.concat_tables(lines.read() for lines in self.places) if table is None else table
 
 
 def _ragged(found: int, width: int, dialect: Dialect) -> str:
@@ -167,20 +184,37 @@ def read_delimited(text: Text, name: str, options: ReadOptions, schema: Schema |
     names = tidy_names(layout.header or [""] * layout.width)
 
     cuts = [body, *(cut for cut in found.cuts if body < cut < stop), stop]
-    whole = Lines(text, dialect, replace(layout, notes=[]), body, body, stop)
+    whole = Lines(
+        text,
+        dialect,
+        replace(layout, notes=[]),
+        body,
+        body,
+        stop,
+        _usual_decimal(head[layout.body :], dialect),
+    )
     # Each column costs a little in every batch, so a wide table has larger ones.
     piece_bytes = max(min(PIECE_BYTES, (stop - body) / 4), 4 * CHUNK_BYTES, 2000 * layout.width)
     runs = even_runs(len(cuts) - 1, (stop - body) / piece_bytes)
     probes = [replace(whole, start=cuts[at], stop=cuts[at + 1]) for at in spread(len(cuts) - 1)]
+    scattered = [Scattered(probes[first:last]) for first, last in even_runs(len(probes), 2000 / layout.width)]
     return StoredTable(
         name,
         names,
         [replace(whole, start=cuts[first], stop=cuts[last]) for first, last in runs],
-        probes if len(cuts) - 1 > PROBES else None,
+        scattered if len(cuts) - 1 > PROBES else None,
         named=layout.header is not None,
         decimal="." if dialect.separator == "," else "",
+        parsed_decimal=whole.decimal,
         notes=[*layout.notes, *footers],
     )
+
+
+def _usual_decimal(rows: list[Row], dialect: Dialect) -> str:
+    """The mark that most numbers seem to have. A column with the other one is only read more slowly."""
+    cells = " ".join(cell for row in rows[:10] for cell in row[:50])
+    commas, points = (len(re.findall(rf"\d[{mark}]\d", cells)) for mark in ",.")
+    return "," if commas > points and dialect.separator != "," else "."
 
 
 def _first_lines(text: Text, start: int) -> list[bytes]:

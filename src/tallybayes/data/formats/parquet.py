@@ -1,10 +1,11 @@
 """Parquet files of any size."""
 
+import os
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -18,7 +19,8 @@ from tallybayes.data.schema import Schema
 from tallybayes.errors import DataError
 
 _SMALL_BYTES = 4 * PIECE_BYTES
-_SAMPLE_ROWS = 4_000
+_SAMPLE_ROWS = 16_000
+_MOST_ASIDE = max(4, os.cpu_count() or 1)
 
 
 @contextmanager
@@ -75,8 +77,9 @@ class _Cursor:
                     if is_last:
                         next(self.tables, None)  # Closes the file.
                     return table
-                if place >= wanted - 8:
-                    self.aside[place] = table
+                self.aside[place] = table
+                if len(self.aside) > _MOST_ASIDE:
+                    del self.aside[next(iter(self.aside))]
             raise DataError("the file changed while it was being read. Try again.")
 
 
@@ -113,16 +116,26 @@ class Rows:
 
 @dataclass(frozen=True)
 class Probe:
-    """Rows from all over one row group, which is decoded to its end for that."""
+    """Cells from all over one row group, which is decoded to its end for that.
+
+    Columns of floats have little to tell, so theirs come from the group's first rows.
+    """
 
     groups: Groups
     share: float
+    floats: tuple[int, ...]
 
     def read(self, wanted: Wanted = None) -> pa.Table:
-        return pa.concat_tables(
+        others = tuple(sorted(set(range(len(self.groups.fields))).difference(self.floats))) or (0,)
+        sample = pa.concat_tables(
             arrow.take(table, spread(table.num_rows, max(3, int(self.share * table.num_rows))))
-            for table in self.groups.tables(None)
+            for table in self.groups.tables(others)
         )
+        if not self.floats:
+            return sample
+        first = next(replace(self.groups, batch_rows=sample.num_rows).tables(self.floats))
+        sample, floats = sample[: first.num_rows], set(self.floats)
+        return arrow.table_of([(first if at in floats else sample)[at] for at in range(sample.num_columns)])
 
 
 def read_parquet(path: Path, name: str, options: ReadOptions, schema: Schema | None) -> StoredTable:
@@ -134,7 +147,7 @@ def read_parquet(path: Path, name: str, options: ReadOptions, schema: Schema | N
     # pandas saves an index without a name as a last column, which would be taken for the labels.
     fields = pa.schema([field for field in fields if not field.name.startswith("__index_level_")])
     n_rows, row_bytes = footer.num_rows, _row_bytes(footer)
-    batch_rows = max(1, int(max(2 * PIECE_BYTES, 4000 * len(fields)) / row_bytes))
+    batch_rows = max(1, int(max(PIECE_BYTES, 4000 * len(fields)) / row_bytes))
     shared = (path.absolute(), path.stat().st_mtime_ns)
 
     def groups(start: int, stop: int) -> Groups:
@@ -154,8 +167,9 @@ def read_parquet(path: Path, name: str, options: ReadOptions, schema: Schema | N
     if n_rows * row_bytes > _SMALL_BYTES:
         filled = [group for group, size in enumerate(sizes) if size]
         chosen = [filled[at] for at in spread(len(filled), 48 if max(sizes) <= batch_rows // 8 else 4)]
-        share = min(1, 4 * _SAMPLE_ROWS / sum(sizes[group] for group in chosen))
-        probes = [Probe(groups(group, group + 1), share) for group in chosen]
+        share = min(1, _SAMPLE_ROWS / sum(sizes[group] for group in chosen))
+        floats = tuple(place for place, field in enumerate(fields) if pa.types.is_floating(field.type))
+        probes = [Probe(groups(group, group + 1), share, floats) for group in chosen]
     return StoredTable(
         name,
         tidy_names(fields.names),

@@ -53,6 +53,8 @@ class StoredTable:
     """The column of labels, where the format says which it is."""
     decimal: str = ""
     """The decimal mark that the format suggests, for numbers that do not show theirs."""
+    parsed_decimal: str = "."
+    """The mark that a piece goes by when a column is wanted as numbers."""
     notes: Sequence[str] = ()
 
 
@@ -109,6 +111,5 @@ def spread(n_items: int, most: int = PROBES) -> list[int]:
     """A seeded choice of places, one from each stretch of the items, with the first and the last."""
     if n_items <= most:
         return list(range(n_items))
-    random = np.random.default_rng(0)
-    inner = [1 + int(random.integers(start, stop)) for start, stop in even_runs(n_items - 2, most - 2)]
-    return [0, *inner, n_items - 1]
+    bounds = 1 + np.arange(most - 1) * (n_items - 2) // (most - 2)
+    return [0, *np.random.default_rng(0).integers(bounds[:-1], bounds[1:]).tolist(), n_items - 1]
