@@ -1,0 +1,1 @@
+"""The default model: a weighted sum of the evidence of columns, combinations, joint Gaussians and words."""

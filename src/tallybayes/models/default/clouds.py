@@ -1,0 +1,94 @@
+"""The evidence of all the numbers together: each class is a cloud of points."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tallybayes.data.batch import Batch
+from tallybayes.models.default.columns import class_shares
+from tallybayes.models.terms import Terms, row_slices
+from tallybayes.tallies.default.scatter import Scatter, ScatterCounter
+
+ROUND_ROWS = 0.1
+"""For each axis, this many rows' worth of a round cloud are added to the common covariance."""
+TAILS = 8.0
+"""The degrees of freedom of Student's t."""
+FLOOR = 1e-4
+"""No class becomes less likely than this share of its prior."""
+
+
+class Shapes:
+    """Two models of the clouds: Gaussians of one common shape, and Student's t with a shape for each class."""
+
+    def __init__(self, scatter: Scatter, totals: np.ndarray, unit: float) -> None:
+        """One row adds `unit` to a count."""
+        products, rows = scatter.products / unit, totals / unit
+        products[rows == 0] = 0
+        n_axes, self.shares = products.shape[1] - 1, class_shares(totals)
+        means = products[:, 0, 1:] / np.where(rows > 0, rows, 1)[:, None]
+        squares = products[:, 1:, 1:] - rows[:, None, None] * means[:, :, None] * means[:, None, :]
+        common = squares.sum(axis=0) / rows.sum() + (ROUND_ROWS * n_axes / rows.sum() + 1e-4) * np.eye(n_axes)
+        slopes = np.linalg.solve(common, means.T).T
+        self.lines = np.column_stack([-(slopes * means).sum(axis=1) / 2, slopes])
+        """Under the common shape, the log density of (1, point) is a straight line for each class."""
+
+        own = (squares + n_axes * common) / (rows + n_axes)[:, None, None]
+        whitening = np.linalg.inv(_roots(own))
+        self.log_heights = np.log(np.diagonal(whitening, axis1=1, axis2=2)).sum(axis=1, keepdims=True)
+        self.whitening = np.concatenate([-whitening @ means[:, :, None], whitening], axis=2)
+        """For each class, this turns (1, point) into its deviations from the mean, in standard units."""
+
+    def evidence(self, points: np.ndarray) -> np.ndarray:
+        """2 x classes x rows: log(P(class | point) / prior) under each model."""
+        n_classes, n_axes, _ = self.whitening.shape
+        scores = np.empty((2, n_classes, len(points)))
+        for rows in row_slices(len(points), 16 * n_classes * n_axes):
+            deviations = self.whitening.reshape(-1, n_axes + 1) @ points[rows].T
+            deviations = deviations.reshape(n_classes, n_axes, -1)
+            scores[1, :, rows] = np.einsum("kar,kar->kr", deviations, deviations)
+        scores[0] = self.lines @ points.T
+        scores[1] = self.log_heights - (TAILS + n_axes) / 2 * np.log(1 + scores[1] / TAILS)
+        scores += np.log(self.shares)
+        scores -= scores.max(axis=1, keepdims=True)
+        odds = np.exp(scores.clip(-300, out=scores), out=scores)
+        odds /= odds.sum(axis=1, keepdims=True)
+        odds /= self.shares
+        odds += FLOOR
+        return np.log(odds, out=odds)
+
+
+def _roots(covariances: np.ndarray) -> np.ndarray:
+    """Cholesky's roots. Forgetting rows that were never learned can leave a negative variance, which is raised."""
+    try:
+        return np.linalg.cholesky(covariances)
+    except np.linalg.LinAlgError:
+        variances, axes = np.linalg.eigh(covariances)
+        return np.linalg.cholesky(axes * variances.clip(1e-4)[:, None] @ axes.mT)
+
+
+class Clouds(Terms):
+    """One term: the evidence of both shapes, each times its weight."""
+
+    def __init__(
+        self, counter: ScatterCounter, scatter: Scatter, totals: np.ndarray, weights: np.ndarray, unit: float
+    ) -> None:
+        self.counter, self.weights, self.n_classes, self.has_rows = counter, weights, len(totals), totals > 0
+        self.shapes = Shapes(scatter, totals, unit)
+
+    @property
+    def names(self) -> Sequence[str]:
+        return ["all numbers together" + ("" if self.counter.ranks is None else ", by rank")]
+
+    @property
+    def work(self) -> int:
+        return 20 + self.shapes.whitening[0].size // 8
+
+    def add_to(self, batch: Batch, scores: np.ndarray) -> None:
+        scores += self.evidence(batch)[:, 0]
+
+    def evidence(self, batch: Batch) -> np.ndarray:
+        common, own = self.shapes.evidence(self.counter.points(batch))
+        return ((self.weights[0] * common + self.weights[1] * own) * self.has_rows[:, None]).T[:, None]
+
+    def labels(self, batch: Batch, term: int, rows: np.ndarray) -> Sequence[str]:
+        return [self.names[0]] * len(rows)

@@ -1,0 +1,174 @@
+"""The evidence of combinations, and their cells in the user's words."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from tallybayes.compiled import kernel
+from tallybayes.data.batch import Batch
+from tallybayes.data.blocks import Levels
+from tallybayes.data.schema import Schema
+from tallybayes.errors import ModelError
+from tallybayes.models.default.columns import PRIOR_ROWS, cell_evidence, class_shares
+from tallybayes.models.lookup import Lookup
+from tallybayes.models.terms import Step
+from tallybayes.tallies.cells import Cells
+from tallybayes.tallies.coding import spell_bin
+from tallybayes.tallies.default.combinations import MISSING, Combinations, column_codes
+
+EXPECTED_ROWS = 4.0
+"""How many rows' worth of what its columns predict separately are added to a combination's cell."""
+LISTED_CELLS = 16
+
+
+def baselines(
+    coding: Combinations, cells: Cells, totals: np.ndarray, unit: float
+) -> list[tuple[np.ndarray, float]]:
+    """The two things that a cell is compared with, each with the rows that are added of it.
+
+    One is the prior. The other is what the cell's columns predict separately, by naive Bayes.
+    """
+    if cells.levels != coding.levels:
+        raise ModelError("The model's combinations do not match their counts. Train it again.")
+    shares, separately = class_shares(totals), np.ones(cells.counts.shape)
+    priors = PRIOR_ROWS * unit * shares[:, 0]
+    _predict_separately(cells.counts, cells.starts, coding.columns, coding.starts, priors, separately)
+    separately *= shares
+    separately /= separately.sum(axis=0)
+    separately += 1e-6 * shares
+    return [(shares, PRIOR_ROWS * unit), (separately, EXPECTED_ROWS * unit)]
+
+
+@kernel
+def _predict_separately(
+    counts: np.ndarray,
+    starts: np.ndarray,
+    columns: np.ndarray,
+    firsts: np.ndarray,
+    priors: np.ndarray,
+    product: np.ndarray,
+) -> None:
+    """Multiply each cell by 1 + count / prior for each column, counting the rows that answer as it does."""
+    margin = np.empty(counts.shape[1])
+    for c in range(len(starts) - 1):
+        n_cells, bits = np.uint64(starts[c + 1] - starts[c] - 1), np.uint64(0)
+        for q in range(firsts[c], firsts[c + 1]):
+            bits |= np.uint64(1 << (q - firsts[c]))
+            if q + 1 < firsts[c + 1] and columns[q + 1] == columns[q]:
+                continue
+            for k in range(len(counts)):
+                own, out, inverse = counts[k, starts[c] + 1 :], product[k, starts[c] + 1 :], 1 / priors[k]
+                for cell in range(n_cells):
+                    margin[cell] = 0.0
+                for cell in range(n_cells):
+                    if own[cell] > 0:
+                        margin[cell & bits] += own[cell]
+                for cell in range(n_cells):
+                    out[cell] *= 1 + margin[cell & bits] * inverse
+            bits = np.uint64(0)
+
+
+class Combined(Lookup):
+    """One term for each combination: its cell's evidence against each baseline, times that weight."""
+
+    kind = "combination"
+    coding: Combinations
+
+    def __init__(
+        self,
+        schema: Schema,
+        coding: Combinations,
+        cells: Cells,
+        totals: np.ndarray,
+        weights: np.ndarray,
+        unit: float,
+        categories: Sequence[Levels],
+    ) -> None:
+        """`weights` is combinations x baselines, flat. `categories` has the values of the category columns."""
+        self.categories = categories
+        known = cells.counts.any(axis=0)
+        known[cells.starts[:-1]] = False
+        seen, table = np.flatnonzero(known), np.zeros(cells.counts.shape)
+        each = np.repeat(weights.reshape(-1, 2), np.diff(cells.starts), axis=0)[seen].T
+        table[:, seen] = sum(
+            own * cell_evidence(cells.counts[:, seen], np.broadcast_to(expected, table.shape)[:, seen], m)
+            for own, (expected, m) in zip(each, baselines(coding, cells, totals, unit), strict=True)
+        )
+        table[totals == 0] = 0
+        super().__init__(schema, coding, cells, table, known)
+
+    @cached_property
+    def _column_names(self) -> list[str]:
+        return self.coding.column_names(self.schema)
+
+    def labels(self, batch: Batch, term: int, rows: np.ndarray) -> Sequence[str]:
+        columns = np.unique([column for column, _ in self.coding.questions[term]])
+        cells = self.coding.code(batch).codes[rows, term]
+        codes = column_codes(self.coding.numbers, batch, columns)[:, rows]
+        is_number = columns < self.coding.numbers.width
+        codes[is_number] = codes[is_number].clip(max=0)
+        cases, each = np.unique(np.vstack([cells, codes]), axis=1, return_inverse=True)
+        spelled = []
+        for cell, *own in cases.T.tolist():
+            held: dict[int, object] = {}
+            for column, code in zip(columns.tolist(), own, strict=True):
+                if code == MISSING:
+                    held[column] = None
+                elif column >= self.coding.numbers.width and batch.category is not None:
+                    held[column] = batch.category.levels[column - self.coding.numbers.width][code]
+            spelled.append(self.names[term] if cell == MISSING else self._spell(term, cell, held))
+        return [spelled[place] for place in each.ravel().tolist()]
+
+    def _spell(self, term: int, cell: int, held: Mapping[int, object] | None = None) -> str:
+        """A cell in words. `held` has a row's categories, and None where it has a missing cell."""
+        answers: dict[int, dict[int | str | None, bool]] = {}
+        for bit, (column, value) in enumerate(self.coding.questions[term]):
+            answers.setdefault(column, {})[value] = bool(cell >> bit & 1)
+        parts = []
+        for column, own in answers.items():
+            if own.get(None) or (held is not None and held.get(column, "") is None):
+                said = "is missing"
+            elif column < self.coding.numbers.width:
+                said = self._spell_range(column, own, held is None)
+            else:
+                said = self._spell_values(column, own, held)
+            parts.append(f"{self._column_names[column]} {said}")
+        return " and ".join(parts)
+
+    def _spell_range(self, column: int, answers: Mapping[int | str | None, bool], any_row: bool) -> str:
+        cuts = sorted(int(cut) for cut in answers if cut is not None)
+        if not cuts:
+            return "is not missing"
+        place = sum(not answers[cut] for cut in cuts)
+        holds_missing = any_row and place == 0 and None not in answers and column not in self.coding.gapless
+        return (
+            spell_bin(self.coding.numbers.bins.edges_of(column)[cuts], place) + " or missing" * holds_missing
+        )
+
+    def _spell_values(
+        self, column: int, answers: Mapping[int | str | None, bool], held: Mapping[int, object] | None
+    ) -> str:
+        for value, is_yes in answers.items():
+            if is_yes:
+                return f"= {value}"
+        n_left = len(self.categories[column - self.coding.numbers.width]) - len(answers.keys() - {None})
+        if held is not None and n_left == 1:
+            return f"= {held[column]}"
+        return "is not " + " or ".join("missing" if value is None else str(value) for value in answers)
+
+    def steps(self, row: Batch) -> list[list[Step]]:
+        first, steps = np.zeros(1, np.int64), []
+        for term, cell in enumerate(self.cells_of(row)[0].tolist()):
+            is_missing = self.coding.code(row).codes[0, term] == MISSING
+            note = "" if cell >= 0 else "missing" if is_missing else "not seen in training"
+            steps.append(
+                [Step(self.labels(row, term, first)[0], self.table[cell, : self.n_classes], (), note)]
+            )
+        return steps
+
+    def spelled_cells(self, column: int) -> tuple[np.ndarray, list[str]]:
+        """The cells with the most rows."""
+        rows = self.cells.column(column)[:, 1:].sum(axis=0)
+        cells = np.argsort(-rows, kind="stable")[: min(LISTED_CELLS, np.count_nonzero(rows))]
+        return cells + 1, [self._spell(column, cell) for cell in cells.tolist()]

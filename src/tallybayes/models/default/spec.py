@@ -1,0 +1,63 @@
+"""The default model's options, and how its tally and weights become terms."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from tallybayes.models.default.clouds import Clouds
+from tallybayes.models.default.columns import Columns
+from tallybayes.models.default.combinations import Combined
+from tallybayes.models.default.learned import Learned, Optimum
+from tallybayes.models.default.words import Words, WordTally
+from tallybayes.models.spec import Spec
+from tallybayes.models.terms import Step, Terms
+from tallybayes.tallies.cells import CellCounter, Cells
+from tallybayes.tallies.default.combinations import MOST_QUESTIONS, Combinations
+from tallybayes.tallies.default.numbers import Numbers
+from tallybayes.tallies.default.portions import PortionCounter
+from tallybayes.tallies.default.scatter import Scatter, ScatterCounter
+
+if TYPE_CHECKING:
+    from tallybayes.models.model import Model
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class TallySpec(Spec):
+    """The options of `tallybayes.TallyClassifier`."""
+
+    name = "tally"
+    title = "the default model"
+    counting_options = (*Spec.counting_options, "max_order", "min_count")
+
+    max_order: int = 6
+    """The most columns in one combination. 1 gives one term for each column, and no other."""
+    ngrams: int = 2
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_number("max_order", 1, MOST_QUESTIONS, whole=True)
+
+    def prior_step(self, model: Model) -> Step:
+        return Step("prior and bias", super().prior_step(model).log + model.learned.biases(model.classes))
+
+    def terms(self, model: Model) -> list[Terms]:
+        schema, tally, learned = model.schema, model.tally, model.learned
+        terms: list[Terms] = []
+        for name, weights in learned.weights.items():
+            counter, weighing = model.layout[name], (tally.totals, weights, learned.row_weight)
+            if isinstance(counter, PortionCounter):
+                words = WordTally(tally, name, self.min_count)
+                terms.append(Words(schema, counter, words, weights, learned.row_portions[name]))
+            elif isinstance(counter, ScatterCounter):
+                if weights.any():
+                    terms.append(Clouds(counter, tally.part(name, Scatter), *weighing))
+            elif isinstance(counter, CellCounter) and isinstance(counter.coding, Combinations):
+                values = tally.part("category", Cells).levels if "category" in tally.parts else ()
+                terms.append(Combined(schema, counter.coding, tally.part(name, Cells), *weighing, values))
+            elif isinstance(counter, CellCounter):
+                terms.append(Columns(schema, counter.coding, tally.part(name, Cells), *weighing))
+        return terms
+
+
+SAVED_TYPES = (TallySpec, Learned, Optimum, Numbers, Combinations, ScatterCounter, Scatter, PortionCounter)

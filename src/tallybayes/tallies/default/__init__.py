@@ -1,0 +1,1 @@
+"""What the default model counts, beyond the cells of single columns."""
