@@ -131,8 +131,8 @@ def from_values(values: Sequence[Any]) -> pa.Array:
     missing = np.array([value is None for value in values], bool)
     for kinds, dtype in (({bool}, np.bool_), ({int}, np.int64), ({int, float}, np.float64)):
         if types and types <= kinds:
-            filled = [value or 0 for value in values]
-            largest = 2**53 if dtype is np.float64 else 2**63
+            filled: list[Any] = [value or 0 for value in values]
+            largest: float = 2**53 if dtype is np.float64 else 2**63
             if int not in types or all(abs(value) < largest for value in filled if type(value) is int):
                 return from_numpy(np.array(filled, dtype), missing)
     spelled = [value if type(value) is str else spell(value) for value in values]

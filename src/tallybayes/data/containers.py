@@ -136,6 +136,9 @@ def _column(values: Any) -> arrow.Cells:
         raise DataError("Complex data not supported.")
     if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
         return arrow.from_numpy(np.asarray(values))
+    # pandas' intervals and periods mean nothing to Arrow, but their spellings do.
+    if str(getattr(getattr(dtype, "categories", None), "dtype", dtype)).startswith(("interval", "period")):
+        values = values.astype(object).map(str, na_action="ignore")
     if hasattr(values, "to_arrow"):
         return values.to_arrow()
     try:

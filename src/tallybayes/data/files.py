@@ -104,7 +104,7 @@ def input_files(paths: Paths, options: ReadOptions = _DEFAULTS) -> list[Path]:
 
 
 def _each(paths: Paths) -> list[str]:
-    return [os.fspath(paths)] if isinstance(paths, str | os.PathLike) else list(map(os.fspath, paths))
+    return [os.fspath(paths)] if isinstance(paths, str | os.PathLike) else [os.fspath(path) for path in paths]
 
 
 def _expand(given: str, options: ReadOptions) -> list[tuple[Path, str]]:
@@ -166,7 +166,7 @@ def _read(path: Path, name: str, options: ReadOptions, schema: Schema | None) ->
         if options.sheet is not None and form != "workbook":
             raise OptionError(f"--sheet is for workbooks, and {name} is not one.")
         try:
-            if form not in (None, *_TEXT_FORMATS):
+            if form is not None and form not in _TEXT_FORMATS:
                 return _reader(form)(path, name, options, schema)
             text = open_text(path, options.encoding)
         except PermissionError:

@@ -115,8 +115,9 @@ def _described(frame: Frame) -> dict[int, Column]:
     columns = {}
     for place, field in enumerate(frame.table.schema if frame.numbers is None else ()):
         if description := (field.metadata or {}).get(_COLUMN_KEY):
-            values = json.loads(description).items()
-            columns[place] = Column(**{key: tuple(v) if isinstance(v, list) else v for key, v in values})
+            values = json.loads(description)
+            values.update(missing=tuple(values["missing"]), spellings=tuple(values["spellings"]))
+            columns[place] = Column(**values)
     return columns
 
 
@@ -149,7 +150,8 @@ def _number_batch(rows: Any, places: list[int] | None, kind: str, schema: Schema
         return Batch(schema, len(matrix), category=as_codes(matrix, schema, first_row), first_row=first_row)
     if matrix.dtype not in (np.float64, np.float32):
         matrix = matrix.astype(np.float64)
-    return Batch(schema, len(matrix), first_row=first_row, **{kind: matrix})
+    block: dict[str, Any] = {kind: matrix}
+    return Batch(schema, len(matrix), first_row=first_row, **block)
 
 
 def _row_bounds(n_rows: int, n_parts: float) -> list[tuple[int, int]]:

@@ -60,6 +60,8 @@ def check_output(path: AnyPath | None, inputs: Iterable[AnyPath] = ()) -> None:
     if path is None or os.fspath(path) == "-":
         return
     refuse_input(path, inputs)
+    if not Path(path).parent.is_dir():
+        raise OptionError(f"{path}: there is no folder {Path(path).parent}. Create it first.")
     if Path(path).suffix.lower() not in _WRITERS:
         raise OptionError(f"{path}: the output's name must end in one of {', '.join(_WRITERS)}.")
 

@@ -77,7 +77,8 @@ def as_written(plan: Plan, file: StoredTable, sample: pa.Table | None, options: 
 
     def written(place: int, column: Column) -> Placed:
         if column.kind in NUMBER_KINDS:
-            decimal = options.decimal_mark or marks.get(place) or mark or column.decimal or file.decimal
+            learned = "" if column.decimal == file.doubted_decimal else column.decimal or file.decimal
+            decimal = options.decimal_mark or marks.get(place) or mark or learned
             column = column if decimal == column.decimal else replace(column, decimal=decimal)
         if column.kind == "date":
             column = replace(

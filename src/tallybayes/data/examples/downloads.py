@@ -86,7 +86,7 @@ def _is_right(path: Path, download: Download) -> bool:
 def _checksum(path: Path, size: int, modified: int) -> str | None:
     try:
         with unpacked(path) as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
     except DataError:
         return None
 

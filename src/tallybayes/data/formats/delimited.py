@@ -19,7 +19,7 @@ from tallybayes.data.formats.header import Row
 from tallybayes.data.formats.layout import HEAD_ROWS, TAIL_ROWS, Layout, count_footers, find_layout
 from tallybayes.data.formats.stored import PIECE_BYTES, PROBES, StoredTable, Wanted, even_runs, spread
 from tallybayes.data.formats.text import Text
-from tallybayes.data.names import name_key, single_columns, tidy_names
+from tallybayes.data.names import name_key, tidy_names
 from tallybayes.data.options import ReadOptions
 from tallybayes.data.schema import Schema
 from tallybayes.errors import DataError
@@ -205,6 +205,7 @@ def read_delimited(text: Text, name: str, options: ReadOptions, schema: Schema |
         scattered if len(cuts) - 1 > PROBES else None,
         named=layout.header is not None,
         decimal="." if dialect.separator == "," else "",
+        doubted_decimal={",": ",", ";": "."}.get(dialect.separator, ""),
         parsed_decimal=whole.decimal,
         notes=[*layout.notes, *footers],
     )
@@ -232,17 +233,16 @@ def _first_lines(text: Text, start: int) -> list[bytes]:
 def _dialect(lines: list[str], schema: Schema | None) -> Dialect:
     """The dialect of a file. One for a model of a single text column may be a plain list of texts."""
     dialect = find_dialect(lines[:60])
-    used = [column for column in single_columns(schema) if column.kind != "ignore"] if schema else []
-    if len(used) == 1 and dialect.separator in " ,，;":
-        cells = {name_key(cell) for _, row in dialect.rows(lines[:30]) for cell in row}
-        by_name = (
-            len(cells) > 1
-            and name_key(used[0].name) in cells
-            and name_key(lines[0]) != name_key(used[0].name)
-        )
-        if not by_name and (dialect.separator in " ，" or dialect.agreement(lines) < 1):
-            return ONE_COLUMN
-    return dialect
+    if schema is None or [column.kind for column in schema.columns if column.kind != "ignore"] != ["text"]:
+        return dialect
+    rows = [row for _, row in dialect.rows(lines) if row]
+    name = name_key(schema.features("text")[0])
+    if dialect.separator in "\t|" or any(len(row) > 1 and name in map(name_key, row) for row in rows[:3]):
+        return dialect
+    has_labels = any(len(set(cells)) < len(cells) for cells in zip(*rows, strict=False))
+    return (
+        dialect if dialect.separator != " " and dialect.agreement(lines) > 0.9 and has_labels else ONE_COLUMN
+    )
 
 
 def _end_of_table(

@@ -17,8 +17,8 @@ CHUNK_BYTES = 1 << 17
 """About how far apart the places are at which a file can be cut."""
 
 _SEPARATORS = "\t;|,，"
-_DIGITS = re.compile(r"[-+]?[0-9][0-9.,]*")
-_QUOTE, _FEED, _RETURN, _SPACE, _TAB = b'"\n\r \t'
+_DECIMAL_COMMA = re.compile(r"-?[0-9]+,[0-9]+")
+_QUOTE, _FEED, _RETURN, _SPACE = b'"\n\r '
 
 
 @dataclass(frozen=True)
@@ -45,10 +45,6 @@ class Dialect:
         widths = Counter(len(cells) for _, cells in self.rows(lines) if cells)
         return max((count for width, count in widths.items() if width > 1), default=0) / (widths.total() or 1)
 
-    def digit_share(self, lines: list[str]) -> float:
-        cells = [cell for _, row in self.rows(lines) for cell in row]
-        return sum(_DIGITS.fullmatch(cell) is not None for cell in cells) / len(cells)
-
 
 ONE_COLUMN = Dialect("\x1f")
 """Each line is a cell: the separator is a control character that text does not hold."""
@@ -72,8 +68,9 @@ def find_dialect(lines: list[str]) -> Dialect:
     # Title rows lower a separator's share, but a mark that only some rows have is part of the text.
     if share < 0.5 and not (share and _ends_evenly(Dialect(best), lines)):
         return by_space if spaces > 0.6 else ONE_COLUMN
-    if best == "," and spaces >= share and by_space.digit_share(lines) > Dialect(best).digit_share(lines):
-        return by_space if not re.search(r"\D,|,\D", joined) else Dialect(best)
+    with_commas = (word for word in joined.split() if "," in word)
+    if best == "," and spaces >= share and all(map(_DECIMAL_COMMA.fullmatch, with_commas)):
+        return by_space
     return Dialect(best)
 
 

@@ -27,14 +27,17 @@ def is_value(cell: str) -> bool:
 
 def header_evidence(row: Row, below: Sequence[Row]) -> float:
     """Above 0 for a header, below 0 for data, and 0 where nothing tells."""
-    if len(row) > 3 and row[:-1] == list(map(str, range(len(row) - 1))) and row not in below:
-        return 1  # How pandas heads columns without names.
+    below = [other for other in below if other[1:] != row[1:] or other[0].lstrip("\ufeff") != row[0]]
     if not below:
         return -any(map(is_value, row))
+    if len(row) > 3 and row == list(map(str, range(len(row)))):
+        return 1  # How pandas heads columns without names.
     cast = votes(row, below)
     series = [float(cell) for cell in row if re.fullmatch(r"\d{1,9}(\.\d+)?", cell)]
     if len(series) > 1 and all(a < b for a, b in pairwise(series)) and max(cast) >= 1:
         cast = [vote for vote in cast if vote != -1]  # Years or wavelengths as names.
+    if 2 in cast and {-1, -1.5}.isdisjoint(cast):
+        cast = [max(vote, -1.5) for vote in cast]  # A column `spam` may well hold the word spam.
     return sum(cast)
 
 

@@ -184,22 +184,20 @@ def count_footers(rows: Sequence[Row], head: Sequence[Row], width: int) -> tuple
     """How many of the last rows are totals, footnotes or empty, and a note if any is not empty."""
     count = 0
     for row in reversed(rows):
-        if _filled(row) and not (_is_total(row, head, width) or _is_remark(row, width, head)):
+        if _filled(row) and not (_is_total(row, [*head, *rows], width) or _is_remark(row, width, head)):
             break
         count += 1
     return count, _skipped(rows[len(rows) - count :], "below the table")
 
 
-def _is_total(row: Row, head: Sequence[Row], width: int) -> bool:
-    """Whether a row starts with a word like Total, which its column does not repeat, and has no other."""
-    place = next(place for place, cell in enumerate(row) if cell.strip())
-    if width == 1 or not _TOTAL.fullmatch(row[place].strip()):
+def _is_total(row: Row, others: Sequence[Row], width: int) -> bool:
+    """Whether a row's only word is one like Total, which its column does not repeat."""
+    words = [at for at, cell in enumerate(row) if not is_missing_number(cell) and not is_value(cell)]
+    if width == 1 or not words or not all(_TOTAL.fullmatch(row[at].strip()) for at in words):
         return False
-    rest = row[place + 1 :]
-    repeats = sum(other[place : place + 1] == [row[place]] for other in head) > 1
-    return not repeats and all(
-        is_missing_number(cell) or is_value(cell) or cell == row[place] for cell in rest
-    )
+    at = words[0]
+    repeats = any(other != row and other[at : at + 1] == [row[at]] for other in others)
+    return not repeats and (at == 0 or _filled(row) < width)
 
 
 def _skipped(rows: Sequence[Row], where: str) -> list[str]:

@@ -89,7 +89,8 @@ _cursors_lock = threading.Lock()
 
 def _cursor(groups: Groups, places: tuple[int, ...] | None) -> _Cursor:
     with _cursors_lock:
-        cursor = _cursors[groups, places] = _cursors.pop((groups, places), None) or _Cursor(groups, places)
+        cursor = _cursors.setdefault((groups, places), _Cursor(groups, places))
+        _cursors.move_to_end((groups, places))
         if len(_cursors) > 4:
             _cursors.popitem(last=False)
         return cursor

@@ -53,6 +53,8 @@ class StoredTable:
     """The column of labels, where the format says which it is."""
     decimal: str = ""
     """The decimal mark that the format suggests, for numbers that do not show theirs."""
+    doubted_decimal: str = ""
+    """The mark that is unlikely here, even if the file that a model learned from had it."""
     parsed_decimal: str = "."
     """The mark that a piece goes by when a column is wanted as numbers."""
     notes: Sequence[str] = ()

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import codecs
 import io
+import re
 import sys
 import tempfile
 import weakref
@@ -155,6 +156,12 @@ def _encoding_of(raw: Text) -> str:
     if telling is None:
         return "utf-8"
     import chardet
+
+    if b"\0" not in telling:  # Among many numbers, a few words would hardly count.
+        lines = [line for line in telling.splitlines() if not line.isascii()][:1000]
+        telling = b" ".join(
+            cell for line in lines for cell in re.split(rb"[,;\t]", line) if not cell.isascii()
+        )
 
     found = chardet.detect(telling, include_encodings=_ENCODINGS, max_bytes=_BLOCK)["encoding"]
     if found is None:

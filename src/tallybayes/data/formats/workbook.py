@@ -5,11 +5,11 @@ import re
 import zipfile
 import zlib
 from contextlib import suppress
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported, SheetVisibleEnum
 
 from tallybayes.data import arrow
 from tallybayes.data.formats.layout import HEAD_ROWS, TAIL_ROWS, count_footers, find_layout
@@ -29,8 +29,8 @@ def read_workbook(path: Path, name: str, options: ReadOptions, schema: Schema | 
     _check_size(content)
     try:
         with CalamineWorkbook.from_filelike(content) as book:
-            sheet, notes = _choose_sheet(book, options.sheet)
-            rows, (above, _) = sheet.to_python(), sheet.start or (0, 0)
+            sheet, notes = _choose_sheet(book, options.sheet, has_merges=".ods" not in path.name.lower())
+            rows = _rows(sheet)
     except CalamineError as error:
         raise DataError(
             f"it cannot be opened as a workbook ({error}). Save it again as .xlsx, without a password; "
@@ -50,7 +50,7 @@ def read_workbook(path: Path, name: str, options: ReadOptions, schema: Schema | 
     table = arrow.table_of(
         [arrow.from_values([None if cell == "" else cell for cell in cells]) for cells in columns]
     )
-    pieces = held_rows(table, [above + place + 1 for place in kept], "sheet row")
+    pieces = held_rows(table, [sheet.start[0] + place + 1 for place in kept], "sheet row")
     return StoredTable(
         name, names, pieces, named=layout.header is not None, notes=[*notes, *layout.notes, *footers]
     )
@@ -65,11 +65,8 @@ def _check_size(content: io.BytesIO) -> None:
         for member in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
             with archive.open(member) as file:
                 corner = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)', file.read(4096))
-            if (
-                corner
-                and int(corner[2]) * reduce(lambda n, letter: 26 * n + letter - 64, corner[1], 0)
-                > MAX_SHEET_CELLS
-            ):
+            n_columns = reduce(lambda count, letter: 26 * count + letter - 64, corner[1], 0) if corner else 0
+            if corner and n_columns * int(corner[2]) > MAX_SHEET_CELLS:
                 raise DataError(
                     f"a sheet reaches to {(corner[1] + corner[2]).decode()}, past the limit of "
                     f"{MAX_SHEET_CELLS:,} cells. Delete what lies beyond the table, or save it as CSV."
@@ -77,27 +74,35 @@ def _check_size(content: io.BytesIO) -> None:
     content.seek(0)
 
 
-def _choose_sheet(book: CalamineWorkbook, wanted: str | int | None) -> tuple[Any, list[str]]:
-    names = book.sheet_names
+def _choose_sheet(
+    book: CalamineWorkbook, wanted: str | int | None, has_merges: bool
+) -> tuple[Any, list[str]]:
+    names, load = book.sheet_names, partial(book.get_sheet_by_name, load_merged_cells=has_merges)
     if wanted is not None:
         try:
-            return book.get_sheet_by_index(find_column(wanted, names, "--sheet")), []
+            return load(names[find_column(wanted, names, "--sheet")]), []
         except OptionError:
-            raise OptionError(
-                f"--sheet: there is no sheet {wanted!r}. The sheets are {listed(names)}."
-            ) from None
-    shown = [
-        sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible
-    ] or names
+            raise OptionError(f"--sheet: there is no {wanted!r}. The sheets are {listed(names)}.") from None
+    shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
     if not shown:
-        raise DataError("it has no sheets. Save it again.")
-    sheets = map(book.get_sheet_by_name, shown)
-    sheet = next((sheet for sheet in sheets if min(sheet.height, sheet.width) > 1), None)
-    sheet = sheet or book.get_sheet_by_name(shown[0])
-    others = [name for name in shown if name != sheet.name]
-    return sheet, [f"Read the sheet {sheet.name!r}. --sheet chooses another: {listed(others)}."] * bool(
-        others
+        raise DataError("it has no visible sheet. Name one with --sheet.")
+    sheet = next((each for each in map(load, shown) if min(each.height, each.width) > 1), None) or load(
+        shown[0]
     )
+    others = [name for name in shown if name != sheet.name]
+    note = f"Read the sheet {sheet.name!r}. --sheet chooses another: {listed(others)}."
+    return sheet, [note] if others else []
+
+
+def _rows(sheet: Any) -> list[list[Any]]:
+    """The sheet's cells. One that is merged over several rows gives its value to each."""
+    rows, (above, left) = sheet.to_python(), sheet.start or (0, 0)
+    with suppress(MergedCellsNotSupported):
+        for (top, column), (bottom, last) in sheet.merged_cell_ranges:
+            if column == last and top >= above and 0 <= column - left < sheet.width:
+                for row in rows[top - above + 1 : bottom - above + 1]:
+                    row[column - left] = rows[top - above][column - left]
+    return rows
 
 
 def _spelled(row: list[Any]) -> list[str]:

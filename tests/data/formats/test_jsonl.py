@@ -1,0 +1,42 @@
+import json
+
+import pytest
+
+ROWS = [{"x": 1, "label": "a"}, {"x": "2.5", "box": "s", "label": "b"}, {"x": None, "box": "l", "label": "a"}]
+CONTENT = ({"x": [1, 2.5, None], "box": [None, "s", "l"]}, ["a", "b", "a"])
+
+
+def lines(rows, end="\n"):
+    return "".join(json.dumps(row) + end for row in rows)
+
+
+@pytest.mark.parametrize(
+    "text", [lines(ROWS), "\ufeff" + lines(ROWS, "\r\n\r\n"), json.dumps(ROWS, indent=1)]
+)
+@pytest.mark.parametrize("name", ["data.jsonl", "data.txt"])
+def test_lines_and_lists(read, text, name):
+    assert read(text, name).content == CONTENT
+
+
+@pytest.mark.parametrize("odd", [7, "7", 10**25 + 1])
+def test_large_file_gives_the_result_of_a_small_one(read, odd):
+    rows = [{"x": 1.5, "label": "a"}, {"x": 2, "code": odd, "label": "b"}, {"x": 3, "code": 7, "label": "a"}]
+    small = read(lines(rows), "data.jsonl", kinds={"code": "category"})
+    large = read(lines(rows * 1000), "data.jsonl", kinds={"code": "category"})
+    assert small.columns["code"] == [None, str(odd), "7"]
+    assert large.content == (
+        {name: cells * 1000 for name, cells in small.columns.items()},
+        small.labels * 1000,
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (lines(ROWS) + "{'x': 1}\n", "line 4 is not JSON"),
+        ("[1, 2]", "row 1 is not an object"),
+        ("\n", "empty"),
+    ],
+)
+def test_refusals(refusal, text, message):
+    assert message in refusal(text, "data.jsonl")
