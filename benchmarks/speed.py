@@ -91,6 +91,8 @@ def compare(title, ours, theirs, X, y, reading):
     cells = []
     for method, arguments in (("fit", (X, y)), ("predict_proba", (X,))):
         calls = [partial(getattr(model, method), *arguments) for model in (ours, theirs)]
+        if method == "fit":  # Our logarithms wait for the first prediction, and are charged to the fit.
+            calls[0] = lambda: ours.fit(X, y).model_.scorer
         times = side_by_side(*calls)
         cells += [
             spelled(times[0]),

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 _HOMES = {
+    "TallyClassifier": "estimators.mixed",
     "NaiveBayes": "estimators.mixed",
     "AODE": "estimators.mixed",
     "TAN": "estimators.mixed",
@@ -20,6 +21,9 @@ _HOMES = {
     "cross_validate": "estimators.validation",
     "load": "estimators.loading",
     "read_data": "data.dataset",
+    "Study": "report.study",
+    "compare": "report.study",
+    "figure": "report.sections",
     "TallyError": "errors",
     "DataError": "errors",
     "OptionError": "errors",

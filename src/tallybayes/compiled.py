@@ -15,7 +15,7 @@ F = TypeVar("F", bound=Callable[..., object])
 
 
 def _compile(function: F, **options: Any) -> F:
-    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, error_model="numpy", **options)(function)
     with suppress(RuntimeError):  # Neither the install nor the user's cache folder can be written.
         compiled.enable_caching()
     return cast(F, compiled)
@@ -27,13 +27,24 @@ def kernel(function: F) -> F:
 
 
 def exact_kernel(function: F) -> F:
-    """A loop whose arithmetic runs exactly as written."""
-    return _compile(function)
+    """A loop whose arithmetic runs exactly as written, whoever calls it."""
+    return _compile(function, fastmath=False)
+
+
+def ordered_kernel(function: F) -> F:
+    """A loop whose sums keep their order, though a product may be added without being rounded first."""
+    return _compile(function, fastmath={"contract"})
 
 
 def inlined(function: F) -> F:
     """A step of a kernel, pasted into its callers because a call would cost more than the step."""
     return _compile(function, inline="always")
+
+
+def step(function: F) -> F:
+    """A step that only kernels call, and that makes no array. It is spared counting references to its arguments."""
+    options = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(F, numba.njit(error_model="numpy", **options)(function))
 
 
 def formula(function: F) -> F:

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 import tallybayes as tb
 
 BASE, LABELS = np.array([[1.0], [3], [5], [7]]), list("aabb")
-MIXED = [kind for kind in ("NaiveBayes", "AODE", "TAN", "TallyClassifier") if kind in dir(tb)]
+MIXED = ["NaiveBayes", "AODE", "TAN", "TallyClassifier"]
 NUMERIC = [*MIXED, "GaussianNB"]
 
 

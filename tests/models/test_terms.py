@@ -77,7 +77,7 @@ def test_rare_and_unknown_words_are_ignored():
 
 
 def test_a_lone_count_column_is_refused():
-    with pytest.raises(tb.DataError, match="only count column"):
+    with pytest.raises(tb.TallyError, match="only count column"):
         tb.NaiveBayes(kinds={"n": "count"}).fit({"n": [1, 2], "x": [1, 2]}, [0, 1])
 
 

@@ -129,6 +129,10 @@ def as_codes(block: Matrix, schema: Schema, first_row: int) -> Coded:
     if isinstance(block, Sparse):
         raise DataError("Sparse data cannot hold categories. Pass dense data, from X.toarray().")
     is_code = block.dtype in (np.int64, np.int32)
+    if is_code and 0 <= (bits := int(np.bitwise_or.reduce(block, axis=None))) < 32:
+        return Coded(
+            block, (range(bits + 1),) * block.shape[1]
+        )  # A few spare levels cost less than a search.
     numbers = block if is_code else block.astype(np.float64, copy=False)
     lowest, highest = _extremes(numbers)
     if lowest.min() < 0 or highest.max() >= MAX_TALLY_CELLS:

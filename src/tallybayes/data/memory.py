@@ -66,7 +66,9 @@ def _rows(
     elif not is_sparse(X):
         return _frame(X, kinds, schema, None)
     _check_shape(X, schema)
-    schema = schema or array_schema(X.shape[1], "count" if is_sparse(X) else "numeric", kinds)
+    schema = schema or array_schema(
+        X.shape[1], getattr(X, "column_kind", "count") if is_sparse(X) else "numeric", kinds
+    )
     if holds_only_numbers(schema):
         return array_source(X, schema)
     if is_sparse(X):

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.exceptions import DataConversionWarning, NotFittedError
-from sklearn.utils import Tags
+from sklearn.utils import Tags, estimator_html_repr
 
 from tallybayes.data.batch import Batch
 from tallybayes.data.memory import is_dask, source_of
@@ -18,6 +18,7 @@ from tallybayes.data.overview import omissions
 from tallybayes.data.schema import Schema
 from tallybayes.data.source import Source
 from tallybayes.data.targets import target_column
+from tallybayes.display import html_of
 from tallybayes.errors import DataError, OptionError, TallyWarning
 from tallybayes.models import decisions
 from tallybayes.models.explanation import Explanation
@@ -206,6 +207,12 @@ class Estimator(ClassifierMixin, BaseEstimator):
     def schema_(self) -> Schema:
         """Each column's name and kind."""
         return self._fitted().schema
+
+    def _repr_html_(self) -> str:
+        return html_of(self.model_) if self.__sklearn_is_fitted__() else estimator_html_repr(self)
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        return {"text/plain": repr(self), "text/html": self._repr_html_()}
 
     def __sklearn_is_fitted__(self) -> bool:
         return "model_" in vars(self)

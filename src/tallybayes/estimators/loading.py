@@ -3,7 +3,7 @@
 import os
 
 from tallybayes.estimators.base import Estimator
-from tallybayes.estimators.mixed import AODE, TAN, NaiveBayes
+from tallybayes.estimators.mixed import AODE, TAN, NaiveBayes, TallyClassifier
 from tallybayes.estimators.single_kind import (
     BernoulliNB,
     CategoricalNB,
@@ -14,7 +14,7 @@ from tallybayes.estimators.single_kind import (
 from tallybayes.models.file import load_model
 
 ESTIMATORS: tuple[type[Estimator], ...] = (
-    *(NaiveBayes, AODE, TAN),
+    *(TallyClassifier, NaiveBayes, AODE, TAN),
     *(GaussianNB, MultinomialNB, ComplementNB, BernoulliNB, CategoricalNB),
 )
 

@@ -3,11 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from sklearn.utils import Tags
 
 from tallybayes.data.schema import Kind, Label
 from tallybayes.estimators.base import Estimator
 from tallybayes.models.aode import AodeSpec
+from tallybayes.models.default.spec import TallySpec
 from tallybayes.models.naive_bayes import NaiveBayesSpec
 from tallybayes.models.tan import TanSpec
 
@@ -19,6 +21,49 @@ class MixedEstimator(Estimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.string = True
         return tags
+
+
+class TallyClassifier(MixedEstimator):
+    """The default model: tallied evidence from columns, their combinations and words, with learned weights.
+
+    It needs no tuning, is deterministic, and gives calibrated probabilities.
+
+    Parameters
+    ----------
+    max_order : The most columns in one term. 1 gives a scorecard with one term for each column.
+
+    The other parameters are those of `NaiveBayes`.
+
+    Examples
+    --------
+    >>> X = {"a": list("nnyy") * 10, "b": list("nyny") * 10, "row": range(40)}
+    >>> y = ["same", "other", "other", "same"] * 10
+    >>> TallyClassifier(kinds={"row": "numeric"}).fit(X, y).score(X, y)
+    1.0
+    """
+
+    spec_type = TallySpec
+
+    def __init__(
+        self,
+        *,
+        max_order: int = TallySpec.max_order,
+        prior: Any = "empirical",
+        class_weight: Any = None,
+        calibration: str | None = None,
+        ngrams: int = TallySpec.ngrams,
+        min_count: int = 1,
+        clean: bool = True,
+        kinds: Mapping[Any, Kind] | None = None,
+        classes: Sequence[Label] | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+    @property
+    def loss_curve_(self) -> np.ndarray:
+        """The log loss of the left-out evidence after each step of the optimiser."""
+        return self._fitted().learned.loss_curve
 
 
 class NaiveBayes(MixedEstimator):

@@ -12,6 +12,7 @@ from tallybayes.compiled import kernel
 from tallybayes.data.batch import Batch
 from tallybayes.models.categorical import Shares
 from tallybayes.models.dependent import DependentSpec, candidates_of
+from tallybayes.models.exponential import exponentiate
 from tallybayes.models.parent_tables import ParentTables
 from tallybayes.models.relevance import column_relevance
 from tallybayes.models.smoothing import smoothed_share
@@ -110,7 +111,7 @@ class Aode(Terms):
     def _slices(self, n_rows: int) -> Iterator[slice]:
         """Enough rows to share each parent's table while it is in the cache, and no more."""
         per_row = max(len(self.parents), 1) * self.n_classes
-        height = max(1, min(max(512, (1 << 15) // per_row), EVIDENCE_CELLS // per_row))
+        height = max(1, min(max(128, (1 << 15) // per_row), EVIDENCE_CELLS // per_row))
         return (slice(top, top + height) for top in range(0, n_rows, height))
 
     def evidence(self, batch: Batch) -> np.ndarray:
@@ -161,17 +162,28 @@ def add_average(
 ) -> None:
     """Add log(the weighted mean over parents of P(class, row)), less the log prior that it includes.
 
-    `log_joints` is parents x rows x classes, and `weights` is rows x parents.
+    `log_joints` is parents x rows x classes, and is overwritten. `weights` is rows x parents.
     """
     n_parents, n_rows, n_classes = log_joints.shape
+    logs, size = log_joints.reshape(n_parents, -1), n_rows * n_classes
+    highest, total, weight = np.full(size, -np.inf), np.zeros(size), np.zeros(n_rows)
+    for p in range(n_parents):
+        for i in range(n_rows):
+            weight[i] += weights[i, p]
+            if weights[i, p] != 1:
+                log_weight = np.log(weights[i, p])
+                for k in range(n_classes):
+                    log_joints[p, i, k] += log_weight
+        for at in range(size):
+            highest[at] = logs[p, at] if logs[p, at] > highest[at] else highest[at]
+    for p in range(n_parents):
+        for at in range(size):
+            logs[p, at] -= highest[at]
+        exponentiate(logs[p])
+        for at in range(size):
+            total[at] += logs[p, at]
     for i in range(n_rows):
-        for k in range(n_classes):
-            highest, total, weight = -np.inf, 0.0, 0.0
-            for p in range(n_parents):
-                highest = max(highest, log_joints[p, i, k] if weights[i, p] > 0 else -np.inf)
-            for p in range(n_parents):
-                if weights[i, p] > 0:
-                    total += weights[i, p] * np.exp(log_joints[p, i, k] - highest)
-                    weight += weights[i, p]
-            if weight > 0:
-                scores[i, k] += highest + np.log(total / weight) - log_prior[k]
+        for k in range(n_classes * (weight[i] > 0)):
+            scores[i, k] += (
+                highest[i * n_classes + k] + np.log(total[i * n_classes + k] / weight[i]) - log_prior[k]
+            )

@@ -4,6 +4,7 @@ from tallybayes.data.blocks import Strings
 from tallybayes.data.schema import Column, Schema
 from tallybayes.models.aode import AodeSpec
 from tallybayes.models.calibration import Isotonic, Platt, Temperature
+from tallybayes.models.default import spec as default
 from tallybayes.models.dependent import Structure
 from tallybayes.models.model import Model
 from tallybayes.models.naive_bayes import NaiveBayesSpec
@@ -25,13 +26,19 @@ from tallybayes.tallies.tally import Tally
 from tallybayes.tallies.vocabulary import Vocabulary
 from tallybayes.tallies.words import WordCounter, WordCounts
 
-MODELS: dict[str, type[Spec]] = {"nb": NaiveBayesSpec, "aode": AodeSpec, "tan": TanSpec}
-"""By their names on the command line."""
+MODELS: dict[str, type[Spec]] = {
+    "tally": default.TallySpec,
+    "nb": NaiveBayesSpec,
+    "aode": AodeSpec,
+    "tan": TanSpec,
+}
+"""By their names on the command line. The first is the default."""
 
 SAVED_TYPES: dict[str, type] = {
     kind.__name__: kind
     for kind in (
         *MODELS.values(),
+        *default.SAVED_TYPES,
         *(GaussianSpec, MultinomialSpec, ComplementSpec, BernoulliSpec, CategoricalSpec),
         *(Model, Schema, Column, Structure, Temperature, Platt, Isotonic),
         *(MomentCounter, CellCounter, PairCounter, SumCounter, WordCounter, Categories, Bins, Grid, Discrete),

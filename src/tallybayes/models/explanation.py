@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from tallybayes.data.batch import Batch
+from tallybayes.display import html_of
 from tallybayes.models.model import Model
 from tallybayes.models.terms import Step, difference
 
@@ -136,6 +137,9 @@ class Explanation:
             [(label, strength) for label, strength in zip(*row, strict=True) if strength > 0]
             for row in zip(labels.tolist(), strengths.tolist(), strict=True)
         ]
+
+    def _repr_html_(self) -> str:
+        return html_of(self)
 
     def __repr__(self) -> str:
         return f"Explanation({self.batch.n_rows} rows, {len(self.terms)} terms, {len(self.classes)} classes)"

@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
+from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from tallybayes.compiled import inlined
+from tallybayes.compiled import step
 
 LANES = 4
 
@@ -28,38 +29,46 @@ def padded(table: np.ndarray) -> np.ndarray:
 
 
 @intrinsic
-def _plus_lanes(typing_context: Any, sums: Any, amount: Any, table: Any, start: Any) -> Any:
-    """sums + amount * table.flat[start : start + LANES], as one instruction. `sums` is a tuple."""
+def _sum_lanes(
+    typing_context: Any, table: Any, lines: Any, amounts: Any, n: Any, first: Any, second: Any
+) -> Any:
+    """The sums of amount * table[line, k] over `n` lines, for the four k from `first` and the four from `second`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        totals, factor, array, place = arguments
-        lanes = ir.VectorType(ir.DoubleType(), LANES)
-        address = builder.gep(context.make_array(table)(context, builder, array).data, [place])
-        line = builder.load(builder.bitcast(address, lanes.as_pointer()), align=8, typ=lanes)
-        before, factors = lanes(ir.Undefined), lanes(ir.Undefined)
-        places = [ir.IntType(32)(lane) for lane in range(LANES)]
-        for lane, index in enumerate(places):
-            before = builder.insert_element(before, builder.extract_value(totals, lane), index)
-            factors = builder.insert_element(factors, factor, index)
-        after = builder.fadd(before, builder.fmul(factors, line, flags=["contract"]), flags=["contract"])
-        return context.make_tuple(builder, sums, [builder.extract_element(after, index) for index in places])
+        rows, places, factors = (
+            context.make_array(kind)(context, builder, value)
+            for kind, value in zip(signature.args[:3], arguments, strict=False)
+        )
+        lanes, stride = ir.VectorType(ir.DoubleType(), LANES), builder.extract_value(rows.shape, 1)
+        sums = [cgutils.alloca_once_value(builder, lanes([0.0] * LANES)) for _ in range(2)]
+        with cgutils.for_range(builder, arguments[3]) as loop:
+            start = builder.mul(builder.load(builder.gep(places.data, [loop.index])), stride)
+            amount, spread = builder.load(builder.gep(factors.data, [loop.index])), lanes(ir.Undefined)
+            for lane in range(LANES):
+                spread = builder.insert_element(spread, amount, ir.IntType(32)(lane))
+            for total, k in zip(sums, arguments[4:], strict=True):
+                address = builder.bitcast(builder.gep(rows.data, [builder.add(start, k)]), lanes.as_pointer())
+                product = builder.fmul(spread, builder.load(address, align=8, typ=lanes), flags=["contract"])
+                builder.store(builder.fadd(builder.load(total), product, flags=["contract"]), total)
+        totals = [builder.load(total) for total in sums]
+        each = [
+            builder.extract_element(total, ir.IntType(32)(lane)) for total in totals for lane in range(LANES)
+        ]
+        return context.make_tuple(builder, signature.return_type, each)
 
-    return sums(sums, amount, table, start), generate
+    assert (table.dtype, lines.dtype.bitwidth, amounts.dtype) == (types.float64, 64, types.float64)
+    assert table.layout == lines.layout == amounts.layout == "C"
+    return types.UniTuple(types.float64, 2 * LANES)(table, lines, amounts, *[types.int64] * 3), generate
 
 
-@inlined
+@step
 def add_lines(
     table: np.ndarray, lines: np.ndarray, amounts: np.ndarray, n: int, scores: np.ndarray, row: int
 ) -> None:
     """scores[row] += the sum over the first `n` lines of amount * table[line], for a `padded` table."""
-    n_classes, stride = scores.shape[1], np.uint64(table.shape[1])
+    n_classes = scores.shape[1]
     for k in range(0, n_classes, 2 * LANES):
-        low = high = (0.0, 0.0, 0.0, 0.0)
-        further = np.uint64(LANES if k + LANES < n_classes else 0)
-        for t in range(n):
-            start = lines[t] * stride + np.uint64(k)
-            low = _plus_lanes(low, amounts[t], table, start)
-            high = _plus_lanes(high, amounts[t], table, start + further)
-        both = low + high
-        for lane in range(min(2 * LANES, n_classes - k)):
-            scores[row, np.uint64(k + lane)] += both[lane]
+        sums = _sum_lanes(table, lines, amounts, n, k, k + LANES if k + LANES < n_classes else k)
+        for lane in range(2 * LANES):
+            if k + lane < n_classes:
+                scores[row, np.uint64(k + lane)] += sums[lane]

@@ -1,8 +1,7 @@
 """Terms that are read from a table: one line for each value of each coded column."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -23,6 +22,7 @@ class CellFinder:
         """`known` marks the cells that the model has something to say about. The others get -1."""
         self.levels, self.starts = levels, cell_starts(levels)
         self.cell = np.append(np.where(known, np.arange(len(known)), -1), -1)
+        self._respellers: dict[int, Callable[[str], str]] = {}
         self._last: tuple[Sequence[Levels], tuple[np.ndarray, np.ndarray]] = (
             levels,
             (self.starts, self.cell),
@@ -33,15 +33,15 @@ class CellFinder:
         last = self._last
         if levels is not last[0] and levels != last[0]:
             places: list[int] = []
-            for start, own, index, values in zip(
-                self.starts.tolist(), self.levels, self._indexes, levels, strict=False
+            for j, (start, own, values) in enumerate(
+                zip(self.starts.tolist(), self.levels, levels, strict=False)
             ):
                 places.append(start)
                 if isinstance(own, range):
                     places += range(start + 1, start + 1 + min(len(own), len(values)))
                     places += [-1] * (len(values) - len(own))
                 else:
-                    places += _places_of(values, index)
+                    places += self._places(j, values)
             last = self._last = levels, (cell_starts(levels), self.cell[places])
         assert len(levels) == len(self.levels)
         return last[1]
@@ -50,6 +50,22 @@ class CellFinder:
         """Each row's cell in each column."""
         starts, cells = self.translation(coded.levels)
         return cells.take(coded.codes + (starts[:-1] + 1))
+
+    def _places(self, column: int, values: Levels) -> list[int]:
+        """Each value's cell. One that is not known may be a known one in another spelling: `RED` for `red`."""
+        index = self._indexes[column]
+        places = [index.get(value, -1) for value in values]
+        if -1 not in places:
+            return places
+        if column not in self._respellers:
+            from tallybayes.data.cells.spellings import respeller
+
+            self._respellers[column] = respeller(map(str, index))
+        respelled = self._respellers[column]
+        return [
+            index.get(respelled(str(value)), -1) if at < 0 else at
+            for at, value in zip(places, values, strict=True)
+        ]
 
     @cached_property
     def _indexes(self) -> list[dict[str | int, int]]:
@@ -60,18 +76,6 @@ class CellFinder:
             else {value: cell for cell, value in enumerate(values, start + 1) if known[cell]}
             for start, values in zip(self.starts.tolist(), self.levels, strict=False)
         ]
-
-
-def _places_of(values: Levels, index: dict[Any, int]) -> list[int]:
-    """Each value's cell. One that is not known may be a known one in another spelling: `RED` for `red`."""
-    places = [index.get(value, -1) for value in values]
-    if -1 in places and isinstance(values, tuple):
-        from tallybayes.data.cells.spellings import respell
-
-        strays = [at for at, place in enumerate(places) if place < 0]
-        for at, value in zip(strays, respell([values[at] for at in strays], index), strict=True):
-            places[at] = index.get(value, -1)
-    return places
 
 
 def spell_values(coding: Coding, name: str, coded: Coded, column: int, rows: np.ndarray) -> list[str]:
@@ -96,7 +100,7 @@ class Lookup(Terms):
         known: np.ndarray,
         columns: np.ndarray | None = None,
     ) -> None:
-        """`table` is the evidence of the tally's `cells`, as classes x cells."""
+        """`table` is the evidence of the tally's `cells`, as classes x cells. `columns` are in order."""
         self.schema, self.coding, self.cells, self.known = schema, coding, cells, known
         self.columns = np.arange(len(cells.levels)) if columns is None else columns
         self.n_classes, self.table = len(table), padded(table.T)
@@ -110,7 +114,8 @@ class Lookup(Terms):
     def add_to(self, batch: Batch, scores: np.ndarray) -> None:
         coded = self.coding.code(batch)
         starts, cells = self.finder.translation(coded.levels)
-        _add_codes(coded.codes, self.columns, starts, cells, self.table, scores)
+        codes = coded.codes if len(self.columns) == len(coded.levels) else coded.codes[:, self.columns]
+        _add_codes(codes, starts[self.columns] + 1, cells, self.table, scores)
 
     def cells_of(self, batch: Batch) -> np.ndarray:
         """Each row's cell for each term, or -1."""
@@ -171,17 +176,10 @@ def add_cells(cells: np.ndarray, table: np.ndarray, scores: np.ndarray) -> None:
 
 @kernel
 def _add_codes(
-    codes: np.ndarray,
-    columns: np.ndarray,
-    starts: np.ndarray,
-    cells: np.ndarray,
-    table: np.ndarray,
-    scores: np.ndarray,
+    codes: np.ndarray, firsts: np.ndarray, cells: np.ndarray, table: np.ndarray, scores: np.ndarray
 ) -> None:
-    lines, ones = np.empty(len(columns), np.uint64), np.ones(len(columns))
+    lines, ones, blank = np.empty(len(firsts), np.uint64), np.ones(len(firsts)), np.uint64(len(table) - 1)
     for i in range(len(codes)):
-        for t in range(len(columns)):
-            j = np.uint64(columns[t])
-            cell = cells[np.uint64(starts[j] + codes[i, j] + 1)]
-            lines[t] = len(table) - 1 if cell < 0 else cell
-        add_lines(table, lines, ones, len(columns), scores, i)
+        for t in range(len(firsts)):
+            lines[t] = min(np.uint64(cells[np.uint64(firsts[t] + codes[i, t])]), blank)  # -1 turns huge.
+        add_lines(table, lines, ones, len(firsts), scores, i)

@@ -9,6 +9,7 @@ import numpy as np
 from tallybayes.compiled import kernel
 from tallybayes.data.batch import Batch
 from tallybayes.models.calibration import Calibration
+from tallybayes.models.exponential import exponentiate
 from tallybayes.models.terms import Step, Terms, log
 
 
@@ -79,16 +80,23 @@ def settle_impossible(scores: np.ndarray, priors: np.ndarray) -> None:
 @kernel
 def softmax_in_place(scores: np.ndarray) -> np.ndarray:
     """exp(score) / the sum of exp(scores). Taking the highest score away first keeps exp from underflowing."""
-    for i in range(len(scores)):
-        highest, total = -np.inf, 0.0
-        for k in range(scores.shape[1]):
-            highest = max(highest, scores[i, k])
-        for k in range(scores.shape[1]):
-            gap = scores[i, k] - highest
-            scores[i, k] = 0.0 if gap < -746 else np.exp(gap)
-            total += scores[i, k]
-        for k in range(scores.shape[1]):
-            scores[i, k] /= total
+    n_classes, flat = scores.shape[1], scores.reshape(-1)
+    height = max(1, 2048 // n_classes)
+    for top in range(0, len(scores), height):
+        bottom = min(top + height, len(scores))
+        for i in range(np.uint64(top), np.uint64(bottom)):
+            highest = scores[i, 0]
+            for k in range(1, n_classes):
+                highest = scores[i, k] if scores[i, k] > highest else highest
+            for k in range(n_classes):
+                scores[i, k] -= highest
+        exponentiate(flat[top * n_classes : bottom * n_classes])
+        for i in range(np.uint64(top), np.uint64(bottom)):
+            total = 0.0
+            for k in range(n_classes):
+                total += scores[i, k]
+            for k in range(n_classes):
+                scores[i, k] /= total
     return scores
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from tallybayes.data.batch import Batch
 from tallybayes.data.schema import Label
 from tallybayes.data.source import Source
+from tallybayes.display import html_of
 from tallybayes.errors import DataError, OptionError
 from tallybayes.models.model import Model
 from tallybayes.models.spec import Spec
@@ -119,6 +120,9 @@ class Evaluation:
             "notes": self.notes,
         }
 
+    def _repr_html_(self) -> str:
+        return html_of(self)
+
     def __repr__(self) -> str:
         metrics = self._board.metrics()
         return f"Evaluation({self.method}: accuracy {metrics['accuracy']:.4f}, log loss {metrics['log_loss']:.4f})"
@@ -225,10 +229,7 @@ def evaluate_on(model: Model, test: Source, threads: Threads, most_cells: float 
 
 def _as_known(labels: Iterable[Label], known: Sequence[Label]) -> list[Label]:
     """Labels in the model's own spelling: `Yes` for `yes`."""
-    from tallybayes.data.cells.spellings import respell
+    from tallybayes.data.cells.spellings import respeller
 
-    words = [label for label in known if isinstance(label, str)]
-    return [
-        label if label in known or not isinstance(label, str) else respell([label], words)[0]
-        for label in labels
-    ]
+    respelled = respeller(label for label in known if isinstance(label, str))
+    return [respelled(label) if isinstance(label, str) and label not in known else label for label in labels]

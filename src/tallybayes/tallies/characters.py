@@ -9,7 +9,7 @@ import unicodedata
 
 import numpy as np
 
-from tallybayes.compiled import inlined, kernel
+from tallybayes.compiled import kernel, step
 from tallybayes.data.blocks import Strings
 
 UNKNOWN, GAP, LETTER, DIGIT, SINGLE, SILENT = range(6)
@@ -82,7 +82,7 @@ def _learn_characters(texts: Strings) -> np.ndarray:
             TABLE[code] = _entry(chr(code))
 
 
-@inlined
+@step
 def decode(data: np.ndarray, at: int, stop: int) -> tuple[int, int]:
     """The character that starts at a byte of UTF-8, and where the next one starts."""
     code = np.int64(data[np.uint64(at)])

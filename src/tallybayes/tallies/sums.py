@@ -71,7 +71,12 @@ class SumCounter(Counter):
 def sum_rows(rows: Sparse, groups: Groups, cut: float = AS_THEY_ARE) -> tuple[np.ndarray, bool]:
     """Each class's column sums, and whether no cell was missing, negative or infinite."""
     sums = empty_counts(groups.n, rows.width)
-    return sums, _sum_rows(rows.offsets, rows.columns, rows.values, cut, groups.codes, groups.weights, sums)
+    order = np.argsort(
+        groups.codes.astype(np.int16), kind="stable"
+    )  # So that a class's sums stay in the cache.
+    return sums, _sum_rows(
+        rows.offsets, rows.columns, rows.values, cut, order, groups.codes, groups.weights, sums
+    )
 
 
 @inlined
@@ -94,12 +99,13 @@ def _sum_rows(
     columns: np.ndarray,
     values: np.ndarray,
     cut: float,
+    order: np.ndarray,
     groups: np.ndarray,
     weights: np.ndarray,
     sums: np.ndarray,
 ) -> bool:
     ordinary, width = True, np.uint64(sums.shape[1])
-    for i in np.argsort(groups, kind="mergesort"):  # Class by class, so that its sums stay in the cache.
+    for i in order:
         k, weight = groups[i], weights[i]
         if k >= 0:
             for entry in range(np.uint64(offsets[i]), np.uint64(offsets[i + 1])):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallybayes.compiled import inlined, kernel
+from tallybayes.compiled import kernel, step
 from tallybayes.data.blocks import Strings
 from tallybayes.tallies.characters import (
     DIGIT,
@@ -63,7 +63,7 @@ def tokenise(texts: Strings, clean: bool = True) -> Tokens:
 def _cut_plain(
     offsets: np.ndarray, data: np.ndarray, out: np.ndarray, starts: np.ndarray, rows: np.ndarray
 ) -> None:
-    n_words, end = 0, 0
+    n_words = end = rows[0]
     for row in range(len(offsets) - 1):
         at, stop = offsets[row], offsets[row + 1]
         while at <= stop:
@@ -90,10 +90,10 @@ def _cut_clean(
     for row in range(len(offsets) - 1):
         longest = max(longest, offsets[row + 1] - offsets[row])
     text = np.empty(longest + 8, np.int32)
-    n_words, end = 0, 0
+    n_words = end = rows[0]
     for row in range(len(offsets) - 1):
         length = _look_up(data, offsets[row], offsets[row + 1], table, text)
-        at = 0
+        at = np.int64(0)
         while at < length:
             role = _role(text, at)
             if role == GAP:
@@ -113,7 +113,7 @@ def _cut_clean(
         rows[row + 1] = n_words
 
 
-@inlined
+@step
 def _look_up(data: np.ndarray, at: int, stop: int, table: np.ndarray, text: np.ndarray) -> int:
     """Fill `text` with the table's entry for each character, then spaces to look ahead into."""
     length = 0
@@ -127,17 +127,17 @@ def _look_up(data: np.ndarray, at: int, stop: int, table: np.ndarray, text: np.n
     return length
 
 
-@inlined
+@step
 def _role(text: np.ndarray, at: int) -> int:
     return text[np.uint64(at)] & ROLE
 
 
-@inlined
+@step
 def _code(text: np.ndarray, at: int) -> int:
     return text[np.uint64(at)] >> FOLDED_SHIFT
 
 
-@kernel
+@step
 def _word(text: np.ndarray, at: int, out: np.ndarray, end: int) -> tuple[int, int]:
     """Letters and digits, with apostrophes inside: mp3, don't."""
     while LETTER <= _role(text, at) <= DIGIT or (
@@ -147,7 +147,7 @@ def _word(text: np.ndarray, at: int, out: np.ndarray, end: int) -> tuple[int, in
     return at, end
 
 
-@kernel
+@step
 def _number(text: np.ndarray, at: int, out: np.ndarray, end: int) -> tuple[int, int]:
     """Digits, with points and commas inside: 1,000.50 has six."""
     digits = 0
@@ -161,14 +161,14 @@ def _number(text: np.ndarray, at: int, out: np.ndarray, end: int) -> tuple[int, 
     return at, _write(b">", out, _encode(ord("0") + digits % 10, out, end))
 
 
-@kernel
+@step
 def _starts_address(text: np.ndarray, at: int) -> bool:
     if (_role(text, at + 3) != GAP) & (_code(text, at + 4) != 0x3A) & (_code(text, at + 5) != 0x3A):
         return False  # Nearly every word is settled here, by having no point or colon in the right place.
     return _reads(text, at, b"www.") or _reads(text, at, b"http://") or _reads(text, at, b"https://")
 
 
-@kernel
+@step
 def _address(text: np.ndarray, at: int, out: np.ndarray, end: int) -> tuple[int, int]:
     """An address runs to a space or a comma, or to the Chinese that may follow it without one."""
     while SPACE < _code(text, at) < 0x80 and _code(text, at) != COMMA:
@@ -176,7 +176,7 @@ def _address(text: np.ndarray, at: int, out: np.ndarray, end: int) -> tuple[int,
     return at, _write(b"<url>", out, end)
 
 
-@kernel
+@step
 def _reads(text: np.ndarray, at: int, letters: bytes) -> bool:
     place = 0
     while place < len(letters) and _code(text, at + place) == letters[place]:
@@ -184,14 +184,14 @@ def _reads(text: np.ndarray, at: int, letters: bytes) -> bool:
     return place == len(letters)
 
 
-@kernel
+@step
 def _write(letters: bytes, out: np.ndarray, end: int) -> int:
     for place in range(len(letters)):
         out[end + place] = letters[place]
     return end + len(letters)
 
 
-@kernel
+@step
 def _encode(code: int, out: np.ndarray, end: int) -> int:
     """Write a character as UTF-8, and return the new end."""
     if code < 0x80:

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tallybayes.compiled import inlined, kernel
+from tallybayes.compiled import kernel, step
 from tallybayes.data.blocks import Strings, gather_runs
 from tallybayes.tallies.characters import is_cjk
 
@@ -86,13 +86,13 @@ def _eights(data: np.ndarray) -> np.ndarray:
     return np.ndarray(len(data) - 7, "<u8", data, strides=(1,))
 
 
-@inlined
+@step
 def _piece(eights: np.ndarray, at: int, stop: int) -> np.uint64:
     """Up to eight bytes of a word."""
     return eights[np.uint64(at)] << np.uint64(8 * max(8 - (stop - at), 0))
 
 
-@inlined
+@step
 def _hash(eights: np.ndarray, start: int, stop: int) -> np.int64:
     """For words of one length up to eight bytes, equal hashes mean equal words: each step can be undone."""
     mixed = np.uint64(stop - start)
@@ -104,7 +104,7 @@ def _hash(eights: np.ndarray, start: int, stop: int) -> np.int64:
     return np.int64(mixed)
 
 
-@inlined
+@step
 def _slot(
     own: np.ndarray,
     slots: np.ndarray,
@@ -135,20 +135,35 @@ def _number(
     eights: np.ndarray, starts: np.ndarray, stops: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each stretch's number, the hash table, and the start, stop and hash of each distinct word."""
-    size = 4
-    while size < 1.5 * len(starts):
-        size *= 2
-    slots, known = np.full(size, -1, np.int32), np.empty((len(starts), 3), np.int64)
-    numbers, n_known = np.empty(len(starts), np.int32), 0
-    for i in range(len(starts)):
-        hashed = _hash(eights, starts[i], stops[i])
-        slot = _slot(eights, slots, known, eights, starts[i], stops[i], hashed)
-        if slots[slot] < 0:
-            slots[slot] = n_known
-            known[n_known, 0], known[n_known, 1], known[n_known, 2] = starts[i], stops[i], hashed
-            n_known += 1
-        numbers[i] = slots[slot]
+    slots, known = np.full(1024, -1, np.int32), np.empty((len(starts), 3), np.int64)
+    hashes, numbers, n_known = _hashes(eights, starts, stops), np.empty(len(starts), np.int32), 0
+    done = 0
+    while done < len(starts):
+        if 3 * n_known > len(slots):
+            slots = np.full(4 * len(slots), -1, np.int32)
+            for word in range(n_known):
+                slots[_slot(eights, slots, known, eights, known[word, 0], known[word, 1], known[word, 2])] = (
+                    word
+                )
+        stop = min(len(starts), done + len(slots) // 2 - n_known)  # The table stays at least half empty.
+        for i in range(np.uint64(done), np.uint64(stop)):
+            slot = np.uint64(_slot(eights, slots, known, eights, starts[i], stops[i], hashes[i]))
+            if slots[slot] < 0:
+                slots[slot] = n_known
+                known[n_known, 0], known[n_known, 1], known[n_known, 2] = starts[i], stops[i], hashes[i]
+                n_known += 1
+            numbers[i] = slots[slot]
+        done = stop
     return numbers, slots, known[:n_known]
+
+
+@kernel
+def _hashes(eights: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    """All before any is looked up, so that the look-ups need not wait for each other."""
+    hashes = np.empty(len(starts), np.int64)
+    for i in range(len(starts)):
+        hashes[i] = _hash(eights, starts[i], stops[i])
+    return hashes
 
 
 @kernel
@@ -160,8 +175,7 @@ def _find(
     starts: np.ndarray,
     stops: np.ndarray,
 ) -> np.ndarray:
-    numbers = np.empty(len(starts), np.int64)
+    numbers = _hashes(eights, starts, stops)
     for i in range(len(starts)):
-        hashed = _hash(eights, starts[i], stops[i])
-        numbers[i] = slots[_slot(own, slots, known, eights, starts[i], stops[i], hashed)]
+        numbers[i] = slots[_slot(own, slots, known, eights, starts[i], stops[i], numbers[i])]
     return numbers

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tallybayes.compiled import exact_kernel, inlined
+from tallybayes.compiled import exact_kernel, step
 from tallybayes.data.batch import Batch
 from tallybayes.data.blocks import dense
 from tallybayes.errors import OptionError
@@ -37,7 +37,9 @@ def learn_bins(rules: Any, sample: Batch, threads: Threads) -> Bins:
     def edges(column: int, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
         rule = rules.get(names[column], "mdl") if isinstance(rules, Mapping) else rules
         if isinstance(rule, str):
-            cuts = mdl_cuts(values, groups.codes[rows], groups.weights[rows], groups.n, n_log_n)
+            cuts = np.flatnonzero(
+                mdl_cuts(values, groups.codes[rows], groups.weights[rows], groups.n, n_log_n)
+            )
         elif isinstance(rule, Integral):
             cuts = quantile_cuts(values, groups.weights[rows], int(rule))
         else:
@@ -96,7 +98,7 @@ def quantile_cuts(values: np.ndarray, weights: np.ndarray, n_bins: int) -> np.nd
     return places[np.unique(np.searchsorted((below[:-1] + below[1:]) / 2, wanted))]
 
 
-@inlined
+@step
 def _n_log_n(n: float, table: np.ndarray) -> float:
     if n < len(table) and n == int(n) and n >= 0:
         return table[int(n)]
@@ -107,13 +109,13 @@ def _n_log_n(n: float, table: np.ndarray) -> float:
 def mdl_cuts(
     values: np.ndarray, classes: np.ndarray, weights: np.ndarray, n_classes: int, table: np.ndarray
 ) -> np.ndarray:
-    """Fayyad and Irani's cuts, as places among sorted values. `table` holds n log2 n for whole n.
+    """Fayyad and Irani's cuts, marked among sorted values. `table` holds n log2 n for whole n.
 
     A range is cut where the classes' entropy falls most, if the gain pays for describing the cut.
     """
     is_cut = np.zeros(len(values) + 1, np.bool_)
     left, right = np.zeros(n_classes), np.zeros(n_classes)
-    start, stop = 0, len(values)
+    start, stop = np.int64(0), len(values)
     while start < len(values):
         place = _best_cut(values, classes, weights, start, stop, left, right, table)
         if place > 0:
@@ -122,10 +124,10 @@ def mdl_cuts(
             start, stop = stop, stop + 1
             while stop < len(values) and not is_cut[stop]:
                 stop += 1
-    return np.flatnonzero(is_cut)
+    return is_cut
 
 
-@exact_kernel
+@step
 def _best_cut(
     values: np.ndarray,
     classes: np.ndarray,
@@ -144,7 +146,7 @@ def _best_cut(
     if k < 2 or n <= 1:
         return 0
     # n * entropy = n log n - the sum of count log count, and moving one row changes one count on each side.
-    n_left, sums, lowest, best = 0.0, _n_log_n(n, table) - n * entropy, np.inf, 0
+    n_left, sums, lowest, best = 0.0, _n_log_n(n, table) - n * entropy, np.inf, np.int64(0)
     for i in range(start, stop - 1):
         c, weight = classes[i], weights[i]
         sums -= _n_log_n(left[c], table) + _n_log_n(right[c], table)
@@ -161,9 +163,15 @@ def _best_cut(
     return best if entropy - lowest > max(cost / n, 1e-11) else 0
 
 
-@exact_kernel
+@step
 def _split_counts(
-    classes: np.ndarray, weights: np.ndarray, start: int, cut: int, stop: int, left: np.ndarray, right: np.ndarray
+    classes: np.ndarray,
+    weights: np.ndarray,
+    start: int,
+    cut: int,
+    stop: int,
+    left: np.ndarray,
+    right: np.ndarray,
 ) -> None:
     left.fill(0.0)
     right.fill(0.0)
@@ -173,7 +181,7 @@ def _split_counts(
         right[classes[i]] += weights[i]
 
 
-@exact_kernel
+@step
 def _entropy(counts: np.ndarray, table: np.ndarray) -> tuple[float, float, float]:
     """The number of rows, the number of classes that have any, and their entropy in bits."""
     n, k, sums = 0.0, 0.0, 0.0

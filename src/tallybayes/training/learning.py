@@ -4,6 +4,7 @@ from typing import Any
 
 from tallybayes.data.batch import Batch
 from tallybayes.data.source import Source
+from tallybayes.models.default.spec import TallySpec
 from tallybayes.models.dependent import DependentSpec
 from tallybayes.models.model import Model
 from tallybayes.models.naive_bayes import NaiveBayesSpec
@@ -20,6 +21,10 @@ RANKING_BINS = 10
 
 def learn(spec: Spec, source: Source, executor: Executor) -> Model:
     """A model without its calibration."""
+    if isinstance(spec, TallySpec):
+        from tallybayes.training.default import fitting  # Its optimiser is slow to import.
+
+        return fitting.fit(spec, source, executor)
     layout, learned = spec.fixed_layout(source.schema), None
     if layout is None:
         source = read_once(source, executor)

@@ -7,6 +7,7 @@ from itertools import zip_longest
 from tallybayes.data.schema import Column, Schema
 from tallybayes.data.source import Source
 from tallybayes.errors import ModelError
+from tallybayes.models.default.spec import TallySpec
 from tallybayes.models.model import Model
 from tallybayes.models.records import same
 from tallybayes.models.spec import Spec
@@ -28,6 +29,10 @@ def with_spec(model: Model, spec: Spec) -> Model:
 
 def update(model: Model, source: Source, executor: Executor) -> Model:
     """The model with more rows. Its bins, structure and calibration stay as they are."""
+    if isinstance(model.spec, TallySpec):
+        from tallybayes.training.default import fitting
+
+        return fitting.update(model, source, executor)
     return model.with_tally(model.tally + count(model.layout, source, executor))
 
 
