@@ -1,0 +1,87 @@
+"""From any result to the sections that present it, and to its figure."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from tallybayes.errors import OptionError
+from tallybayes.models.explanation import Explanation
+from tallybayes.models.model import Model
+from tallybayes.report.blocks import Section
+from tallybayes.report.language import speaking
+from tallybayes.report.views import columns, comparison, data, model, nomogram, performance, reasons, settings
+from tallybayes.studies.association import Correlations
+from tallybayes.studies.comparison import Comparison
+from tallybayes.studies.curves import Curves
+from tallybayes.studies.distributions import Distributions
+from tallybayes.studies.dropping import Dropped
+from tallybayes.studies.evaluation import Evaluation
+from tallybayes.studies.inspection import Inspection
+from tallybayes.studies.nomogram import Nomogram
+from tallybayes.studies.profile import Profile
+from tallybayes.studies.ranking import Ranking
+from tallybayes.studies.reasons import Case, Drivers, Mistakes
+from tallybayes.studies.regressions import Regressions
+from tallybayes.studies.sweeps import Contrast, LossCurve, Sweep
+from tallybayes.studies.words import TopWords
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_VIEWS: dict[type, Callable[[Any], Section]] = {
+    Profile: data.profile_section,
+    TopWords: data.words_section,
+    Ranking: columns.ranking_section,
+    Distributions: columns.distributions_section,
+    Correlations: columns.correlations_section,
+    Regressions: columns.regressions_section,
+    Evaluation: performance.evaluation_section,
+    Curves: performance.curves_section,
+    Comparison: comparison.comparison_section,
+    Sweep: settings.sweep_section,
+    Contrast: settings.contrast_section,
+    Dropped: settings.dropped_section,
+    LossCurve: settings.loss_section,
+    Drivers: reasons.drivers_section,
+    Case: reasons.case_section,
+    Mistakes: reasons.mistakes_section,
+    Nomogram: nomogram.nomogram_section,
+    Model: model.model_section,
+    Explanation: model.explanation_section,
+}
+
+
+def sections_of(*results: Any) -> list[Section]:
+    """The sections of some results in the current language. None stands for a study that did not apply."""
+    sections = []
+    for result in results:
+        if isinstance(result, Inspection):
+            sections += [*sections_of(result.profile), data.findings_section(result.findings)]
+            sections += sections_of(
+                result.ranking, result.distributions, result.correlations, result.regressions, result.words
+            )
+        elif type(result) in _VIEWS:
+            sections.append(_VIEWS[type(result)](result))
+        elif result is not None:
+            raise OptionError(f"A {type(result).__name__} is no study's result, evaluation or explanation.")
+    return sections
+
+
+def figure(result: Any, lang: str = "en") -> Figure:
+    """The matplotlib figure of a study's result, an evaluation or an explanation, in `en` or `zh`.
+
+    >>> import tallybayes as tb
+    >>> iris = tb.read_data("example:iris")
+    >>> len(figure(tb.Study(iris.X, iris.y).inspect().distributions).axes)
+    4
+    """
+    from tallybayes.report.drawing import compose
+
+    if isinstance(result, Inspection):
+        raise OptionError("An inspection has several figures. Choose one, as in figure(result.correlations).")
+    with speaking(lang):
+        charts = [chart for section in sections_of(result) for chart in section.charts]
+        if not charts:
+            raise OptionError("There is nothing to draw: the result is empty, or the study did not apply.")
+        return compose(charts[0].panels)

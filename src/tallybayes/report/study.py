@@ -1,0 +1,216 @@
+"""The studies from Python: ordinary X, y and estimators in, plain data out."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tallybayes.data.batch import Batch, Labels
+from tallybayes.data.memory import source_of
+from tallybayes.data.schema import Column, Label
+from tallybayes.data.source import Source
+from tallybayes.data.targets import label_array, target_column
+from tallybayes.errors import DataError, OptionError
+from tallybayes.estimators.base import Estimator
+from tallybayes.models.naive_bayes import NaiveBayesSpec
+from tallybayes.models.single_kind import SingleKindSpec
+from tallybayes.models.spec import Spec
+from tallybayes.report.language import check_language, speaking
+from tallybayes.studies import comparison, curves, dropping, nomogram, reasons, sweeps, words
+from tallybayes.studies.bench import Bench
+from tallybayes.studies.columns import Columns
+from tallybayes.studies.dossier import compile_dossier
+from tallybayes.studies.evaluation import Evaluation
+from tallybayes.studies.inspection import DRAWN, Inspection, inspect_columns
+from tallybayes.studies.rows import draw_rows
+from tallybayes.training.executor import Threads
+
+Models = Sequence[Any] | Mapping[str, Any]
+"""tallybayes estimators, scikit-learn classifiers, or "sklearn-nb", "logistic", "tree" and "svm"."""
+
+
+class Study:
+    """Data, a model and one set of folds. Each method is a study, whose result `tallybayes.figure` draws.
+
+    Parameters
+    ----------
+    model : `TallyClassifier` (the default), `NaiveBayes`, `AODE` or `TAN`. It gives the options, and is left
+        as it is. Where none is given, the studies of naive Bayes' own settings use `NaiveBayes()`.
+    cv, holdout, seed, repeats : As for `cross_validate`. Without `cv`, 10 folds, or 5 for large data.
+    rows : Study a stratified sample of so many rows, or "all". By default, the limit follows from the work.
+    continuous : `y` holds measurements. They can only be inspected.
+    name, target : What to call the data and `y`.
+
+    Examples
+    --------
+    >>> import tallybayes as tb
+    >>> iris = tb.read_data("example:iris")
+    >>> study = Study(iris.X, iris.y, tb.NaiveBayes())
+    >>> len(study.drop_columns().without), study.mistakes().n_tested
+    (4, 150)
+    """
+
+    def __init__(
+        self,
+        X: Any,
+        y: Any,
+        model: Estimator | None = None,
+        *,
+        cv: int | str | None = None,
+        holdout: float | None = None,
+        seed: int = 0,
+        repeats: int = 1,
+        rows: int | str | None = None,
+        continuous: bool = False,
+        name: str = "X",
+        target: str | None = None,
+    ) -> None:
+        self._spec = comparison.default_spec() if model is None else _spec_of(model)
+        self._naive = NaiveBayesSpec() if model is None else self._spec
+        self._split = {"cv": cv, "holdout": holdout, "repeats": repeats}
+        self._call = {"model": model, **self._split, "seed": seed, "rows": rows}
+        self._threads = Threads(model and model.n_jobs)
+        kinds = self._spec.kinds
+        source = _measured(source_of(X, kinds=kinds), y) if continuous else source_of(X, y, kinds=kinds)
+        column = Column(target or target_column(y, ("",)).name, "numeric" if continuous else "category")
+        source = replace(source, name=name, schema=replace(source.schema, target=column))
+        self._rows, self._notes = draw_rows(source, self._threads, rows, seed), source.notes
+
+    @cached_property
+    def _bench(self) -> Bench:
+        return Bench(self._rows, self._threads, **self._split)  # type: ignore[arg-type]
+
+    def inspect(self, columns: int = DRAWN) -> Inspection:
+        """The data's profile, findings, ranking, distributions, correlations, regressions and words."""
+        return inspect_columns(Columns(self._rows, self._threads), columns)
+
+    def evaluate(self) -> Evaluation:
+        """The held-out predictions for the rows studied, and their metrics."""
+        return self._bench.run(self._spec).evaluation
+
+    def compare(self, models: Models | None = None) -> comparison.Comparison:
+        """Models on these folds, each against the first. By default, all of tallybayes' own."""
+        return compare([self], models)
+
+    def alpha(self, values: Sequence[float] = sweeps.ALPHAS) -> sweeps.Sweep:
+        """Accuracy against the smoothing: by default 20 values from 0.01 to 10."""
+        return sweeps.sweep_alpha(self._bench, self._naive, values)
+
+    def columns_kept(self, values: Sequence[int] | None = None) -> sweeps.Sweep:
+        """Accuracy and calibration against the number of columns, or words, that are kept."""
+        return sweeps.sweep_kept(self._bench, self._naive, values)
+
+    def drop_columns(self) -> dropping.Dropped:
+        """Accuracy and log loss without each column in turn."""
+        return dropping.drop_columns(self._bench, self._naive)
+
+    def priors(self) -> sweeps.Contrast:
+        """The empirical prior against a uniform one."""
+        return sweeps.contrast_priors(self._bench, self._naive)
+
+    def cleaning(self) -> sweeps.Contrast:
+        """Raw against cleaned text."""
+        return sweeps.contrast_cleaning(self._bench, self._naive)
+
+    def curves(self) -> curves.Curves:
+        """ROC, precision-recall and reliability, before and after calibration."""
+        return curves.draw_curves(self._bench, curves.before_and_after(self._spec, len(self._rows.classes)))
+
+    def learning_curve(self, shares: Sequence[float] = sweeps.SHARES) -> sweeps.Sweep:
+        """Accuracy against the rows learned: these shares of each fold's training rows, and all of them."""
+        return sweeps.learning_curve(self._bench, self._spec, shares)
+
+    def loss_curve(self) -> sweeps.LossCurve:
+        """The default model's training loss at each step of its optimiser."""
+        return sweeps.loss_curve(self._bench.fit(self._spec))
+
+    def drivers(self) -> reasons.Drivers:
+        """The terms by how far they move the scores."""
+        return reasons.weigh_terms(self._bench, self._spec)
+
+    def mistakes(self, n: int = 6) -> reasons.Mistakes:
+        """The `n` rows that were wrong by the widest margin, each with its evidence."""
+        return reasons.worst_mistakes(self._bench, self._spec, n)
+
+    def top_words(self, n: int = 10) -> words.TopWords:
+        """The `n` most telling words of each class."""
+        return words.top_words(self._bench.rows, self._naive, self._threads, n)
+
+    def nomogram(self, classes: tuple[Label, Label] | None = None) -> nomogram.Nomogram:
+        """Naive Bayes as rulers of points, for the first of two `classes` against the second."""
+        return nomogram.draw_nomogram(self._bench, self._naive, classes)
+
+    def report(
+        self, path: str | os.PathLike[str], lang: str = "en", figures: str | os.PathLike[str] | None = None
+    ) -> None:
+        """Write every study that applies as one HTML page, and as PNG and SVG into the folder `figures`."""
+        from tallybayes.report.documents import report_document
+        from tallybayes.report.page import publish
+
+        check_language(lang)
+        dossier = compile_dossier(self._bench, self._spec)
+        given = (f"{name}={value!r}" for name, value in self._call.items() if value is not None)
+        call = " ".join(
+            f"tallybayes.Study(X, y, {', '.join(given)}).report({Path(path).name!r}, {lang!r})".split()
+        )
+        with speaking(lang):
+            document = report_document(dossier, call, self._notes)
+            publish(document, Path(path), None if figures is None else Path(figures))
+
+
+def compare(studies: Sequence[Study], models: Models | None = None) -> comparison.Comparison:
+    """Several models on each of several data sets, against the first model.
+
+    >>> import tallybayes as tb
+    >>> iris = tb.read_data("example:iris")
+    >>> result = compare([Study(iris.X, iris.y, name="iris")], [tb.NaiveBayes(), tb.AODE()])
+    >>> [own.model for own in result.data_sets[0].models]
+    ['nb', 'aode']
+    """
+    if not isinstance(studies, Sequence) or not studies or not all(isinstance(own, Study) for own in studies):
+        raise OptionError("compare takes a list of studies, as in compare([Study(X, y)], models).")
+    benches = [study._bench for study in studies]
+    if models is None:
+        models = comparison.usual_models([bench.rows for bench in benches])
+    elif isinstance(models, Mapping):
+        models = {str(name): _entrant(model) for name, model in models.items()}
+    else:
+        models = list(map(_entrant, models))
+    return comparison.compare_models(benches, models)
+
+
+def _entrant(model: Any) -> Any:
+    """The classes with scikit-learn's names take prepared numbers, as scikit-learn's own do."""
+    is_mixed = isinstance(model, Estimator) and not issubclass(model.spec_type, SingleKindSpec)
+    return model.spec() if is_mixed else model
+
+
+def _spec_of(model: Any) -> Spec:
+    if not isinstance(spec := _entrant(model), Spec):
+        raise OptionError(
+            f"A study takes a TallyClassifier, NaiveBayes, AODE or TAN, not a {type(model).__name__}."
+        )
+    return spec
+
+
+def _measured(source: Source, y: Any) -> Source:
+    try:
+        values = np.asarray(label_array(y), np.float64)
+    except (TypeError, ValueError):
+        raise DataError("A continuous y must hold one number for each row.") from None
+    if len(values) != source.n_rows:
+        raise DataError(f"X has {source.n_rows} rows, and y has {len(values)}.")
+    return source.changed(partial(_with_values, values))
+
+
+def _with_values(values: np.ndarray, batch: Batch) -> Batch:
+    own = values[batch.first_row or 0 :][: batch.n_rows]
+    distinct = np.unique(own[np.isfinite(own)])
+    codes = np.where(np.isfinite(own), np.searchsorted(distinct, own), -1)
+    return replace(batch, labels=Labels(codes.astype(np.int32), tuple(distinct.tolist())))

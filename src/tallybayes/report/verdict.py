@@ -1,0 +1,150 @@
+"""The few sentences that open a report: how good, how sure, what drives it, and what to distrust."""
+
+from math import sqrt
+
+from tallybayes.report.language import _
+from tallybayes.report.views.data import warning
+from tallybayes.report.wording import (
+    listed,
+    method,
+    model_title,
+    number,
+    percent,
+    quoted,
+    sampling,
+    sentences,
+    term,
+)
+from tallybayes.studies.dossier import Dossier
+from tallybayes.studies.evaluation import Evaluation
+
+Z = 1.959964
+HONEST = 0.05
+"""Up to this calibration error, probabilities are called honest."""
+GRAVE = ("giveaway", "zeros", "copies", "few rows", "rare classes", "lopsided")
+
+
+def wilson_interval(share: float, n: int) -> tuple[float, float]:
+    """The 95% interval of a share of `n` rows."""
+    middle, reach = share + Z * Z / (2 * n), Z * sqrt(share * (1 - share) / n + Z * Z / (4 * n * n))
+    low, high = (round((middle + side * reach) / (1 + Z * Z / n), 12) for side in (-1, 1))
+    return low, high
+
+
+def headlines(dossier: Dossier) -> list[tuple[str, str, str]]:
+    metrics, design = dossier.evaluation.metrics, dossier.comparison.data_sets[0].design
+    low, high = map(percent, wilson_interval(metrics["accuracy"], design.held_out))
+    return [
+        (_("Accuracy"), percent(metrics["accuracy"]), _("{low} to {high}", low=low, high=high)),
+        (_("Baseline"), percent(metrics["baseline"]), _("always the largest class")),
+        ("ROC AUC", number(metrics["roc_auc"]), _("0.5 is guessing")),
+        (_("Log loss"), number(metrics["log_loss"]), _("lower is better")),
+    ]
+
+
+def verdict(dossier: Dossier, test: Evaluation | None) -> list[tuple[str, str]]:
+    """`test` is the evaluation of a model of all the rows on separate test rows."""
+    return [
+        (_("How good"), _how_good(dossier, test)),
+        (_("How sure"), _how_sure(dossier)),
+        (_("What drives it"), _what_drives_it(dossier)),
+        (_("What to distrust"), _what_to_distrust(dossier)),
+    ]
+
+
+def _how_good(dossier: Dossier, test: Evaluation | None) -> str:
+    result, contest = dossier.evaluation, dossier.comparison.data_sets[0]
+    accuracy, baseline = result.metrics["accuracy"], result.metrics["baseline"]
+    good = _(
+        "{model} is right on {accuracy} of rows that it has not seen ({method}). Always answering {name} "
+        "gives {baseline}.",
+        model=model_title(dossier.model),
+        accuracy=percent(accuracy),
+        method=method(contest.design),
+        name=quoted(result.classes[result.majority]),
+        baseline=percent(baseline),
+    )
+    if dossier.gain.low > 0:
+        gain = _(
+            "So the model avoids {share} of the baseline's mistakes.",
+            share=percent(dossier.gain.mean / (1 - baseline)),
+        )
+    elif dossier.gain.high < 0:
+        gain = _("The model is clearly less accurate than that.")
+    else:
+        gain = _("The difference could be chance: the model is not shown to beat the baseline.")
+    if test is None:
+        return sentences(good, gain)
+    tested = _(
+        "Trained on all {n:,} rows, it is right on {accuracy} of the {tested:,} separate test rows.",
+        n=contest.design.rows,
+        accuracy=percent(test.metrics["accuracy"]),
+        tested=int(test.confusion.sum()),
+    )
+    return sentences(good, gain, tested)
+
+
+def _how_sure(dossier: Dossier) -> str:
+    metrics, contest = dossier.evaluation.metrics, dossier.comparison.data_sets[0]
+    low, high = map(percent, wilson_interval(metrics["accuracy"], contest.design.held_out))
+    gap = dossier.confidence - metrics["accuracy"]
+    if metrics["calibration_error"] <= HONEST:
+        honesty = _("Its probabilities can be taken at about their face value.")
+    elif abs(gap) <= HONEST:
+        honesty = _("That fits on average, but single probabilities are rough.")
+    else:
+        honesty = _("It is too sure of itself.") if gap > 0 else _("It is less sure than it could be.")
+    better = [own for own in contest.models if own.accuracy_difference and own.accuracy_difference.low > 0]
+    rivals = _("None of the other models tried is clearly more accurate.") * (len(contest.models) > 1)
+    if better:
+        best = max(better, key=lambda own: own.accuracy)
+        rivals = _(
+            "{model} is clearly more accurate, at {accuracy}.",
+            model=model_title(best.model),
+            accuracy=percent(best.accuracy),
+        )
+    return sentences(
+        _("On new rows like these, expect {low} to {high} (95% interval).", low=low, high=high),
+        rivals,
+        _(
+            "The model's mean confidence in its answers is {confidence}.",
+            confidence=percent(dossier.confidence),
+        ),
+        honesty,
+    )
+
+
+def _what_drives_it(dossier: Dossier) -> str:
+    names, top = list(map(term, dossier.drivers.terms)), dossier.inspection.words
+    if not names:
+        return _("No column moves the scores: every row gets the prior.")
+    drives = _("The terms that move the scores most: {names}.", names=_("; ").join(names[:3]))
+    by_class = next(iter(top.words.values()), []) if top else []
+    words = [
+        _("{words} for {name}", words=listed(word for word, _odds in own[:3]), name=quoted(name))
+        for name, own in list(zip(top.classes if top else (), by_class, strict=False))[:3]
+        if own
+    ]
+    return sentences(
+        drives * (len(names) > 1 or not words),
+        _("Telling words: {words}.", words=_("; ").join(words)) * bool(words),
+    )
+
+
+def _what_to_distrust(dossier: Dossier) -> str:
+    profile, result = dossier.inspection.profile, dossier.evaluation
+    doubts = [warning(finding) for finding in dossier.inspection.findings if finding.kind in GRAVE][:3]
+    weakest = min((own for own in result.per_class if own["rows"]), key=lambda own: own["recall"])
+    if weakest["recall"] < result.metrics["accuracy"] - 0.1:
+        doubts.append(
+            _(
+                "The model finds only {share} of the rows of the class {name}.",
+                share=percent(weakest["recall"]),
+                name=quoted(weakest["class"]),
+            )
+        )
+    return sentences(
+        *doubts,
+        sampling(profile.rows_studied, profile.rows, profile.seed),
+        _("The figures hold only for rows that arise as these did, each independent of the others."),
+    )

@@ -1,0 +1,1 @@
+"""Each study's result as a section: what it says in words, its tables, and how to draw it."""

@@ -1,0 +1,35 @@
+"""What every study returns: named numbers, lists and arrays, with no model and no rows behind them."""
+
+from dataclasses import fields, is_dataclass
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from tallybayes.studies.evaluation import Evaluation
+
+
+class Result:
+    """The base of the studies' dataclasses. `tallybayes.figure` draws one, and a notebook displays it."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as JSON would hold it. A number that is not finite becomes None."""
+        return plain(self)
+
+    def _repr_html_(self) -> str:
+        return import_module("tallybayes.report.notebook").html_of(self)
+
+
+def plain(value: Any) -> Any:
+    """Dataclasses as dictionaries, and arrays as lists."""
+    if is_dataclass(value):
+        return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, Evaluation):
+        return plain(value.to_dict())
+    if isinstance(value, np.ndarray | np.generic):
+        return plain(value.tolist())
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return None if isinstance(value, float) and not np.isfinite(value) else value

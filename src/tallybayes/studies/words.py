@@ -1,0 +1,55 @@
+"""The words that most favour each class."""
+
+from dataclasses import dataclass
+from heapq import nlargest
+
+import numpy as np
+
+from tallybayes.data.schema import Label, Schema
+from tallybayes.data.source import Source
+from tallybayes.errors import DataError, OptionError
+from tallybayes.models.bags import BagTerm
+from tallybayes.models.model import Model
+from tallybayes.models.spec import Spec
+from tallybayes.studies.bench import name_of
+from tallybayes.studies.result import Result
+from tallybayes.studies.rows import Rows
+from tallybayes.training.executor import Threads
+from tallybayes.training.learning import learn
+
+COMMON_WORDS = 2_000
+
+
+@dataclass(frozen=True)
+class TopWords(Result):
+    model: str
+    classes: tuple[Label, ...]
+    words: dict[str, list[list[tuple[str, float]]]]
+    """For each text column and class: words, with the log odds that they add against the other classes."""
+
+
+def has_words(schema: Schema) -> bool:
+    """Whether there are texts, or count or binary columns, which are scored as words are."""
+    return any(schema.width(block) for block in ("text", "count", "binary"))
+
+
+def top_words(rows: Rows, spec: Spec, threads: Threads, n: int = 10) -> TopWords:
+    """The `n` most telling words of each class, in a model of all the rows."""
+    if n < 1:
+        raise OptionError(f"n must be a whole number of at least 1, not {n!r}.")
+    if not has_words(rows.schema):
+        raise DataError(f"{rows.name} has no text, count or binary column, so there are no words to rank.")
+    return words_of(learn(spec, Source.of(rows.batch), threads), n)
+
+
+def words_of(model: Model, n: int = 10) -> TopWords:
+    """Words rank by log odds times the logarithm of their count, so that rare ones do not fill the list."""
+    found: dict[str, list[list[tuple[str, float]]]] = {}
+    for terms in (terms for terms in model.scorer.terms if isinstance(terms, BagTerm)):
+        ((name, by_class),) = terms.telling_words(len(terms.table)).items()
+        found[name] = []
+        for counts, words in zip(terms.counts, by_class, strict=True):
+            common = np.argsort(-counts, kind="stable")[: max(n, COMMON_WORDS)]
+            weight = dict(zip(terms.items.spelled(common), np.log1p(counts[common]).tolist(), strict=True))
+            found[name].append(nlargest(n, words, key=lambda word: word[1] * weight.get(word[0], 0)))
+    return TopWords(name_of(model.spec), model.classes, found)
