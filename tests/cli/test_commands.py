@@ -202,14 +202,14 @@ assert not {"sklearn", "pandas", "matplotlib"} & set(sys.modules)
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys, atexit; atexit.register(lambda: print('numpy' in sys.modules)); from tallybayes.cli import main; main(['--help'])"
+    code = "import sys, atexit; atexit.register(lambda: print('numpy' in sys.modules))\n"
+    code += "from tallybayes.cli import main; main(['--help'])"
     assert python(code).stdout.split()[-1] == b"False"
 
 
 def test_the_first_run_says_that_it_compiles(tmp_path):
-    code = "from tallybayes.cli import main; main('train example:iris --model nb -o'.split() + [%r])" % str(
-        tmp_path / "m.tally"
-    )
+    arguments = [*["train", "example:iris", "--model", "nb", "-o"], str(tmp_path / "m.tally")]
+    code = f"from tallybayes.cli import main; main({arguments!r})"
     told = [b"Compiling" in python(code, NUMBA_CACHE_DIR=str(tmp_path)).stderr for _ in range(2)]
     assert told == [True, False]
 

@@ -48,10 +48,9 @@ def evaluate(
     spec, options = modelling.spec(), reading.options()
     with working("Evaluating", n_jobs) as threads:
         source = open_data(data, options)
+        held_out = None if n_chosen or repeats > 1 else official_test(data, options, schema=source.schema)
         if test is not None:
             held_out = open_data(test, replace(options, kinds={}), schema=source.schema)
-        else:
-            held_out = None if n_chosen or repeats > 1 else official_test(data, options, schema=source.schema)
         if held_out is None:
             source = read_once(source, threads)
             census = Census.of(source, threads)

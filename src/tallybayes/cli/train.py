@@ -45,7 +45,7 @@ def train(
         working("Training", n_jobs) as threads,
         nullcontext(threads) if scheduler is None else connected(scheduler, threads) as executor,
     ):
-        source = open_data(data, options, schema=template and template.schema)
+        source = open_data(data, options, schema=template.schema if template else None)
         model = fit(spec, source, executor) if template is None else fit_like(template, source, executor)
     tell_what_was_read(source, model.n_rows_read, len(model.classes))
     for note in model.notes:

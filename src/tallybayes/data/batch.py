@@ -76,7 +76,10 @@ class Batch:
         return Batch(
             self.schema,
             n_rows,
-            *map(chosen, (self.numeric, self.category, self.count, self.binary)),
+            numeric=chosen(self.numeric),
+            category=chosen(self.category),
+            count=chosen(self.count),
+            binary=chosen(self.binary),
             text=tuple(map(chosen, self.text)),
             labels=chosen(self.labels),
             weights=chosen(self.weights),
@@ -93,7 +96,7 @@ class Batch:
     def n_bytes(self) -> int:
         """About how much memory the rows take."""
         size = sum(8 * len(strings.used) for strings in self.text) + 4 * self.n_rows  # With their words.
-        for block in (self.numeric, self.count, self.binary, self.category and self.category.codes):
+        for block in (self.numeric, self.count, self.binary, self.category.codes if self.category else None):
             if isinstance(block, Sparse):
                 size += 12 * (block.entries.stop - block.entries.start)
             elif block is not None:

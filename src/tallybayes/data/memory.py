@@ -58,7 +58,7 @@ def _rows(
     X: Any, kinds: Mapping[Any, Kind] | None, schema: Schema | None, default_kind: Kind | None
 ) -> Source:
     if isinstance(X, np.ma.MaskedArray) and X.dtype.kind in "biuf":
-        X = X.astype(np.float64).filled(np.nan)
+        X = np.ma.filled(X.astype(np.float64), np.nan)
     if default_kind and schema is None:
         return _of_one_kind(X, default_kind)
     if isinstance(X, np.ndarray) and X.dtype.kind in "biuf":

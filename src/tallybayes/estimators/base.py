@@ -44,7 +44,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
 
     def _store(self, parameters: dict[str, Any]) -> None:
         """Keep the arguments of `__init__` as they are. They are checked when the model is fitted."""
-        vars(self).update({name: value for name, value in parameters.items() if name != "self"})
+        self.__dict__.update({name: value for name, value in parameters.items() if name != "self"})
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, like: Estimator | None = None) -> Self:
         """Learn from rows and their labels.
@@ -94,7 +94,8 @@ class Estimator(ClassifierMixin, BaseEstimator):
         """A new model of this one's rows and the others'."""
         if not all(isinstance(other, Estimator) for other in others):
             raise OptionError("Only tallybayes models can be merged.")
-        return clone(self)._keep(living.merge([one._fitted() for one in (self, *others)]), self.classes_)
+        model = living.merge([self._fitted(), *(other._fitted() for other in others)])
+        return clone(self)._keep(model, self.classes_)
 
     def predict(self, X: Any) -> np.ndarray:
         """Each row's most probable class."""
@@ -191,7 +192,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
             classes = classes.astype(dtype) if (classes.astype(dtype) == classes).all() else classes
         self.model_, self.classes_ = model, classes
         self.class_count_, self.n_features_in_ = model.tally.totals.copy(), model.schema.n_columns
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if model.schema.named:
             self.feature_names_in_ = np.array(
                 [n for column in model.schema.columns for n in column.names], object

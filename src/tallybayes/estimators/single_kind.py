@@ -1,6 +1,6 @@
 """scikit-learn's five naive Bayes classes, with its parameters and fitted attributes."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.utils import Tags
@@ -24,7 +24,7 @@ from tallybayes.models.terms import log
 class SingleKindEstimator(Estimator):
     """Every column is of the one kind that the model takes. The fitted arrays are worked out when they are read."""
 
-    spec_type: type[SingleKindSpec]  # type: ignore[misc]
+    spec_type: ClassVar[type[SingleKindSpec]]
 
     def _source(self, X: Any, y: Any = None, weights: Any = None, schema: Schema | None = None) -> Source:
         return source_of(X, y, weights, schema=schema, default_kind=self.spec_type.kind)

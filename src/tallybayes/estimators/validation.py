@@ -61,8 +61,9 @@ def _given_folds(cv: Any, census: Census, y: Any, groups: Any) -> list[Folds]:
     """Splits that each train on all their other rows share one count. Any other is a round by itself."""
     if type(cv).__name__ == "LeaveOneOut":
         return plan_folds(census, "loo")
-    n_rows, rounds = census.n_rows, []
-    is_open, n_folds = False, []
+    n_rows, is_open = census.n_rows, False
+    rounds: list[np.ndarray] = []
+    n_folds: list[int] = []
     for train, test in cv.split(np.empty((n_rows, 0)), y, groups) if hasattr(cv, "split") else cv:
         own = np.full(n_rows, UNUSED, np.int32)
         own[train] = TRAIN_ONLY

@@ -146,7 +146,7 @@ class Aode(Terms):
             return []
         count, total, alpha, n_cells = (part[..., cells[parent]] for part in self.joint)
         factors = [fractions(count + alpha, total + alpha * n_cells)]
-        for child in np.flatnonzero((cells >= 0) & (np.arange(len(cells)) != parent)):
+        for child in np.flatnonzero((cells >= 0) & (np.arange(len(cells)) != parent)).tolist():
             count, total = self.tables.counts_given(parent, cells[parent], child, cells[child])
             alpha = self.child_alpha[child]
             factors.append(fractions(count + alpha, total + alpha * self.naive.values.n_values[child]))

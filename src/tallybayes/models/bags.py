@@ -216,7 +216,7 @@ def _add_bags(
             ordinary &= is_ordinary(value, cut)
             if amounts[n] != 0:  # Zero times minus infinity would be NaN.
                 n += np.uint64(1)
-        add_lines(table, lines, amounts, np.int64(n), scores, i)
+        add_lines(table, lines, amounts, int(n), scores, i)
     return ordinary
 
 

@@ -83,7 +83,7 @@ class Bernoulli(BagTerm):
         absent = np.flatnonzero(is_absent)
         if len(absent) > LISTED or not (steps or len(absent)):
             return [[*steps, Step(f"{len(absent):,} absent columns", self.log_absent[:, absent].sum(axis=1))]]
-        for name, item in zip(self.items.spelled(absent), absent, strict=True):
+        for name, item in zip(self.items.spelled(absent), absent.tolist(), strict=True):
             steps.append(Step(f"{name} = 0", self.log_absent[:, item], self.working(item, present=False)))
         return [steps]
 

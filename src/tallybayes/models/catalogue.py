@@ -1,5 +1,7 @@
 """Every kind of model, and every class that a model file may name."""
 
+from typing import Any
+
 from tallybayes.data.blocks import Strings
 from tallybayes.data.schema import Column, Schema
 from tallybayes.models.aode import AodeSpec
@@ -34,15 +36,13 @@ MODELS: dict[str, type[Spec]] = {
 }
 """By their names on the command line. The first is the default."""
 
-SAVED_TYPES: dict[str, type] = {
-    kind.__name__: kind
-    for kind in (
-        *MODELS.values(),
-        *default.SAVED_TYPES,
-        *(GaussianSpec, MultinomialSpec, ComplementSpec, BernoulliSpec, CategoricalSpec),
-        *(Model, Schema, Column, Structure, Temperature, Platt, Isotonic),
-        *(MomentCounter, CellCounter, PairCounter, SumCounter, WordCounter, Categories, Bins, Grid, Discrete),
-        *(Tally, Moments, Cells, Pairs, Sums, WordCounts, Vocabulary, Strings),
-    )
-}
+_SAVED: tuple[Any, ...] = (
+    *MODELS.values(),
+    *default.SAVED_TYPES,
+    *(GaussianSpec, MultinomialSpec, ComplementSpec, BernoulliSpec, CategoricalSpec),
+    *(Model, Schema, Column, Structure, Temperature, Platt, Isotonic),
+    *(MomentCounter, CellCounter, PairCounter, SumCounter, WordCounter, Categories, Bins, Grid, Discrete),
+    *(Tally, Moments, Cells, Pairs, Sums, WordCounts, Vocabulary, Strings),
+)
+SAVED_TYPES: dict[str, type] = {kind.__name__: kind for kind in _SAVED}
 """These names and their fields are the file format. Renaming one needs a migration."""

@@ -23,7 +23,7 @@ class ValueCounts:
         starts, sizes = cells.starts[:-1], np.diff(cells.starts)
         self.column_of = np.repeat(np.arange(len(sizes)), sizes)
         """The column of each cell."""
-        self.seen = cells.counts.any(axis=0)
+        self.seen = cells.counts.sum(axis=0) > 0
         self.seen[starts] = False
         self.declared = np.repeat([isinstance(values, range) for values in cells.levels], sizes)
         self.declared[starts] = False

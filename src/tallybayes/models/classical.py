@@ -101,7 +101,7 @@ def _check_bins(rule: Any) -> None:
         is_sound = rule == "mdl" or (isinstance(rule, Integral) and 2 <= int(rule) <= MOST_BINS)
     else:
         edges = np.asarray(rule)
-        is_sound = (
+        is_sound = bool(
             edges.ndim == 1
             and edges.dtype.kind in "iuf"
             and np.isfinite(edges).all()

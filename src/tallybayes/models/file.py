@@ -79,7 +79,7 @@ def _read(file: BinaryIO, path: str | os.PathLike[str]) -> Model:
             raise zlib.error("The checksum differs.")
 
         def fetch(reference: dict[str, Any]) -> np.ndarray:
-            if archive.getinfo(reference["name"]).CRC != reference["crc32"]:
+            if reference["crc32"] != archive.getinfo(reference["name"]).CRC:
                 raise zlib.error("The checksum differs.")
             with archive.open(reference["name"]) as stream:
                 array = np.lib.format.read_array(stream, allow_pickle=False)

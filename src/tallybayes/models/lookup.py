@@ -134,7 +134,7 @@ class Lookup(Terms):
     def steps(self, row: Batch) -> list[list[Step]]:
         coded, first, steps = self.coding.code(row), np.zeros(1, np.int64), []
         for name, j, cell in zip(
-            self.names, self.columns, self.finder.cells(coded)[0, self.columns], strict=True
+            self.names, self.columns.tolist(), self.finder.cells(coded)[0, self.columns], strict=True
         ):
             (label,) = spell_values(self.coding, name, coded, j, first)
             note = "" if cell >= 0 else "missing" if coded.codes[0, j] < 0 else "not seen in training"
@@ -156,7 +156,7 @@ class Lookup(Terms):
 
     def listings(self) -> list[Listing]:
         listings = []
-        for name, j in zip(self.names, self.columns, strict=True):
+        for name, j in zip(self.names, self.columns.tolist(), strict=True):
             own, labels = self.spelled_cells(j)
             cells = self.cells.starts[j] + own
             evidence = self.table[cells, : self.n_classes]

@@ -28,7 +28,8 @@ class Multinomial(BagTerm):
         self.is_plain = kept is None and np.ndim(alpha) == 0
         self.min_count = max(min_count, int(not np.any(alpha)))
         known = is_frequent(counts.sum(axis=0), self.min_count) & (True if kept is None else kept)
-        self.drawn, self.alpha = (counts, alpha) if np.ndim(alpha) == 0 else (counts + alpha, 0.0)
+        self.drawn: np.ndarray = counts + alpha if np.ndim(alpha) else counts
+        self.alpha: float = 0.0 if np.ndim(alpha) else alpha
         self.totals, self.n_items = self.drawn.sum(axis=1, where=True if known.all() else known), known.sum()
         super().__init__(items, counts, self.log_factors(), known)
 

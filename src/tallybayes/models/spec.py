@@ -55,7 +55,7 @@ class Spec(ABC):
             raise OptionError(
                 f"kinds must map column names to kinds, as in {{'body': 'text'}}, not {self.kinds!r}."
             )
-        if self.classes is not None and np.ndim(self.classes) != 1:  # type: ignore[arg-type]
+        if self.classes is not None and np.ndim(self.classes) != 1:
             raise OptionError(f"classes must be a list of labels, not {self.classes!r}.")
 
     @abstractmethod
@@ -102,6 +102,6 @@ class Spec(ABC):
     def check_number(self, option: str, lowest: float, highest: float = 1e100, whole: bool = False) -> None:
         """Refuse an option that is not a number in the range."""
         value = getattr(self, option)
-        if not (isinstance(value, Integral if whole else Real) and lowest <= float(value) <= highest):  # type: ignore[arg-type]
+        if not (isinstance(value, Integral if whole else Real) and lowest <= float(value) <= highest):
             bounds = f"of at least {lowest:g}" if highest == 1e100 else f"from {lowest:g} to {highest:g}"
             raise OptionError(f"{option} must be a {'whole ' * whole}number {bounds}, not {value!r}.")

@@ -76,7 +76,10 @@ class Evaluation:
     def predicted(self) -> np.ndarray:
         """Each row's most probable class. If some rows were never tested, they have None."""
         labels, untested = np.array(self.classes)[self.proba.argmax(axis=1)], np.isnan(self.proba[:, 0])
-        return np.where(untested, None, labels.astype(object)) if untested.any() else labels  # type: ignore[call-overload]
+        if untested.any():
+            labels = labels.astype(object)
+            labels[untested] = None
+        return labels
 
     @property
     def confusion(self) -> np.ndarray:
@@ -141,7 +144,7 @@ def plan_folds(
         raise OptionError("Leave-one-out has nothing random in it, so repeats would all be the same.")
     if cv == "loo" or (isinstance(cv, Integral) and cv > n_labelled):
         return [LeaveOneOut(census, census.n_rows)]
-    return [KFold(census, cv, seed) for seed in seeds]  # type: ignore[arg-type]
+    return [KFold(census, cv, seed) for seed in seeds]
 
 
 def blank_evaluation(rounds: Sequence[Folds], most_cells: float = np.inf) -> Evaluation:

@@ -103,10 +103,15 @@ def group_rows(batch: Batch) -> tuple[tuple[Label, ...], Groups]:
     seen = {label: total for label, total in zip(labels.classes, totals.tolist(), strict=True) if total > 0}
     classes = sorted_classes(seen)
     codes = (
-        np.require(labels.codes, requirements="CW") if classes == labels.classes else labels.codes_in(classes)
+        np.require(labels.codes, requirements=["C", "W"])
+        if classes == labels.classes
+        else labels.codes_in(classes)
     )
     if weights is None:
         weights = np.ones(batch.n_rows)
     else:
-        codes, weights = np.where(weights > 0, codes, np.int32(-1)), np.require(weights, requirements="CW")
+        codes, weights = (
+            np.where(weights > 0, codes, np.int32(-1)),
+            np.require(weights, requirements=["C", "W"]),
+        )
     return classes, Groups(codes, weights, np.array([seen[label] for label in classes], np.float64))

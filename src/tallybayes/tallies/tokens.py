@@ -63,7 +63,7 @@ def tokenise(texts: Strings, clean: bool = True) -> Tokens:
 def _cut_plain(
     offsets: np.ndarray, data: np.ndarray, out: np.ndarray, starts: np.ndarray, rows: np.ndarray
 ) -> None:
-    n_words = end = rows[0]
+    n_words = end = rows[0]  # A literal 0 would have each step compiled twice.
     for row in range(len(offsets) - 1):
         at, stop = offsets[row], offsets[row + 1]
         while at <= stop:
@@ -93,7 +93,7 @@ def _cut_clean(
     n_words = end = rows[0]
     for row in range(len(offsets) - 1):
         length = _look_up(data, offsets[row], offsets[row + 1], table, text)
-        at = np.int64(0)
+        at = rows[0]
         while at < length:
             role = _role(text, at)
             if role == GAP:

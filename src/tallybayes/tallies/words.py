@@ -78,7 +78,7 @@ class WordCounts(Counts):
 
     def tidy(self) -> WordCounts:
         order = self.vocabulary.sorting()
-        order = order[self.counts.any(axis=0)[order]]
+        order = order[self.counts.sum(axis=0)[order] > 0]
         return WordCounts(self.counts.take(order, axis=1), self.vocabulary[order])
 
     def is_whole(self, n_classes: int) -> bool:

@@ -115,7 +115,7 @@ def mdl_cuts(
     """
     is_cut = np.zeros(len(values) + 1, np.bool_)
     left, right = np.zeros(n_classes), np.zeros(n_classes)
-    start, stop = np.int64(0), len(values)
+    start, stop = len(values) * 0, len(values)  # A literal 0 would have each step compiled twice.
     while start < len(values):
         place = _best_cut(values, classes, weights, start, stop, left, right, table)
         if place > 0:
@@ -146,7 +146,7 @@ def _best_cut(
     if k < 2 or n <= 1:
         return 0
     # n * entropy = n log n - the sum of count log count, and moving one row changes one count on each side.
-    n_left, sums, lowest, best = 0.0, _n_log_n(n, table) - n * entropy, np.inf, np.int64(0)
+    n_left, sums, lowest, best = 0.0, _n_log_n(n, table) - n * entropy, np.inf, start
     for i in range(start, stop - 1):
         c, weight = classes[i], weights[i]
         sums -= _n_log_n(left[c], table) + _n_log_n(right[c], table)

@@ -150,7 +150,10 @@ def shuffled_places(census: Census, batch: Batch, seed: int) -> tuple[np.ndarray
     """Each row's class, and its place in a seeded shuffle of that class's rows in the whole source."""
     if not isinstance(seed, Integral) or seed < 0:
         raise OptionError(f"seed must be a whole number of at least 0, not {seed!r}.")
-    actual, keys = census.actual(batch), np.random.SeedSequence(seed).generate_state(len(census.classes), np.uint64)
+    actual, keys = (
+        census.actual(batch),
+        np.random.SeedSequence(seed).generate_state(len(census.classes), np.uint64),
+    )
     ranks = census.before[batch.part].copy()
     places = _shuffle(actual, ranks, census.counts, keys)
     if (ranks != census.before[batch.part + 1]).any():
@@ -168,7 +171,9 @@ def _shuffle(actual: np.ndarray, ranks: np.ndarray, counts: np.ndarray, keys: np
         k = actual[i]
         if k >= 0:
             place = _permuted(ranks[k], halves[k], keys[k])
-            while place >= counts[k] and ranks[k] < counts[k]:  # Walk on until it is one of the class's places.
+            while (
+                place >= counts[k] and ranks[k] < counts[k]
+            ):  # Walk on until it is one of the class's places.
                 place = _permuted(place, halves[k], keys[k])
             places[i] = place
             ranks[k] += 1
@@ -184,4 +189,4 @@ def _permuted(number: int, half: int, key: np.uint64) -> int:
         mixed = (mixed ^ mixed >> np.uint64(32)) * np.uint64(0xD6E8FEB86659FD93)
         high, low = low, high ^ mixed >> np.uint64(64 - half)
         key = key * np.uint64(0x5851F42D4C957F2D) + np.uint64(1)
-    return np.int64(high << np.uint64(half) | low)
+    return int(np.int64(high << np.uint64(half) | low))
