@@ -2,6 +2,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from tallybayes.data import sampling
 from tallybayes.errors import DataError, OptionError, TallyError
 
 ONE_TO_20 = list(map(str, range(1, 21)))
@@ -35,6 +36,12 @@ def test_kinds(column, name, cells, kind):
 def test_identifier_has_its_reason_and_can_be_kept(column):
     assert "identifier" in column(*ONE_TO_20, name="id").schema.columns[0].reason
     assert column(*ONE_TO_20, name="id", kinds={"id": "numeric"}).columns["id"] == list(range(1, 21))
+
+
+def test_values_that_repeat_outside_the_sample_are_no_identifier(column, monkeypatch):
+    monkeypatch.setattr(sampling, "SAMPLE_ROWS", 25)
+    assert column(*(f"shop{row // 2}" for row in range(2500))).kinds["x"] == "category"
+    assert column(*(f"shop{row}" for row in range(2500))).kinds["x"] == "ignore"
 
 
 def test_row_numbers_without_a_header_are_left_out(read):

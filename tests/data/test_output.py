@@ -10,8 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tallybayes.data import output
+from tallybayes.data.files import open_data
 from tallybayes.data.output import check_output, with_columns, write_tables
+from tallybayes.data.writers import typed
 from tallybayes.errors import DataError, OptionError
 
 TABLE = pa.table(
@@ -39,6 +40,16 @@ def test_other_formats(tmp_path):
     assert list(map(json.loads, (tmp_path / "out.jsonl").read_bytes().splitlines())) == TABLE.to_pylist()
     cells = list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.values)
     assert cells[1:] == [('a, "b"\nc', "007", 0.25), ("西瓜", -1.5, 1), (None, "1" * 18, 1e-9)]
+
+
+def test_numbers_of_a_text_file_are_numbers_in_typed_formats(tmp_path):
+    (tmp_path / "in.csv").write_text("x;zip;y\n1,5;007;0\n?;010;1\n")
+    (batch,) = open_data(tmp_path / "in.csv", keep_cells=True)
+    for name in ("out.parquet", "out.csv"):
+        write_tables([with_columns(batch.cells, {"p": [0, 1]})], tmp_path / name)
+    expected = {"x": [1.5, None], "zip": ["007", "010"], "y": [0, 1], "p": [0, 1]}
+    assert pq.read_table(tmp_path / "out.parquet").to_pydict() == expected
+    assert rows_of(tmp_path / "out.csv")[1:] == [["1,5", "007", "0", "0"], ["?", "010", "1", "1"]]
 
 
 def test_formulas_stay_text(tmp_path):
@@ -106,7 +117,7 @@ def test_bad_names_are_refused_before_the_work(tmp_path, name, message):
 
 
 def test_too_many_rows_for_a_sheet(tmp_path, monkeypatch):
-    monkeypatch.setattr(output, "SHEET_ROWS", 3)
+    monkeypatch.setattr(typed, "SHEET_ROWS", 3)
     with pytest.raises(DataError, match="A sheet holds"):
         write_tables([TABLE], tmp_path / "out.xlsx")
 

@@ -127,13 +127,16 @@ def spell(value: object) -> str:
 
 def from_values(values: Sequence[Any]) -> pa.Array:
     """Python values as one array: booleans or numbers if all are, and otherwise text. None is null."""
-    types = set(map(type, values)) - {type(None)}
+    types: set[type] = set(map(type, values)) - {type(None)}
     missing = np.array([value is None for value in values], bool)
     for kinds, dtype in (({bool}, np.bool_), ({int}, np.int64), ({int, float}, np.float64)):
-        if types and types <= kinds:
+        if types and types.issubset(kinds):
             filled: list[Any] = [value or 0 for value in values]
-            largest: float = 2**53 if dtype is np.float64 else 2**63
-            if int not in types or all(abs(value) < largest for value in filled if type(value) is int):
+            largest = 2**53 if dtype is np.float64 else 2**63
+            whole_numbers: list[Any] = (
+                [value for value in filled if type(value) is int] if int in types else []
+            )
+            if max(map(abs, whole_numbers), default=0) < largest:
                 return from_numpy(np.array(filled, dtype), missing)
     spelled = [value if type(value) is str else spell(value) for value in values]
     return without(texts(spelled), from_numpy(missing))

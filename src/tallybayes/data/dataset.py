@@ -13,8 +13,8 @@ from tallybayes.data import arrow
 from tallybayes.data.batch import Batch, Labels
 from tallybayes.data.blocks import Matrix, Sparse, dense
 from tallybayes.data.cells.dates import SECONDS_A_DAY
+from tallybayes.data.described import description
 from tallybayes.data.files import Paths, official_test, open_data
-from tallybayes.data.frames import describe
 from tallybayes.data.inference import NUMBER_KINDS
 from tallybayes.data.names import places_of, single_columns
 from tallybayes.data.options import ReadOptions
@@ -114,4 +114,8 @@ def _table(batch: Batch, read: list[pa.Table]) -> pa.Table:
 
     columns = single_columns(batch.schema)
     arrays = list(map(cells, columns))
-    return pa.Table.from_arrays(arrays, schema=pa.schema(map(describe, columns, arrays)))
+    fields = [
+        pa.field(each.name, array.type, metadata=description(each))
+        for each, array in zip(columns, arrays, strict=True)
+    ]
+    return pa.Table.from_arrays(arrays, schema=pa.schema(fields))

@@ -176,7 +176,7 @@ def _read(path: Path, name: str, options: ReadOptions, schema: Schema | None) ->
         stored = _reader(form)(text, name, options, schema)
     if isinstance(stored, StoredTable) and not (options.encoding or text.encoding.startswith("utf")):
         return replace(
-            stored, notes=[f"Read it as {text.encoding}. --encoding says otherwise.", *stored.notes]
+            stored, notes=[f"Read it as {text.encoding}. If that is wrong, use --encoding.", *stored.notes]
         )
     return stored
 

@@ -1,8 +1,7 @@
 """Tables in memory as a source."""
 
-import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -15,6 +14,7 @@ from tallybayes.data.batch import Batch
 from tallybayes.data.cells.fault import CellError
 from tallybayes.data.containers import Frame, frame_of
 from tallybayes.data.conversion import Placed, Plan
+from tallybayes.data.described import described
 from tallybayes.data.formats.stored import even_runs
 from tallybayes.data.inference import NUMBER_KINDS, Typist, Untyped, check_features, check_kinds
 from tallybayes.data.names import (
@@ -30,8 +30,6 @@ from tallybayes.errors import DataError
 
 TEXT_BYTES = 2 << 20
 """How much text a batch holds."""
-
-_COLUMN_KEY = b"tallybayes"
 
 
 def frame_source(
@@ -85,13 +83,13 @@ def _infer(
         and (default or "numeric") in NUMBER_KINDS
     ):
         return uniform_schema(len(names), default or "numeric")
-    described = _described(frame)
+    carried = described(frame.table.schema if frame.numbers is None else ())
     known: dict[int, Column] = {}
     untyped: dict[int, Untyped] = {}
     for place, name in enumerate(names):
         kind = given.get(place, default)
-        if place in described and kind in (None, described[place].kind):
-            known[place] = replace(described[place], name=name)
+        if place in carried and kind in (None, carried[place].kind):
+            known[place] = replace(carried[place], name=name)
         elif frame.numbers is not None and (kind in NUMBER_KINDS or not (kind or may_name_identifier(name))):
             known[place] = Column(name, kind or "numeric")
         else:
@@ -104,21 +102,6 @@ def _infer(
     if default is None:
         check_features(columns)
     return Schema(columns, named=typist.named)
-
-
-def describe(column: Column, cells: arrow.Cells) -> pa.Field:
-    """An Arrow field that carries a column's kind and rules, so that they are not inferred again."""
-    return pa.field(column.name, cells.type, metadata={_COLUMN_KEY: json.dumps(asdict(column))})
-
-
-def _described(frame: Frame) -> dict[int, Column]:
-    columns = {}
-    for place, field in enumerate(frame.table.schema if frame.numbers is None else ()):
-        if description := (field.metadata or {}).get(_COLUMN_KEY):
-            values = json.loads(description)
-            values.update(missing=tuple(values["missing"]), spellings=tuple(values["spellings"]))
-            columns[place] = Column(**values)
-    return columns
 
 
 def _is_one_block(placed: Sequence[Placed]) -> bool:

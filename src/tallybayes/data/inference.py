@@ -4,12 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tallybayes.data import arrow
 from tallybayes.data.cells.categories import value_counts
@@ -17,47 +15,22 @@ from tallybayes.data.cells.dates import date_order, written_date
 from tallybayes.data.cells.missing import MARKERS, is_missing_number, na_is_a_value
 from tallybayes.data.cells.numbers import Written, decimal_mark, plain_numbers, written_number
 from tallybayes.data.cells.spellings import are_strays, canonical, variants
-from tallybayes.data.names import is_identifier_name, is_nameless, listed, may_name_identifier
+from tallybayes.data.identifiers import MANY_ROWS, are_codes, may_number_rows, numbers_rows
+from tallybayes.data.names import is_identifier_name, listed
 from tallybayes.data.number_columns import plain_columns, traits
+from tallybayes.data.sampling import sample_of, seldom_repeats
 from tallybayes.data.schema import KINDS, Column, Kind
 from tallybayes.errors import DataError, OptionError
 
 NUMBER_SHARE = 0.95
 """A column with this share of numbers is numeric, and its other cells are mistakes. So too for dates."""
 
-SAMPLE_ROWS = 2_000
-"""How many cells of a column are looked at one by one."""
-
-MANY_ROWS = 20
-"""In fewer rows, values may all differ by chance."""
-
 IDENTIFIER = "an identifier: every row has its own value"
 EMPTY = "empty"
 NUMBER_KINDS = ("numeric", "count", "binary")
 
-_CODE = r"^\s*(0[0-9]+|[0-9]{16,})\s*$"
 _IDEOGRAPH = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
 _WORD = re.compile(r"[^\s,;|]+")
-
-
-def sample_of(cells: arrow.Cells) -> arrow.Cells:
-    """A seeded sample of a column's cells, in order. A mostly empty column is sampled where it is not."""
-    if len(cells) <= SAMPLE_ROWS:
-        return cells
-    if pa.types.is_string_view(cells.type):  # Arrow cannot take rows of these.
-        cells = arrow.plain(cells)
-    if cells.null_count > len(cells) // 2:
-        return sample_of(cells.drop_null())
-    sample = cells.take(_sampled_rows(len(cells)))
-    if arrow.is_text(cells) and sum(cell in MARKERS for cell in sample[::20].to_pylist()) > SAMPLE_ROWS // 25:
-        filled = cells.filter(pc.invert(pc.is_in(cells, value_set=arrow.texts(sorted(MARKERS)))))
-        return sample_of(filled) if len(filled) < len(cells) else sample
-    return sample
-
-
-@lru_cache(maxsize=8)
-def _sampled_rows(n_rows: int) -> arrow.Cells:
-    return arrow.from_numpy(np.sort(np.random.default_rng(0).choice(n_rows, SAMPLE_ROWS, replace=False)))
 
 
 class Untyped(NamedTuple):
@@ -95,7 +68,7 @@ class Typist:
                 place: samples[place]
                 for place, each in enumerate(untyped)
                 if each.kind in (None, *NUMBER_KINDS)
-                and not self._may_be_identifier(each.name, samples[place])
+                and (self.keep_all or not may_number_rows(each.name, samples[place], named=self.named))
             }
         )
         columns = [
@@ -129,7 +102,12 @@ class Typist:
         numbers = plain_numbers(sample) if kind in (None, *NUMBER_KINDS) else None
         if numbers is not None and not (arrow.is_text(sample) and np.isnan(numbers).all()):
             numbers = numbers[~np.isnan(numbers)]
-            if not asked and self._is_identifier(name, sample, numbers):
+            is_kept = asked or self.keep_all
+            if (
+                not is_kept
+                and numbers_rows(name, sample, numbers, named=self.named)
+                and seldom_repeats(cells)
+            ):
                 return Column(name, "ignore", reason=IDENTIFIER)
             if not (kind or len(numbers)):
                 return self._unfilled(column, Counter())
@@ -138,6 +116,8 @@ class Typist:
         for marker in missing:
             del counts[canonical(marker)]
         column = self._written(column, counts, kind)
+        if column.reason == IDENTIFIER and not seldom_repeats(cells):
+            column = Column(name, "category", missing=missing)
         if column.kind != "category":
             return column
         column = replace(column, keeps_na=na_is_a_value(counts))
@@ -152,30 +132,9 @@ class Typist:
     def _plain(self, column: Column, sample: arrow.Cells, numbers: np.ndarray, *, given: bool) -> Column:
         """A column of numbers that need no rules."""
         written = arrow.is_text(sample)
-        if written and not given and (numbers == np.floor(numbers)).all() and _are_codes(sample):
+        if written and not given and (numbers == np.floor(numbers)).all() and are_codes(sample):
             return self._words(column, value_counts(sample))
         return replace(column, **traits(numbers[None], written=written)[0]._asdict())
-
-    def _may_be_identifier(self, name: str, sample: arrow.Cells) -> bool:
-        if self.keep_all or len(sample) < 3:
-            return False
-        if not self.named:  # Any column may be one, but few start with a whole number.
-            return canonical(sample[0].as_py()).isdecimal() and len(sample[:12].unique()) == len(sample[:12])
-        return may_name_identifier(name)
-
-    def _is_identifier(self, name: str, sample: arrow.Cells, numbers: np.ndarray) -> bool:
-        if len(numbers) < 3 or not self._may_be_identifier(name, sample):
-            return False
-        is_named_so = self.named and (is_identifier_name(name) or is_nameless(name))
-        if (numbers != np.floor(numbers)).any() or len(arrow.distinct(sample)[0]) < len(sample):
-            return False
-        # Where the name leaves doubt, only counting the rows marks a column out.
-        rising = len(numbers) >= MANY_ROWS and (numbers[1:] > numbers[:-1]).all()
-        return bool(
-            is_named_so
-            or rising
-            or (len(numbers) >= 10 and numbers.max() == numbers.min() + len(numbers) - 1)
-        )
 
     def _written(self, column: Column, counts: Counter[str], kind: Kind | None) -> Column:
         """A column of text: numbers or dates as people write them, or else words."""
@@ -199,7 +158,11 @@ class Typist:
         if kind == "date" or sum(filled[value] for value in dates) >= NUMBER_SHARE * total:
             return replace(column, kind="date", date_order=date_order(dates.values()))
         column = self._words(column, counts)
-        if n_numbers > total / 2 and len(numbers) >= 5 and column.kind != "ignore":
+        if (
+            n_numbers > total / 2
+            and (len(numbers) >= 5 or decimal_mark(numbers.values()))
+            and column.kind != "ignore"
+        ):
             words = listed([value for value in filled if value not in numbers], 3)
             self.notes.append(
                 f"Read column {column.name!r} as {column.kind}: {n_numbers / total:.0%} of it is numbers, "
@@ -256,16 +219,6 @@ def count_words(value: str) -> float:
     """Roughly how many words a cell has. Two characters of a script without spaces count as one."""
     rest, ideographs = _IDEOGRAPH.subn(" ", value[:400])
     return ideographs / 2 + sum(any(map(str.isalnum, word)) for word in _WORD.findall(rest))
-
-
-def _are_codes(cells: arrow.Cells) -> bool:
-    """Whether whole numbers are codes, as leading zeros or very many digits show. One slip does not."""
-    cells = pc.ascii_trim_whitespace(cells)
-    if not pc.any(pc.starts_with(cells, "0")).as_py() and pc.max(pc.binary_length(cells)).as_py() < 16:
-        return False
-    n_codes = pc.sum(pc.match_substring_regex(cells, _CODE)).as_py()
-    lengths = set(pc.binary_length(cells).unique().to_pylist()) - {0, None}
-    return bool(n_codes > (1 - NUMBER_SHARE) * len(cells) or (n_codes and len(lengths) == 1))
 
 
 def _numbers_among(counts: Mapping[str, int]) -> tuple[dict[str, Written], str]:

@@ -11,9 +11,10 @@ from tallybayes.data.cells.categories import label_type, value_counts, whole_lab
 from tallybayes.data.cells.missing import MARKERS, is_missing_number, na_is_a_value
 from tallybayes.data.cells.numbers import written_number
 from tallybayes.data.cells.spellings import canonical
-from tallybayes.data.inference import NUMBER_SHARE, SAMPLE_ROWS, Typist, Untyped, count_words, sample_of
+from tallybayes.data.inference import NUMBER_SHARE, Typist, Untyped, count_words
 from tallybayes.data.limits import MAX_CLASSES
 from tallybayes.data.names import is_identifier_name, is_nameless, listed
+from tallybayes.data.sampling import SAMPLE_ROWS, sample_of
 from tallybayes.data.schema import Column, Kind
 from tallybayes.errors import DataError
 

@@ -27,10 +27,7 @@ _IDENTIFIER = re.compile(
 def tidy_names(header: Iterable[object]) -> list[str]:
     """Distinct names without stray spaces. A blank one becomes `column3`, and a repeat `age (2)`."""
     names = [canonical(cell) or f"column{place}" for place, cell in enumerate(header, 1)]
-    if len(names) > MAX_COLUMNS:
-        raise DataError(
-            f"{len(names):,} columns are past the limit of {MAX_COLUMNS:,}. Give a sparse matrix."
-        )
+    check_width(len(names))
     taken, seen = set(names), Counter[str]()
     if len(taken) < len(names):
         for place, name in enumerate(names):
@@ -40,6 +37,12 @@ def tidy_names(header: Iterable[object]) -> list[str]:
                     seen[name] += 1
                 names[place] = f"{name} ({seen[name]})"
     return names
+
+
+def check_width(n_columns: int) -> None:
+    """Refuse a table with too many columns."""
+    if n_columns > MAX_COLUMNS:
+        raise DataError(f"{n_columns:,} columns are past the limit of {MAX_COLUMNS:,}. Give a sparse matrix.")
 
 
 def is_nameless(name: str) -> bool:

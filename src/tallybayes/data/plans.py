@@ -11,9 +11,10 @@ from tallybayes.data.cells.numbers import decimal_shown
 from tallybayes.data.cells.spellings import canonical
 from tallybayes.data.conversion import Placed, Plan
 from tallybayes.data.formats.stored import StoredTable
-from tallybayes.data.inference import NUMBER_KINDS, sample_of
+from tallybayes.data.inference import NUMBER_KINDS
 from tallybayes.data.names import by_place, find_column, match_columns, places_of, single_columns
 from tallybayes.data.options import ReadOptions
+from tallybayes.data.sampling import sample_of
 from tallybayes.data.schema import Column, Schema
 from tallybayes.errors import DataError
 

@@ -13,6 +13,7 @@ from tallybayes.data.batch import Batch
 from tallybayes.data.cells.fault import CellError
 from tallybayes.data.cells.missing import is_blank
 from tallybayes.data.conversion import Plan
+from tallybayes.data.described import description
 from tallybayes.data.formats.stored import PROBES, Piece, StoredTable, Wanted, spread
 from tallybayes.data.inference import NUMBER_KINDS, Typist, Untyped, check_features, check_kinds
 from tallybayes.data.label_column import choose_target, target_column
@@ -94,18 +95,18 @@ def table_source(
         if not is_inferred or len(files) > 1:
             plan = as_written(plan, file, sample.tables.get(file), options)
         wanted = None if keep is True else _wanted(plan, file, bool(keep))
-        names = _cell_names(file, plan) if keep else None
-        parts += [partial(_read, piece, wanted, plan, file.name, names) for piece in file.pieces]
+        fields = _cell_fields(file, plan) if keep else None
+        parts += [partial(_read, piece, wanted, plan, file.name, fields) for piece in file.pieces]
     counts = [file.n_rows for file in files if file.n_rows is not None]
     n_rows = sample.n_rows if sample.complete else sum(counts) if len(counts) == len(files) else None
     return Source(schema, parts, name, n_rows, tuple(notes))
 
 
-def _read(piece: Piece, wanted: Wanted, plan: Plan, file: str, cell_names: Sequence[str] | None) -> Batch:
+def _read(piece: Piece, wanted: Wanted, plan: Plan, file: str, fields: Sequence[pa.Field] | None) -> Batch:
     with naming(file):
         table = piece.read(wanted)
         try:
-            return plan.batch(table, cells=cell_names and table.rename_columns(cell_names))
+            return plan.batch(table, cells=fields and _kept(table, fields))
         except CellError as error:
             raise DataError(f"{piece.locate(error.row)}, column {error.column!r}: {error}.") from None
 
@@ -196,10 +197,24 @@ def _wanted(plan: Plan, file: StoredTable, with_others: bool) -> Wanted:
     return others | {place: best_type(column) for place, column in plan.placed}
 
 
-def _cell_names(file: StoredTable, plan: Plan) -> list[str]:
-    """The file's names for its columns, or the schema's where it has none."""
-    names = list(file.names)
+def _cell_fields(file: StoredTable, plan: Plan) -> list[pa.Field]:
+    """The file's names for its columns, or the schema's where it has none.
+
+    Columns of numbers say how they are written, for output formats that tell numbers from text.
+    """
+    names, target = list(file.names), plan.schema.target
     if not file.named and plan.schema.named:
         for place, column in plan.placed:
             names[place] = column.name
-    return names
+    numbers = {at: replace(column, missing=()) for at, column in plan.columns if column.kind in NUMBER_KINDS}
+    if target and target.label_type == "int" and target.name in names:
+        numbers[names.index(target.name)] = replace(target, missing=(), spellings=())
+    return [
+        pa.field(name, arrow.TEXT, metadata=description(numbers[place]) if place in numbers else None)
+        for place, name in enumerate(names)
+    ]
+
+
+def _kept(table: pa.Table, fields: Sequence[pa.Field]) -> pa.Table:
+    typed = [field.with_type(kind) for field, kind in zip(fields, table.schema.types, strict=True)]
+    return pa.Table.from_arrays(table.columns, schema=pa.schema(typed))

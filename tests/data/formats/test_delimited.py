@@ -189,9 +189,17 @@ def test_plain_list_of_texts_for_a_text_model(read):
     assert read("Hi, free entry", schema=schema, labelled=False).columns == {"column2": ["Hi, free entry"]}
 
 
+def test_columns_past_the_limit(refusal):
+    assert "200,001 columns are past the limit" in refusal(("1," * 200_000 + "a\n") * 3)
+
+
 def test_row_past_the_limit(refusal, monkeypatch):
     monkeypatch.setattr(dialect, "MAX_ROW_BYTES", 1 << 18)
     assert "line 6 is past the limit" in refusal(CLEAN + "5," + "x" * (1 << 20) + ",no\n")
+
+
+def test_endless_line_is_refused_before_it_is_all_unpacked(refusal):
+    assert "past the limit" in refusal(gzip.compress(b"x" * (1 << 20)) * 10_000, "data.csv.gz")
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ from tallybayes.data.formats.header import Row
 from tallybayes.data.formats.layout import HEAD_ROWS, TAIL_ROWS, Layout, count_footers, find_layout
 from tallybayes.data.formats.stored import PIECE_BYTES, PROBES, StoredTable, Wanted, even_runs, spread
 from tallybayes.data.formats.text import Text
-from tallybayes.data.names import name_key, tidy_names
+from tallybayes.data.names import check_width, is_nameless, name_key, tidy_names
 from tallybayes.data.options import ReadOptions
 from tallybayes.data.schema import Schema
 from tallybayes.errors import DataError
@@ -170,6 +170,7 @@ def read_delimited(text: Text, name: str, options: ReadOptions, schema: Schema |
     if declared := _DECLARED.match(text.read(start, start + 4096)):
         start, separator = start + declared.end(), separator or declared[1].decode(errors="replace")
     raw_lines = _first_lines(text, start)
+    check_width(min((max(map(line.count, b",;\t|")) + 1 for line in raw_lines[:9]), default=0))
     lines = [line.decode(errors="replace") for line in raw_lines]
     dialect = Dialect(separator) if separator else _dialect(lines, schema)
     found = survey(text, start, dialect, lines)
@@ -203,7 +204,7 @@ def read_delimited(text: Text, name: str, options: ReadOptions, schema: Schema |
         names,
         [replace(whole, start=cuts[first], stop=cuts[last]) for first, last in runs],
         scattered if len(cuts) - 1 > PROBES else None,
-        named=layout.header is not None,
+        named=not all(map(is_nameless, names)),
         decimal="." if dialect.separator == "," else "",
         doubted_decimal={",": ",", ";": "."}.get(dialect.separator, ""),
         parsed_decimal=whole.decimal,

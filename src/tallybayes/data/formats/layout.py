@@ -100,7 +100,7 @@ def find_layout(rows: Sequence[Row], header: bool | None, schema: Schema | None)
             first = next((up for up in range(at) if not _is_remark(full[up], width, full[at:])), at)
             notes = _skipped(full[:first], "above the table")
             if header is None and (schema is None or schema.named):
-                notes.append("Found no header, so the first row is data. --header says otherwise.")
+                notes.append("Found no header, so the first row is data. If that is wrong, use --header.")
             return Layout(None, width, places[first], notes)
         if schema and not schema.named:
             return _under_header(full, places, at, width, [f"Took {_shown(full[at])} for a header."])

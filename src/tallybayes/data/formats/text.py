@@ -22,6 +22,7 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
+from tallybayes.data.limits import MAX_ROW_BYTES
 from tallybayes.errors import DataError
 
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
@@ -200,5 +201,12 @@ def _stored(origin: Path, blocks: Iterable[bytes]) -> Text:
     owner = _Owner()
     with tempfile.NamedTemporaryFile(prefix="tallybayes-", delete=False) as file:
         weakref.finalize(owner, Path(file.name).unlink, missing_ok=True)
-        file.writelines(chain([head], blocks))
+        unbroken = 0
+        for block in chain([head], blocks):
+            unbroken = 0 if b"\n" in block or b"\r" in block else unbroken + len(block)
+            if unbroken > MAX_ROW_BYTES:
+                raise DataError(
+                    f"a line is past the limit of {MAX_ROW_BYTES >> 20} MB. Check what the file holds."
+                )
+            file.write(block)
         return Text(origin, file.tell(), Path(file.name), owner=owner)

@@ -1,0 +1,26 @@
+"""Arrow fields that carry their column's kind and rules, so that those are not inferred again."""
+
+import json
+from collections.abc import Iterable
+
+import pyarrow as pa
+
+from tallybayes.data.schema import Column
+
+_KEY = b"tallybayes"
+
+
+def description(column: Column) -> dict[bytes, str]:
+    """The metadata for a field that holds this column."""
+    return {_KEY: json.dumps(vars(column))}
+
+
+def described(fields: Iterable[pa.Field]) -> dict[int, Column]:
+    """The columns that some fields describe, by place."""
+    columns = {}
+    for place, field in enumerate(fields):
+        if written := (field.metadata or {}).get(_KEY):
+            values = json.loads(written)
+            values.update(missing=tuple(values["missing"]), spellings=tuple(values["spellings"]))
+            columns[place] = Column(**values)
+    return columns
