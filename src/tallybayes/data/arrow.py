@@ -115,7 +115,7 @@ def without(cells: Cells, unwanted: Cells) -> Cells:
 def spell(value: object) -> str:
     """Any value as a cell's text. A whole float is written as the integer."""
     if isinstance(value, float | np.floating):
-        return str(int(value)) if value.is_integer() and abs(value) < 1e16 else str(value)
+        return str(int(value)) if value.is_integer() and abs(float(value)) < 1e16 else str(value)
     if isinstance(value, datetime.datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
     if isinstance(value, bytes):

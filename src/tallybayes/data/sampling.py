@@ -10,6 +10,7 @@ from tallybayes.data import arrow
 from tallybayes.data.cells.missing import MARKERS
 
 SAMPLE_ROWS = 2_000
+_DISTINCT_SHARE = 0.95
 
 
 def sample_of(cells: arrow.Cells) -> arrow.Cells:
@@ -37,4 +38,4 @@ def seldom_repeats(cells: arrow.Cells) -> bool:
     if len(cells) <= SAMPLE_ROWS:
         return True
     more = arrow.plain(cells[: 100 * SAMPLE_ROWS]).drop_null()
-    return bool(len(more.unique()) >= NUMBER_SHARE * len(more))
+    return bool(len(more.unique()) >= _DISTINCT_SHARE * len(more))
