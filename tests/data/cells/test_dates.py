@@ -26,7 +26,16 @@ def test_spellings(column, cell):
     assert (found["x (month)"], found["x (weekday)"]) == (["Mar", None, "Mar"], ["Mon", None, "Mon"])
 
 
-@pytest.mark.parametrize("cell", ["2024-03-04 18:00", "2024-03-04T18:00:00+08:00", "4 Mar 2024 6:00 PM"])
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "2024-03-04 18:00",
+        "2024-03-04T18:00:00+08:00",
+        "4 Mar 2024 6:00 PM",
+        "2024/3/4 18:00",
+        "04.03.2024 18:00:00",
+    ],
+)
 def test_time_of_day_is_the_writers(column, cell):
     assert column(cell, cell).columns["x (time)"] == [MARCH_4 + 0.75] * 2
 

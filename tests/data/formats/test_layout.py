@@ -61,6 +61,15 @@ def test_row_that_starts_with_a_hash_is_data(read):
     assert read(text).labels == ["pos", "neg", "pos", "neg"]
 
 
+@pytest.mark.parametrize("city", ["Oslo", "New York"])
+def test_last_row_with_one_new_value_is_data(read, city):
+    assert read("city,size,label\n" + "Rome,1,a\nBern,2,b\n" * 5 + f"{city},,\n").columns["city"][-1] == city
+
+
+def test_unquoted_decimal_commas_are_not_row_names(refusal):
+    assert "has 3 cells, but the table has 2" in refusal("size,label\n7,5,a\n2,25,b\n4,5,a\n")
+
+
 def test_last_row_without_a_label_is_data(read):
     assert read("body,label\nvery good food,a\nvery bad food,b\nnot yet rated,\n").labels == ["a", "b", None]
 

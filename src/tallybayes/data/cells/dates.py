@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -29,6 +30,7 @@ _TIME = (
     r"(?:[t ,]+(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
     r" ?(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?)?)?"
 )
+_DAY_AND_CLOCK = r"^(?P<day>[^: ]+) (?P<h>[01]?\d|2[0-3]):(?P<m>[0-5]\d)(?::(?P<s>[0-5]\d))?$"
 _SPELLINGS = [
     re.compile(r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?" + date + _TIME)
     for date in (
@@ -99,8 +101,20 @@ def read_dates(cells: arrow.Cells, column: Column) -> np.ndarray:
     moments = None if column.missing and arrow.is_text(cells) else _plain_moments(cells)
     if moments is not None:
         return arrow.to_numpy(moments.cast(pa.int64()).cast(pa.float64(), safe=False), np.nan) / 1e6
+    clock = 0.0
+    if arrow.is_text(cells) and not column.missing:
+        cells, clock = _without_clock(cells)
     values, places = read_distinct(cells, partial(_read_date, column), column.name)
-    return np.array([*values, np.nan])[places]
+    return np.array([*values, np.nan])[places] + clock
+
+
+def _without_clock(cells: arrow.Cells) -> tuple[arrow.Cells, Any]:
+    """The cells without a plain time of day, and its seconds. Few days are then left to read one by one."""
+    parts = pc.extract_regex(arrow.whole(cells), _DAY_AND_CLOCK)
+    day, *clock = parts.flatten()
+    padded = (pc.ascii_lpad(digits, 1, "0").cast(pa.int32()) for digits in clock)
+    hours, minutes, seconds = map(arrow.to_numpy, padded)
+    return pc.coalesce(day, cells), (hours * 60 + minutes) * 60 + seconds
 
 
 def _plain_moments(cells: arrow.Cells) -> arrow.Cells | None:

@@ -55,22 +55,22 @@ def find_dialect(lines: list[str]) -> Dialect:
     lines = [line for line in lines if line.strip()]
     lines = [line for line in lines if not line.startswith("#")] or lines
     joined = "".join(lines)
-    shares = {
-        mark: max(
-            Dialect(mark, quoted).agreement(lines) for quoted in {True, '"' not in joined or mark != "\t"}
-        )
-        for mark in _SEPARATORS + " "
-        if mark in joined
-    }
-    spaces = shares.pop(" ", 0)
-    best = max(shares, key=shares.__getitem__, default=",")
-    share, by_space = shares.get(best, 0), Dialect(" ")
+    best, share = ",", 0.0
+    for mark in (mark for mark in _SEPARATORS if mark in joined):
+        own = Dialect(mark).agreement(lines)
+        if own < 1 and mark == "\t":
+            own = max(own, Dialect(mark, quoted=False).agreement(lines))
+        best, share = (mark, own) if own > share else (best, share)
+        if share == 1:
+            break
+    by_space = Dialect(" ")
     # Title rows lower a separator's share, but a mark that only some rows have is part of the text.
     if share < 0.5 and not (share and _ends_evenly(Dialect(best), lines)):
-        return by_space if spaces > 0.6 else ONE_COLUMN
-    with_commas = (word for word in joined.split() if "," in word)
-    if best == "," and spaces >= share and all(map(_DECIMAL_COMMA.fullmatch, with_commas)):
-        return by_space
+        return by_space if by_space.agreement(lines) > 0.6 else ONE_COLUMN
+    if best == "," and not re.search(r",\D", joined[:10_000]):
+        are_decimal = all(_DECIMAL_COMMA.fullmatch(word) for word in joined.split() if "," in word)
+        if are_decimal and by_space.agreement(lines) >= share:
+            return by_space
     return Dialect(best)
 
 
@@ -98,8 +98,9 @@ def survey(text: Text, start: int, dialect: Dialect, lines: list[str]) -> Survey
         dialect.separator == "\t" and plain.agreement(lines) >= dialect.agreement(lines)
     )
     cuts, rest = [start], b""
-    for block in text.blocks(start, size=CHUNK_BYTES):
-        data = rest + block
+    while (reached := cuts[-1] + len(rest)) < text.size:
+        # The step grows with a long row, which is searched again at each one.
+        data = rest + text.read(reached, reached + max(CHUNK_BYTES, len(rest) // 2))
         is_last = cuts[-1] + len(data) == text.size
         if dialect.quoted and b'"' in data:
             marks = np.frombuffer(data + b"\n" * is_last, np.uint8)
@@ -112,7 +113,7 @@ def survey(text: Text, start: int, dialect: Dialect, lines: list[str]) -> Survey
                     'where its cell ends. Close it, and write a quote inside a quoted cell as "".'
                 )
         else:
-            end = max(data.rfind(b"\n"), data.rfind(b"\r", -CHUNK_BYTES if b"\n" not in data else -1)) + 1
+            end = (data.rfind(b"\n") + 1) or (data.rfind(b"\r") + 1)
         end = len(data) if is_last else end
         if end:
             cuts.append(cuts[-1] + end)

@@ -46,7 +46,8 @@ def votes(row: Row, below: Sequence[Row]) -> list[float]:
     those below it, and -2.5 for one of their very words."""
     places = [at for at in range(len(row)) if at < _VOTERS or at >= len(row) - _VOTERS]
     return [
-        _vote(row[at].strip(), [other[at].strip() for other in below if at < len(other)]) for at in places
+        _vote(row[at][:400].strip(), [other[at][:400].strip() for other in below if at < len(other)])
+        for at in places
     ]
 
 

@@ -82,7 +82,11 @@ def _is_remark(row: Row, width: int, data: Sequence[Row]) -> bool:
     if width == 1 or _filled(row) > 1 or not row[0].strip() or is_value(row[0]):
         return False
     (vote,) = votes(row[:1], [other for other in data if _filled(other) > 1][:50])
-    return vote >= 1 or (vote > -2 and (len(row) < width or (width > 2 and count_words(row[0]) >= 2)))
+    if len(row) < width:
+        return vote > -2
+    # With all its separators, it may also be a row whose other cells are missing.
+    words = count_words(row[0])
+    return vote >= 0 and (":" in row[0] or "：" in row[0] or words >= 3 or (words >= 2 and vote == 2))
 
 
 def find_layout(rows: Sequence[Row], header: bool | None, schema: Schema | None) -> Layout:
@@ -117,13 +121,18 @@ def _under_header(full: Sequence[Row], places: list[int], at: int, width: int, n
     if (
         len(names) == width - 1
         and min(used, default=0) == width
-        and len({row[0] for row in below}) == len(used) > 2
+        and _are_row_names([row[0] for row in below])
     ):
         names = ["", *names]  # R writes no name over its row names.
         notes.append("The header is one name short, so the first column was read as row names.")
     elif len(names) >= width or max(used, default=0) <= len(names):  # Trailing separators, on either side.
         names = [*names, *[""] * width][: max(size, width)]
     return Layout(names, len(names), places[at] + 1, notes)
+
+
+def _are_row_names(cells: list[str]) -> bool:
+    is_count = cells == [str(number + 1) for number in range(len(cells))]
+    return len(set(cells)) == len(cells) > 2 and (is_count or not any(map(is_value, cells)))
 
 
 def _known_header(rows: Sequence[Row], schema: Schema | None) -> int | None:
@@ -133,7 +142,7 @@ def _known_header(rows: Sequence[Row], schema: Schema | None) -> int | None:
     known = {name_key(column.name) for column in [*single_columns(schema), *filter(None, [schema.target])]}
     found = []
     for row in rows[:_MOST_TITLES]:
-        found.append(len(known.intersection(map(name_key, row))))
+        found.append(len(known.intersection(name_key(cell) for cell in row if len(cell) < 10_000)))
         if found[-1] >= schema.n_columns:
             break
     best = found.index(max(found))

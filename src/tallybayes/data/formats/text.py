@@ -106,12 +106,12 @@ class Text:
             raise DataError("the file changed while it was being read. Try again.")
         return data
 
-    def blocks(self, start: int = 0, stop: int | None = None, size: int = _BLOCK) -> Iterator[bytes]:
+    def blocks(self, start: int = 0, stop: int | None = None) -> Iterator[bytes]:
         stop = self.size if stop is None else stop
         with self.open() as file:
             file.seek(start)
-            for place in range(start, stop, size):
-                yield file.read(min(size, stop - place))
+            for place in range(start, stop, _BLOCK):
+                yield file.read(min(_BLOCK, stop - place))
 
     def line_at(self, place: int) -> int:
         """The number of the line that holds a byte."""
