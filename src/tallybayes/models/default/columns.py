@@ -11,7 +11,7 @@ from tallybayes.tallies.cells import Cells
 from tallybayes.tallies.coding import Coding
 from tallybayes.tallies.default.numbers import Numbers
 
-PRIOR_ROWS = 2.0
+PRIOR_ROWS = 4.0
 """How many rows' worth of the prior are added to each cell."""
 BLURS = (0.0, 1 / 60, 1 / 8)
 """A number gives one term for each of these bandwidths, which are shares of its bins."""

@@ -22,26 +22,20 @@ EXPECTED_ROWS = 4.0
 LISTED_CELLS = 16
 
 
-def baselines(
-    coding: Combinations, cells: Cells, totals: np.ndarray, unit: float
-) -> list[tuple[np.ndarray, float]]:
-    """The two things that a cell is compared with, each with the rows that are added of it.
-
-    One is the prior. The other is what the cell's columns predict separately, by naive Bayes.
-    """
+def separately(coding: Combinations, cells: Cells, totals: np.ndarray, unit: float) -> np.ndarray:
+    """Classes x cells: the P(class | cell) that the cell's columns predict separately, by naive Bayes."""
     if cells.levels != coding.levels:
         raise ModelError("The model's combinations do not match their counts. Train it again.")
-    shares, separately = class_shares(totals), np.ones(cells.counts.shape)
-    priors = PRIOR_ROWS * unit * shares[:, 0]
-    _predict_separately(cells.counts, cells.starts, coding.columns, coding.starts, priors, separately)
-    separately *= shares
-    separately /= separately.sum(axis=0)
-    separately += 1e-6 * shares
-    return [(shares, PRIOR_ROWS * unit), (separately, EXPECTED_ROWS * unit)]
+    shares = class_shares(totals)
+    proba = np.repeat(shares, cells.starts[-1], axis=1)
+    _multiply_columns(cells.counts, cells.starts, coding.columns, coding.starts, PRIOR_ROWS * unit * shares[:, 0], proba)
+    proba /= proba.sum(axis=0)
+    proba += 1e-6 * shares
+    return proba
 
 
 @kernel
-def _predict_separately(
+def _multiply_columns(
     counts: np.ndarray,
     starts: np.ndarray,
     columns: np.ndarray,
@@ -70,7 +64,7 @@ def _predict_separately(
 
 
 class Combined(Lookup):
-    """One term for each combination: its cell's evidence against each baseline, times that weight."""
+    """One term for each combination: its cell's departure from its columns, and its correction, weighted."""
 
     kind = "combination"
     coding: Combinations
@@ -84,17 +78,17 @@ class Combined(Lookup):
         weights: np.ndarray,
         unit: float,
         categories: Sequence[Levels],
+        corrections: np.ndarray,
     ) -> None:
-        """`weights` is combinations x baselines, flat. `categories` has the values of the category columns."""
+        """`weights` is combinations x 2, flat. `categories` has the values of the category columns."""
         self.categories = categories
         known = cells.counts.any(axis=0)
         known[cells.starts[:-1]] = False
         seen, table = np.flatnonzero(known), np.zeros(cells.counts.shape)
-        each = np.repeat(weights.reshape(-1, 2), np.diff(cells.starts), axis=0)[seen].T
-        table[:, seen] = sum(
-            own * cell_evidence(cells.counts[:, seen], np.broadcast_to(expected, table.shape)[:, seen], m)
-            for own, (expected, m) in zip(each, baselines(coding, cells, totals, unit), strict=True)
-        )
+        departure, correction = np.repeat(weights.reshape(-1, 2), np.diff(cells.starts), axis=0)[seen].T
+        expected = separately(coding, cells, totals, unit).take(seen, axis=1)
+        evidence = cell_evidence(cells.counts.take(seen, axis=1), expected, EXPECTED_ROWS * unit)
+        table[:, seen] = departure * evidence + correction * corrections.take(seen, axis=1)
         table[totals == 0] = 0
         super().__init__(schema, coding, cells, table, known)
 

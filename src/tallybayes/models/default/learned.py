@@ -32,6 +32,8 @@ class Learned:
     """For each part of the tally that gives terms: one weight for each, none negative."""
     bias: Mapping[Label, float]
     """What is added to the log prior of each class. One that is not named has no bias."""
+    corrections: Mapping[Label, np.ndarray]
+    """For each class: a number for each cell of the combinations."""
     row_weight: float
     """How much one observation adds to a count: 1, unless the rows were weighted or copied."""
     row_portions: Mapping[str, float]
@@ -44,6 +46,11 @@ class Learned:
         units = [self.row_weight, *self.row_portions.values()]
         if min(units) <= 0 or not all(np.isfinite(own).all() for own in (units, *self.weights.values())):
             raise ValueError("The weights are not numbers.")
+
+    def corrections_of(self, classes: Sequence[Label]) -> np.ndarray:
+        """Classes x cells."""
+        nothing = np.zeros_like(next(iter(self.corrections.values())))
+        return np.stack([self.corrections.get(label, nothing) for label in classes])
 
     def biases(self, classes: Sequence[Label]) -> np.ndarray:
         """The bias of each of these classes."""

@@ -54,7 +54,7 @@ class TallySpec(Spec):
                     terms.append(Clouds(counter, tally.part(name, Scatter), *weighing))
             elif isinstance(counter, CellCounter) and isinstance(counter.coding, Combinations):
                 values = tally.part("category", Cells).levels if "category" in tally.parts else ()
-                terms.append(Combined(schema, counter.coding, tally.part(name, Cells), *weighing, values))
+                terms.append(Combined(schema, counter.coding, tally.part(name, Cells), *weighing, values, learned.corrections_of(model.classes)))
             elif isinstance(counter, CellCounter):
                 terms.append(Columns(schema, counter.coding, tally.part(name, Cells), *weighing))
         return terms

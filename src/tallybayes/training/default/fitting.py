@@ -98,6 +98,7 @@ def _learn(spec: TallySpec, batch: Batch, threads: Threads) -> tuple[Layout, Tal
 
     weighing = Weighing(rows, selection.room_for_terms(families))
     strengths = selection.weigh_plain_terms(weighing, families, shared)
+    corrections = {}
     sizes = {name: family.size for name, family in families.items()}
     if spec.max_order > 1 and rows.n_classes > 1 and blocks:
         strongest = [np.full(family.width, np.nan) for family in blocks.values()]
@@ -110,8 +111,9 @@ def _learn(spec: TallySpec, batch: Batch, threads: Threads) -> tuple[Layout, Tal
         ):
             layout[COMBINATIONS], parts[COMBINATIONS] = CellCounter(found[0]), found[1]
             sizes[COMBINATIONS] = 2 * len(found[0].questions)
+            corrections = dict(zip(tally.classes, found[2], strict=True))
     portions = {name: family.unit for name, family in families.items() if isinstance(family, WordFamily)}
-    return layout, replace(tally, parts=parts), _learned(weighing, tally, sizes, shared, portions)
+    return layout, replace(tally, parts=parts), _learned(weighing, tally, sizes, shared, portions, corrections)
 
 
 def _families(
@@ -132,8 +134,7 @@ def _families(
 
 
 def _learned(
-    weighing: Weighing, tally: Tally, sizes: Mapping[str, int], shared: Chosen, portions: Mapping[str, float]
-) -> Learned:
+    weighing: Weighing, tally: Tally, sizes: Mapping[str, int], shared: Chosen, portions: Mapping[str, float], corrections) -> Learned:
     weights = {name: np.zeros(size) for name, size in sizes.items()}
     for name, terms in shared.items():
         weights[name][terms] = weighing.weights[0] * shared_scale(shared)
@@ -144,7 +145,7 @@ def _learned(
     }
     bias = dict(zip(tally.classes, weighing.values[: weighing.n_biases].tolist(), strict=False))
     optimum = Optimum(shared, free, weighing.values, weighing.curvature)
-    return Learned(weights, bias, weighing.rows.unit, portions, np.array(weighing.losses), optimum)
+    return Learned(weights, bias, corrections, weighing.rows.unit, portions, np.array(weighing.losses), optimum)
 
 
 def update(model: Model, source: Source, executor: Executor) -> Model:
@@ -165,6 +166,8 @@ def _adjusted(model: Model, batch: Batch, rows_before: float) -> Learned:
     distinct = Distinct.of(batch, word_counters(spec, batch.schema))
     rows = Rows.of(batch, distinct, model.layout, tally, old.row_weight)
     families = _families(spec, rows, model.layout, tally, old.row_portions)
+    if old.corrections:
+        families[COMBINATIONS].corrections = old.corrections_of(tally.classes)
     weighing = Weighing(rows, sum(map(len, optimum.free.values())))
     weighing.share(families, optimum.shared)
     for name, places in optimum.free.items():
@@ -183,5 +186,5 @@ def _adjusted(model: Model, batch: Batch, rows_before: float) -> Learned:
     weighing.fit(Belief(weighing.values, stiffness))
     sizes = {name: len(weights) for name, weights in old.weights.items()}
     return replace(
-        _learned(weighing, tally, sizes, optimum.shared, old.row_portions), loss_curve=old.loss_curve
+        _learned(weighing, tally, sizes, optimum.shared, old.row_portions, old.corrections), loss_curve=old.loss_curve
     )

@@ -12,7 +12,7 @@ import numpy as np
 from tallybayes.compiled import kernel
 from tallybayes.models.default.clouds import Shapes
 from tallybayes.models.default.columns import PRIOR_ROWS, blurred, blurs_of, class_shares
-from tallybayes.models.default.combinations import baselines
+from tallybayes.models.default.combinations import EXPECTED_ROWS, separately
 from tallybayes.models.default.words import N_SMOOTHINGS, WordTally, group_of, n_groups, word_evidence
 from tallybayes.models.terms import row_slices
 from tallybayes.tallies.cells import CellCounter, Cells
@@ -23,6 +23,8 @@ from tallybayes.tallies.statistic import ROUNDING, remainder
 from tallybayes.tallies.words import WordCounter
 from tallybayes.training.default.rows import Rows
 
+DAMPING = 3.0
+"""Added to the variance of each cell of a combination, so that one with few rows counts for little."""
 FOLDS = 5
 """A cloud leaves out a fifth of the rows at a time."""
 
@@ -45,41 +47,43 @@ class CellFamily(Family):
         self.rows, self.tally, self.cells = rows, tally, rows.cells(counter, tally)
         self.width, totals = len(self.cells), rows.totals[rows.own]
         rest = remainder(totals, rows.held)
-        self.rarer = np.divide(totals, rest, out=np.zeros(len(rows)), where=rest > 0)
-        """Without the row, its class is rarer by this factor."""
+        self.taken = np.stack([rows.held, np.divide(totals, rest, out=np.zeros(len(rows)), where=rest > 0)])
+        """What leaves the count of a row's cell with it, and the factor by which its class is then rarer."""
 
-    def fill_from(self, columns: np.ndarray, counts: np.ndarray, added: np.ndarray, out: np.ndarray) -> None:
-        """The evidence is log(1 + count / added), up to a number that is the same for all classes."""
+    def fill_from(
+        self, columns: np.ndarray, counts: np.ndarray, added: np.ndarray, slots: np.ndarray, out: np.ndarray
+    ) -> None:
+        """Write log(1 + count / added), which is the evidence up to a number that all classes share."""
         rows = self.rows
-        _left_out_odds(self.cells, columns, counts, 1 / added, rows.own, rows.held, self.rarer, out)
-        np.log(out, out=out)
+        _left_out_odds(self.cells, columns, counts, 1 / added, rows.own, self.taken, slots, out)
+        for slot in slots.tolist():
+            np.log(out[slot], out=out[slot])
 
 
 @kernel
 def _left_out_odds(
-    cells: np.ndarray,
-    columns: np.ndarray,
-    counts: np.ndarray,
-    inverses: np.ndarray,
-    own: np.ndarray,
-    held: np.ndarray,
-    rarer: np.ndarray,
-    out: np.ndarray,
+    cells: np.ndarray, columns: np.ndarray, counts: np.ndarray, inverses: np.ndarray,
+    own: np.ndarray, taken: np.ndarray, slots: np.ndarray, out: np.ndarray,
 ) -> None:
     """`inverses` is classes x cells, or classes x 1 if all cells have the same."""
-    step, first = np.uint64(inverses.shape[1] > 1), np.empty(len(own), np.float32)
+    n_rows, step = len(own), np.uint32(inverses.shape[1] > 1)
+    odds, mine, first = np.empty(counts.shape[1], np.float32), np.empty(n_rows, np.float32), np.empty(n_rows, np.float32)
     for term in range(len(columns)):
-        places = cells[columns[term]]
+        places, lowest, highest = cells[columns[term]], len(odds), 0
+        for i in range(n_rows):
+            lowest, highest = min(lowest, places[i]), max(highest, places[i])
+        for i in range(n_rows):
+            own_class, own_cell = np.uint32(own[i]), np.uint32(places[i])
+            rest = max(counts[own_class, own_cell] - taken[0, i], 0.0) * taken[1, i]
+            mine[i] = 1 + min(rest * inverses[own_class, own_cell * step], 1e30)
         for k in range(len(counts)):
-            line, own_counts, own_inverses = first if k == 0 else out[term, k - 1], counts[k], inverses[k]
-            for i in range(len(own)):
-                cell = np.uint64(places[i])
-                count = own_counts[cell]
-                count = max(count - held[i], 0.0) * rarer[i] if own[i] == k else count
-                line[i] = 1 + min(count * own_inverses[cell * step], 1e30)
-            if k > 0:
-                for i in range(len(own)):
-                    line[i] /= first[i]
+            line = first if k == 0 else out[slots[term], k - 1]
+            for cell in range(lowest, highest + 1):
+                odds[cell] = 1 + min(counts[k, cell] * inverses[k, cell * step], 1e30)
+            for i in range(n_rows):
+                line[i] = odds[np.uint32(places[i])]
+            for i in range(n_rows):
+                line[i] = (mine[i] if own[i] == k else line[i]) / (first[i] if k else np.float32(1))
 
 
 class ColumnFamily(CellFamily):
@@ -92,13 +96,13 @@ class ColumnFamily(CellFamily):
 
     def fill(self, terms: np.ndarray, out: np.ndarray) -> None:
         added = PRIOR_ROWS * self.rows.unit * class_shares(self.rows.totals)
-        bounds = np.searchsorted(terms, np.arange(len(self.counts) + 1) * self.width)
-        for counts, start, stop in zip(self.counts, bounds, bounds[1:], strict=False):
-            self.fill_from(terms[start:stop] % self.width, counts, added, out[start:stop])
+        for view, counts in enumerate(self.counts):
+            slots = np.flatnonzero(terms // self.width == view)
+            self.fill_from(terms[slots] % self.width, counts, added, slots, out)
 
 
 class CombinationFamily(CellFamily):
-    """The first combination against each baseline, then the second, and so on.
+    """The first combination's departure and its correction, then the second's, and so on.
 
     The row stays in what the columns predict separately. That rests on far more rows than the cell does,
     and can only make the term look worse.
@@ -107,18 +111,59 @@ class CombinationFamily(CellFamily):
     def __init__(self, rows: Rows, counter: CellCounter, tally: Cells) -> None:
         super().__init__(rows, counter, tally)
         assert isinstance(counter.coding, Combinations)
-        self.added = [
-            m * expected for expected, m in baselines(counter.coding, tally, rows.totals, rows.unit)
-        ]
+        self.added = EXPECTED_ROWS * rows.unit * separately(counter.coding, tally, rows.totals, rows.unit)
         self.counts, self.size = tally.counts.copy(), 2 * self.width
         self.counts[:, tally.starts[:-1]] = 0
+        self.corrections = np.zeros(tally.counts.shape)
+        """Classes x cells. These rows had no part in them, unless `proba` is set."""
+        self.proba: np.ndarray | None = None
+        """If set, `fill` learns the corrections from what these probabilities get wrong."""
 
     def fill(self, terms: np.ndarray, out: np.ndarray) -> None:
-        for baseline, added in enumerate(self.added):
-            places = np.flatnonzero(terms % 2 == baseline)
-            own = np.empty((len(places), *out.shape[1:]), np.float32)
-            self.fill_from(terms[places] // 2, self.counts, added, own)
-            out[places] = own
+        rows, (columns, kinds) = self.rows, np.divmod(terms, 2)
+        departures, corrected = np.flatnonzero(kinds == 0), np.flatnonzero(kinds == 1)
+        self.fill_from(columns[departures], self.counts, self.added, departures, out)
+        if self.proba is None:
+            for slot in corrected.tolist():
+                corrections = self.corrections.take(self.cells[columns[slot]], axis=1)
+                out[slot] = corrections[1:] - corrections[0]
+        else:
+            surprises, variances = -rows.residuals(self.proba), self.proba * (1 - self.proba)
+            shares = np.stack([rows.weights, rows.held / rows.unit], dtype=np.float32)
+            _correct(self.cells, columns[corrected], surprises, variances, shares, self.corrections, corrected, out)
+
+
+@kernel
+def _correct(
+    cells: np.ndarray, columns: np.ndarray, surprises: np.ndarray, variances: np.ndarray, shares: np.ndarray,
+    corrections: np.ndarray, slots: np.ndarray, out: np.ndarray,
+) -> None:
+    """A cell's correction is (observed - expected) / (variance + damping): one Newton step for a bias of its own.
+
+    `shares` has what each row counts for, and how much of that is left out to score it.
+    """
+    n_classes, n_rows = surprises.shape
+    sums, first = np.empty((corrections.shape[1], 2), np.float32), np.empty(n_rows, np.float32)
+    weights, held, damping = shares[0], shares[1], np.float32(DAMPING)
+    for term in range(len(columns)):
+        own, lowest, highest = cells[columns[term]], len(sums), 0
+        for i in range(n_rows):
+            lowest, highest = min(lowest, own[i]), max(highest, own[i])
+        for k in range(n_classes):
+            surprise, variance = surprises[k], variances[k]
+            line = first if k == 0 else out[slots[term], k - 1]
+            for cell in range(lowest, highest + 1):
+                sums[cell, 0], sums[cell, 1] = 0, damping
+            for i in range(n_rows):
+                sums[np.uint32(own[i]), 0] += weights[i] * surprise[i]
+                sums[np.uint32(own[i]), 1] += weights[i] * variance[i]
+            for i in range(n_rows):
+                above, below = sums[np.uint32(own[i]), 0], sums[np.uint32(own[i]), 1]
+                line[i] = (above - held[i] * surprise[i]) / max(below - held[i] * variance[i], damping)
+            for i in range(n_rows if k else 0):
+                line[i] -= first[i]
+            for cell in range(lowest, highest + 1):
+                corrections[k, cell] = sums[cell, 0] / sums[cell, 1]
 
 
 class CloudFamily(Family):

@@ -10,6 +10,7 @@ from tallybayes.compiled import kernel
 from tallybayes.tallies.cells import Cells
 from tallybayes.tallies.default.combinations import MISSING, Question, column_codes
 from tallybayes.tallies.default.numbers import Numbers
+from tallybayes.training.default.left_out import DAMPING
 from tallybayes.training.default.rows import Rows
 
 TEAMS, TEAM_SIZE = 4, 4
@@ -21,10 +22,9 @@ DEEPEST, MOST_COUNTS = 10, 1 << 15
 """A combination has this many questions at most, and this many cells x classes."""
 SKETCH = 3
 """The residuals of more classes are seen along this many random directions."""
-DAMPING = 3.0
-"""Added to the curvature of each cell, so that one with few rows gains little."""
-TOLL = 0.375
-LR = 0.3
+
+TOLL = 0.33
+LR = 0.5
 
 
 class Search:

@@ -9,6 +9,7 @@ import numpy as np
 
 from tallybayes.data.blocks import offsets_of
 from tallybayes.models.default.columns import BLURS
+
 from tallybayes.tallies.cells import CellCounter, Cells
 from tallybayes.tallies.default.combinations import Combinations, Question
 from tallybayes.tallies.default.numbers import Numbers
@@ -21,6 +22,7 @@ from tallybayes.training.executor import Threads
 
 COMBINATIONS = "combinations"
 ROUNDS = 3
+KT=(1,1)
 OWN_WEIGHTS, MOST_EVIDENCE = 192, 20_000_000
 """So many terms of single columns get a weight of their own, as far as their evidence fits in so many cells."""
 WORD_WEIGHT = 0.25
@@ -90,6 +92,7 @@ def weigh_combinations(
     rows, n_plain = weighing.rows, len(weighing.terms)
     tried: list[tuple[Question, ...]] = []
     counts: list[np.ndarray] = []
+    corrections: list[np.ndarray] = []
     for turn in range(ROUNDS):
         teams = threads.each(partial(search.team, weighing.proba), [(turn, team) for team in range(TEAMS)])
         new = tuple(dict.fromkeys(found for team in teams for found in team if found not in tried))
@@ -98,13 +101,16 @@ def weigh_combinations(
         counter, first = CellCounter(coding(new)), 2 * len(tried)
         tally = counter.count(rows.batch, groups)
         family = CombinationFamily(rows, counter, tally)
+        family.proba = weighing.proba
         del rows.batch.memo[counter.coding]
         cells = family.cells - tally.starts[:-1, None].astype(np.int32)
-        tolls = search.tolls(cells, np.array([len(own) for own in new]), weighing.proba).repeat(2)
-        weighing.add(family, [Term(COMBINATIONS, first + at, toll) for at, toll in enumerate(tolls)], first)
+        tolls = search.tolls(cells, np.array([len(own) for own in new]), weighing.proba)
+        tolls = np.outer(tolls, KT).ravel()
+        weighing.add(family, [Term(COMBINATIONS, first + at, toll) for at, toll in enumerate(tolls) ], first)
         weighing.fit()
         weighing.keep(np.flatnonzero((weighing.weights > 0) | (np.arange(len(weighing.terms)) < n_plain)))
         tried += new
+        corrections += np.split(family.corrections, tally.starts[1:-1], axis=1)
         counts += [tally.column(place) for place in range(len(new))]
         if weighing.terms[-1].part != COMBINATIONS or weighing.terms[-1].place < first:
             break
@@ -116,7 +122,7 @@ def weigh_combinations(
         for term in weighing.terms[n_plain:]
     ]
     combinations = coding(tuple(tried[place] for place in kept))
-    return combinations, Cells(np.hstack([counts[place] for place in kept]), combinations.levels)
+    return combinations, Cells(np.hstack([counts[place] for place in kept]), combinations.levels), np.hstack([corrections[place] for place in kept])
 
 
 def combinations_of(numbers: Numbers, tallies: Mapping[str, Cells]) -> partial[Combinations]:

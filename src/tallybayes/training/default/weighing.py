@@ -12,10 +12,13 @@ from tallybayes.training.default import newton
 from tallybayes.training.default.left_out import Family
 from tallybayes.training.default.rows import Rows
 
+RK=RC=25.0
+RS=12.0
+RG=6.0
 MOST_BIASES = 64
 """More classes than this get no bias."""
-RIDGE, BIAS_RIDGE = 12.0, 0.1
-SHARED_WEIGHT = 0.25
+RIDGE, BIAS_RIDGE = 8.0, 0.1
+SHARED_WEIGHT = 0.5
 """What the common weight of the single columns is believed to be, before any row is seen."""
 
 Chosen = Mapping[str, np.ndarray]
@@ -86,7 +89,7 @@ class Weighing:
     def ridge(self) -> newton.Belief:
         """What is believed before any row is seen."""
         centre = np.append(np.zeros(self.n_biases), [term.believed for term in self.terms])
-        return newton.Belief(centre, np.diag([BIAS_RIDGE] * self.n_biases + [RIDGE] * len(self.terms)))
+        return newton.Belief(centre, np.diag([BIAS_RIDGE] * self.n_biases + [{'combinations':RK if t.place%2 else RC,'':RS,'values':RG,'ranks':RG}.get(t.part,RIDGE) for t in self.terms]))
 
     def fit(self, belief: newton.Belief | None = None) -> None:
         """Go on from the present weights to the best."""
