@@ -1,9 +1,9 @@
-"""CSV, TSV and their kin, of any size. Arrow parses a piece if it is regular, and Python if it is not."""
+"""CSV, TSV and their kin, of any size. Only a piece with irregular rows is parsed by Python."""
 
 import codecs
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -15,6 +15,7 @@ import pyarrow.csv
 from tallybayes.data import arrow
 from tallybayes.data.cells.missing import NUMBER_MARKERS
 from tallybayes.data.formats.dialect import CHUNK_BYTES, ONE_COLUMN, Dialect, find_dialect, survey
+from tallybayes.data.formats.digits import parse_numbers
 from tallybayes.data.formats.header import Row
 from tallybayes.data.formats.layout import HEAD_ROWS, TAIL_ROWS, Layout, count_footers, find_layout
 from tallybayes.data.formats.stored import PIECE_BYTES, PROBES, StoredTable, Wanted, even_runs, spread
@@ -26,6 +27,8 @@ from tallybayes.errors import DataError
 
 _DECLARED = re.compile(rb'"?sep=(.)"?[,;\t]*(\r\n|\r|\n)', re.IGNORECASE)
 _HEAD_BYTES = 1 << 19
+_LARGE_BYTES = 16 << 20
+"""A smaller file does not repay compiling the parser of numbers."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,38 +58,40 @@ class Lines:
 
     def parse(self, data: bytes, wanted: Wanted) -> pa.Table | None:
         """The table, or None if the rows need more care than Arrow takes."""
-        separator, names = self.dialect.separator, list(map(str, range(self.layout.width)))
+        separator, width = self.dialect.separator, self.layout.width
         if separator == " " and b'"' not in data:
             data = b"\n".join(b" ".join(line.split()) for line in data.splitlines())
         elif not separator.isascii() or (b'"' in data and self._has_padded_quotes(data)):
             return None
-        types = {str(place): kind for place, kind in (wanted or {}).items()} or dict.fromkeys(
-            names, arrow.TEXT
-        )
+        types, table = wanted or dict.fromkeys(range(width), arrow.TEXT), None
+        if self.text.size > _LARGE_BYTES and list(types.values()).count(pa.float64()) >= width / 2:
+            table = parse_numbers(data, width, types, separator, self.decimal, self.dialect.quoted)
+        if table is None and (table := self._by_arrow(data, types)) is None:
+            return None
+        idle = _idle_rows(table, list(types), self.layout)
+        if not wanted:
+            return table.filter(arrow.from_numpy(~idle)) if idle.any() else table
+        columns, unread = dict(zip(wanted, table.columns, strict=True)), pa.nulls(table.num_rows)
+        return None if idle.any() else arrow.table_of([columns.get(at, unread) for at in range(width)])
+
+    def _by_arrow(self, data: bytes, types: Mapping[int, pa.DataType]) -> pa.Table | None:
+        names, quote = list(map(str, range(self.layout.width))), self.dialect.quoted and '"'
         try:
-            table = pyarrow.csv.read_csv(
+            return pyarrow.csv.read_csv(
                 pa.py_buffer(data),
                 pyarrow.csv.ReadOptions(use_threads=False, column_names=names, block_size=len(data) + 1),
                 pyarrow.csv.ParseOptions(
-                    delimiter=separator, quote_char=self.dialect.quoted and '"', newlines_in_values=True
+                    delimiter=self.dialect.separator, quote_char=quote, newlines_in_values=True
                 ),
                 pyarrow.csv.ConvertOptions(
-                    column_types=types,
-                    include_columns=list(types),
+                    column_types={names[place]: kind for place, kind in types.items()},
+                    include_columns=[names[place] for place in types],
                     null_values=list(NUMBER_MARKERS),
                     decimal_point=self.decimal,
                 ),
             )
         except pa.ArrowInvalid:
             return None
-        if wanted:
-            if _idle_rows(table, list(wanted), self.layout).any():
-                return None
-            columns = dict(zip(wanted, table.columns, strict=True))
-            unread = pa.nulls(table.num_rows)
-            return arrow.table_of([columns.get(at, unread) for at in range(len(names))])
-        idle = _idle_rows(table, list(range(len(names))), self.layout)
-        return table.filter(arrow.from_numpy(~idle)) if idle.any() else table
 
     def _has_padded_quotes(self, data: bytes) -> bool:
         separator = self.dialect.separator.encode()
@@ -144,7 +149,7 @@ def _idle_rows(table: pa.Table, places: list[int], layout: Layout) -> np.ndarray
     for column, place in enumerate(places):
         cells = arrow.whole(table.column(column))
         if arrow.is_number(cells):
-            empty &= arrow.to_numpy(cells.is_null())
+            empty &= np.isnan(arrow.to_numpy(cells, np.nan))
             repeats[:] = False
         else:
             coded = pa.types.is_dictionary(cells.type)
