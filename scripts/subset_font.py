@@ -15,13 +15,15 @@ from fontTools.ttLib import TTCollection
 
 SOURCE, FAMILY = "Noto Sans CJK SC", "Tallybayes Sans SC"
 TARGET = Path(__file__).parents[1] / "src/tallybayes/report/fonts/TallybayesSansSC.otf"
-SIGNS = "−–—…•€≤≥≈→←∞χ"
+SIGNS = "−–€≤≥≈∞"
+TOO_WIDE = "“”‘’…·"
+"""These are as wide as a Chinese character here, which looks wrong among Latin letters."""
 
 
 def characters() -> set[int]:
     pairs = product(range(0xA1, 0xF8), range(0xA1, 0xFF))
     gb2312 = "".join(bytes(pair).decode("gb2312", "ignore") for pair in pairs)
-    return {*map(ord, gb2312 + SIGNS), *range(0x20, 0x7F), *range(0xA0, 0x100)}
+    return {*map(ord, gb2312 + SIGNS), *range(0x20, 0x7F), *range(0xA0, 0x100)} - {*map(ord, TOO_WIDE)}
 
 
 def main(collection: str) -> None:

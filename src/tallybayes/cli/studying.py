@@ -56,7 +56,9 @@ class Sampling:
 class Splitting(Sampling):
     """Which rows are held out."""
 
-    cv: Annotated[str | None, flag("N|loo", "Stratified folds. By default 10, or 5 for large data.")] = None
+    cv: Annotated[str | None, flag("N|loo", "By default 10 folds; 5 for large data, loo under 50 rows.")] = (
+        None
+    )
     holdout: Annotated[float | None, flag("SHARE", "Test on one stratified share, such as 0.33.")] = None
     repeats: Annotated[int, Option(min=1, metavar="N", help="Repeat with the next seeds.")] = 1
 
@@ -160,6 +162,11 @@ def _typed(text: str) -> str:
 
 
 def _print_paragraph(text: str, mark: str = "") -> None:
+    from rich.cells import cell_len
+
     indents = {"initial_indent": mark, "subsequent_indent": " " * len(mark)}
-    for line in textwrap.wrap(_typed(text), LINE_WIDTH, break_on_hyphens=False, **indents):  # type: ignore[arg-type]
+    width = (
+        LINE_WIDTH if cell_len(text) < 1.2 * len(text) else len(text) + 2
+    )  # A terminal folds Chinese well.
+    for line in textwrap.wrap(_typed(text), width, break_on_hyphens=False, **indents):  # type: ignore[arg-type]
         say(line)

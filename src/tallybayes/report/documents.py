@@ -10,7 +10,7 @@ from tallybayes.report.blocks import Block, Chapter, Code, Document, Section, Wa
 from tallybayes.report.language import _
 from tallybayes.report.sections import sections_of
 from tallybayes.report.verdict import headlines, verdict
-from tallybayes.report.wording import listed, method, model_title, quoted
+from tallybayes.report.wording import file_name, listed, method, model_title, quoted
 from tallybayes.studies.comparison import Comparison
 from tallybayes.studies.dossier import Dossier
 from tallybayes.studies.evaluation import Evaluation
@@ -37,7 +37,7 @@ def report_document(
     ]
     subtitle = _(
         "{data} · {n:,} rows · {model} · {method}",
-        data=profile.data,
+        data=file_name(profile.data),
         n=profile.rows,
         model=model_title(own.model),
         method=method(design),
@@ -50,11 +50,11 @@ def report_document(
 def inspection_document(inspection: Inspection, command: str, notes: Sequence[str] = ()) -> Document:
     profile = inspection.profile
     chapters = [Chapter(_("The data"), sections_of(inspection)), _reproduction(command, profile.seed, notes)]
-    return Document(_("Is this data fit for the model?"), profile.data, chapters)
+    return Document(_("Is this data fit for the model?"), file_name(profile.data), chapters)
 
 
 def comparison_document(comparison: Comparison, command: str, notes: Sequence[str] = ()) -> Document:
-    seed, names = comparison.data_sets[0].design.seed, [own.data for own in comparison.data_sets]
+    seed, names = comparison.data_sets[0].design.seed, [file_name(own.data) for own in comparison.data_sets]
     chapters = [Chapter(_("How good it is"), sections_of(comparison)), _reproduction(command, seed, notes)]
     return Document(_("Models compared"), listed(names), chapters)
 

@@ -92,9 +92,12 @@ def _draw(panel: Panel, place: FigureBase) -> None:
 
 
 def rendered(figure: Figure, form: str) -> bytes:
-    """A figure as `png` or `svg`. The same figure gives the same bytes."""
+    """A figure as `png` or `svg`. Its layout is fixed from then on."""
     file = io.BytesIO()
     with _styled():
+        if (layout := figure.get_layout_engine()) is not None:  # Left to savefig, this would draw twice.
+            layout.execute(figure)
+            figure.set_layout_engine(None)
         figure.savefig(
             file, format=form, dpi=150, metadata={"Date": None, "Creator": None} if form == "svg" else {}
         )

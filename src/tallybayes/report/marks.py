@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
+from rich.cells import cell_len
 
-from tallybayes.report.wording import shortened
+from tallybayes.report.wording import shortened, visible
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -16,6 +18,7 @@ INK, GREY, LIGHT = "#1f2933", "#8a949e", "#e6e9ec"
 BLUE, ORANGE, RED = "#2166ac", "#e08214", "#b2382b"
 COLOURS = (BLUE, ORANGE, "#2a9470", "#a05fb0", "#5bb3e0", RED, "#7a6a3a", "#e58fb8", "#4d4d4d", "#a8b83a")
 """In an order in which the first few are also told apart without red or green vision."""
+TERM_CELLS = 36
 
 
 def label(text: object, cells: int = 26) -> str:
@@ -26,14 +29,34 @@ def label(text: object, cells: int = 26) -> str:
     return " " * drawn.startswith("_") + drawn
 
 
+def folded(text: object, cells: int) -> list[str]:
+    """A term of several columns on up to three lines, broken between the columns."""
+    lines: list[str] = []
+    for part in re.split(r" (?=(?:and|given|且|×) )", visible(text)):
+        if lines and (len(lines) == 3 or cell_len(f"{lines[-1]} {part}") <= cells):
+            part = f"{lines.pop()} {part}"
+        lines.append(part)
+    return lines
+
+
 def list_height(n_rows: int, around: float = 1.0) -> float:
     """The inches that so many bars need, with what lies around them."""
     return around + 0.235 * max(n_rows, 3)
 
 
+def term_height(names: Sequence[str], around: float) -> float:
+    """As `list_height`, for names that `name_rows` is to fold."""
+    n_lines = max(len(folded(name, TERM_CELLS)) for name in names)
+    return list_height(len(names), around) + len(names) * (0, 0.07, 0.19)[n_lines - 1]
+
+
 def name_rows(axes: Axes, names: Sequence[object], cells: int = 26) -> None:
-    """Name the rows 0, 1, 2, ... from the top down."""
-    axes.set_yticks(range(len(names)), [label(name, cells) for name in names])
+    """Name the rows 0, 1, 2, ... from the top down. With `TERM_CELLS`, long names are folded."""
+    lines: list[Sequence[object]] = [folded(name, cells) if cells == TERM_CELLS else [name] for name in names]
+    axes.set_yticks(range(len(names)), ["\n".join(label(line, cells) for line in own) for own in lines])
+    for tick, own in zip(axes.get_yticklabels(), lines, strict=True):
+        if len(own) > 1:
+            tick.set(fontsize=8, linespacing=1.05)
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)

@@ -18,6 +18,7 @@ from tallybayes.data.source import Source
 from tallybayes.data.targets import label_array, target_column
 from tallybayes.errors import DataError, OptionError
 from tallybayes.estimators.base import Estimator
+from tallybayes.models.default.spec import TallySpec
 from tallybayes.models.naive_bayes import NaiveBayesSpec
 from tallybayes.models.single_kind import SingleKindSpec
 from tallybayes.models.spec import Spec
@@ -42,7 +43,8 @@ class Study:
     ----------
     model : `TallyClassifier` (the default), `NaiveBayes`, `AODE` or `TAN`. It gives the options, and is left
         as it is. Where none is given, the studies of naive Bayes' own settings use `NaiveBayes()`.
-    cv, holdout, seed, repeats : As for `cross_validate`. Without `cv`, 10 folds, or 5 for large data.
+    cv, holdout, seed, repeats : As for `cross_validate`. Without `cv`: 10 folds, 5 for large data, and
+        leave-one-out under 50 rows.
     rows : Study a stratified sample of so many rows, or "all". By default, the limit follows from the work.
     continuous : `y` holds measurements. They can only be inspected.
     name, target : What to call the data and `y`.
@@ -71,7 +73,7 @@ class Study:
         name: str = "X",
         target: str | None = None,
     ) -> None:
-        self._spec = comparison.default_spec() if model is None else _spec_of(model)
+        self._spec = TallySpec() if model is None else _spec_of(model)
         self._naive = NaiveBayesSpec() if model is None else self._spec
         self._split = {"cv": cv, "holdout": holdout, "repeats": repeats}
         self._call = {"model": model, **self._split, "seed": seed, "rows": rows}

@@ -5,6 +5,7 @@ from math import sqrt
 from tallybayes.report.language import _
 from tallybayes.report.views.data import warning
 from tallybayes.report.wording import (
+    area,
     listed,
     method,
     model_title,
@@ -37,7 +38,7 @@ def headlines(dossier: Dossier) -> list[tuple[str, str, str]]:
     return [
         (_("Accuracy"), percent(metrics["accuracy"]), _("{low} to {high}", low=low, high=high)),
         (_("Baseline"), percent(metrics["baseline"]), _("always the largest class")),
-        ("ROC AUC", number(metrics["roc_auc"]), _("0.5 is guessing")),
+        ("ROC AUC", area(metrics["roc_auc"]), _("0.5 is guessing")),
         (_("Log loss"), number(metrics["log_loss"]), _("lower is better")),
     ]
 
@@ -119,6 +120,9 @@ def _what_drives_it(dossier: Dossier) -> str:
     if not names:
         return _("No column moves the scores: every row gets the prior.")
     drives = _("The terms that move the scores most: {names}.", names=_("; ").join(names[:3]))
+    if (ranking := dossier.inspection.ranking) and len(ranking.columns) > 3:
+        best = listed(rank.column for rank in ranking.columns[:3])
+        drives = sentences(drives, _("The most informative columns, each taken alone: {names}.", names=best))
     by_class = next(iter(top.words.values()), []) if top else []
     words = [
         _("{words} for {name}", words=listed(word for word, _odds in own[:3]), name=quoted(name))

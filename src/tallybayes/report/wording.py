@@ -47,6 +47,16 @@ def percent(share: float | None) -> str:
     return number(share, ".1%")
 
 
+def area(value: float | None) -> str:
+    """The area under a curve, never as perfect unless it is."""
+    return ">0.999" if value is not None and 0.9995 <= value < 1 - 1e-12 else number(value)
+
+
+def file_name(data: str) -> str:
+    """The name of some data without its folders."""
+    return re.split(r"[/\\]", data.rstrip("/\\"))[-1] or data
+
+
 def interval(difference: Difference | None, scale: float = 1, form: str = "+.3f") -> str:
     """Such as `+1.2 (−0.4 to +2.8)`."""
     if difference is None:

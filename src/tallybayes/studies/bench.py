@@ -25,6 +25,7 @@ from tallybayes.training.out_of_fold import OutOfFold, Tested
 
 KEPT_COUNTS = 1 << 26
 """How many numbers the fold models that are kept for later studies may hold together."""
+FEW_ROWS = 50
 BRIEF = 0.7
 """In seconds."""
 
@@ -70,14 +71,16 @@ class Bench:
         holdout: float | None = None,
         repeats: int = 1,
     ) -> None:
-        """Without `cv` there are 10 folds, or 5 where the rows are much work."""
+        """Without `cv`: 10 folds, 5 where the rows are much work, and leave-one-out where they are few."""
         if rows.measured is not None:
             raise DataError(
                 f"The target {rows.target!r} is continuous, so it can be inspected but not learned."
             )
         if len(rows.classes) < 2:
             raise DataError(f"{rows.name} has one class only. Is {rows.target!r} the column to predict?")
-        if cv is None:
+        if cv is None and rows.batch.n_rows < FEW_ROWS and repeats == 1:
+            cv = "loo"
+        elif cv is None:
             cv = 5 if rows.batch.n_rows * row_work(rows.schema, len(rows.classes)) > MOST_WORK / 3 else 10
         self.rows, self.threads, self.source = rows, threads, Source.of(rows.batch)
         self.holdout = holdout

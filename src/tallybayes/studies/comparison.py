@@ -12,7 +12,7 @@ from scipy.special import stdtrit
 
 from tallybayes.errors import OptionError
 from tallybayes.models.aode import AodeSpec
-from tallybayes.models.catalogue import MODELS
+from tallybayes.models.default.spec import TallySpec
 from tallybayes.models.naive_bayes import NaiveBayesSpec
 from tallybayes.models.spec import Spec
 from tallybayes.models.tan import TanSpec
@@ -97,11 +97,6 @@ class Comparison(Result):
     data_sets: list[Contest]
 
 
-def default_spec(**options: Any) -> Spec:
-    """The model that is used where none is named."""
-    return MODELS.get("tally", NaiveBayesSpec)(**options)
-
-
 def shared_options(spec: Spec) -> dict[str, Any]:
     """The options that every model has, where they say how to read the data or weigh the classes."""
     default = type(spec)()
@@ -118,7 +113,7 @@ def usual_models(rows: Sequence[Rows], **options: Any) -> list[Spec]:
         specs += [NaiveBayesSpec(numeric=numeric, **options) for numeric in ("kde", "bins")]
     if any(own.schema.width("numeric") + own.schema.width("category") > 1 for own in rows):
         specs += [AodeSpec(**options), TanSpec(**options)]
-    return [*specs, default_spec(**options)]
+    return [*specs, TallySpec(**options)]
 
 
 def compare_models(

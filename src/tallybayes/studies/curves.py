@@ -27,7 +27,7 @@ class ModelCurves:
     roc_auc: float
     average_precision: float
     stated: np.ndarray
-    """The mean probability in each tenth of the scale that has rows."""
+    """The mean probability in each bin that has rows. There are ten bins, or fewer under 200 rows."""
     observed: np.ndarray
     """The share of those rows in which it came true."""
     rows: np.ndarray
@@ -69,7 +69,8 @@ def _curves(name: str, evaluation: Evaluation, judged: list[int], positive: int 
     rate, precision, area, average = (np.mean(own, axis=0) for own in zip(*by_class, strict=True))
     named = proba.argmax(axis=1) if positive is None else np.full(len(actual), positive)
     stated = proba[np.arange(len(actual)), named]
-    level = np.minimum(stated * CONFIDENCE_BINS, CONFIDENCE_BINS - 1).astype(np.int64)
+    n_bins = max(3, min(CONFIDENCE_BINS, len(actual) // 20))
+    level = np.minimum(stated * n_bins, n_bins - 1).astype(np.int64)
     rows = np.bincount(level)
     stated, observed = (
         np.bincount(level, own)[rows > 0] / rows[rows > 0] for own in (stated, named == actual)

@@ -11,6 +11,8 @@ from tallybayes.studies.result import Result
 
 BAD_FIT = 0.15
 """From this distance a fit is called bad, unless so few rows could stray as far by chance."""
+ROUNDED_VALUES = 10
+"""So many different whole numbers are taken as rounded measurements, whose steps are no misfit."""
 LILLIEFORS = 1.031
 """Normal rows stray further than this over the root of their number once in a hundred times."""
 
@@ -42,13 +44,18 @@ class Distributions(Result):
     """Constant columns are left out."""
 
 
-def normal_distance(values: np.ndarray) -> float:
-    """The largest gap between the share of values below a point and the share of their normal curve."""
+def normal_distance(values: np.ndarray, rounding: float = 0.0) -> float:
+    """The largest gap between the share of values below a point and the share of their normal curve.
+
+    A value stands for all that lie within `rounding` of it.
+    """
     if values.min() == values.max():
         return 0.5
-    curve = ndtr((np.sort(values) - values.mean()) / values.std(ddof=1))
+    low, high = (
+        ndtr((np.sort(values) + side - values.mean()) / values.std(ddof=1)) for side in (-rounding, rounding)
+    )
     below = np.arange(len(values) + 1) / len(values)
-    return float(max((below[1:] - curve).max(), (curve - below[:-1]).max()))
+    return float(max((below[1:] - high).max(), (low - below[:-1]).max()))
 
 
 def fit_distributions(columns: Columns, drawn: list[Feature]) -> Distributions:
@@ -61,11 +68,16 @@ def fit_distributions(columns: Columns, drawn: list[Feature]) -> Distributions:
             continue
         by_class = [feature.values[rows[feature.present[rows]]] for rows in members]
         filled = [own for own in by_class if len(own)]
-        distance = sum(len(own) * normal_distance(own) for own in filled) / len(values)
+        rounding = 0.5 * (_are_whole(values) and len(np.unique(values)) >= ROUNDED_VALUES)
+        distance = sum(len(own) * normal_distance(own, rounding) for own in filled) / len(values)
         by_chance = sum(LILLIEFORS * len(own) ** 0.5 for own in filled) / len(values)
         histogram = _histogram(values, by_class) if feature in drawn else None
         found.append(Distribution(feature.name, distance, distance > max(BAD_FIT, by_chance), histogram))
     return Distributions(columns.rows.classes, found)
+
+
+def _are_whole(values: np.ndarray) -> bool:
+    return bool((values == values.round()).all())
 
 
 def _histogram(values: np.ndarray, by_class: list[np.ndarray]) -> Histogram:
@@ -73,7 +85,7 @@ def _histogram(values: np.ndarray, by_class: list[np.ndarray]) -> Histogram:
     low, high = np.quantile(values, [0.005, 0.995], method="nearest")
     low, high = (low, high) if low < high else (values.min(), values.max())
     n_bins = int(np.clip(1.5 * np.sqrt(len(values) / len(by_class)), 5, 30))
-    if (values == values.round()).all() and high - low < 1e9:  # Each bar gets equally many whole numbers.
+    if _are_whole(values) and high - low < 1e9:  # Each bar gets equally many whole numbers.
         step = np.ceil((high - low + 1) / n_bins)
         edges = low - 0.5 + step * np.arange(np.ceil((high - low + 1) / step) + 1)
     else:

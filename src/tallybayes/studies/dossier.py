@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tallybayes.models.default.spec import TallySpec
 from tallybayes.models.naive_bayes import NaiveBayesSpec
 from tallybayes.models.spec import Spec
 from tallybayes.studies import sweeps
@@ -72,15 +73,13 @@ def compile_dossier(
     announce("Explaining")
     reasons = weigh_terms(bench, spec), first_case(bench, spec), worst_mistakes(bench, spec, WORST)
     rivals = [rival for rival in usual_models([rows], **options) if not is_same(rival, spec)]
-    comparison = compare_models(
-        [bench], [spec, *rivals], lambda data, name: announce(f"Comparing with {name}")
-    )
+    comparison = compare_models([bench], [spec, *rivals], lambda data, name: announce(f"Comparing: {name}"))
     announce("Calibrating")
     calibrated = before_and_after(spec if isinstance(spec, NaiveBayesSpec) else naive, len(rows.classes))
     curves = draw_curves(bench, calibrated if isinstance(spec, NaiveBayesSpec) else [spec, *calibrated])
     announce("Learning from fewer rows")
     learning_curve = sweeps.learning_curve(bench, spec)
-    loss_curve = sweeps.loss_curve(bench.fit(spec)) if spec.name == "tally" else None
+    loss_curve = sweeps.loss_curve(bench.fit(spec)) if isinstance(spec, TallySpec) else None
     announce("Trying other settings")
     return Dossier(
         name_of(spec),

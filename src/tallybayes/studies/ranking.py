@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from tallybayes.models.relevance import chi_square, mutual_information
-from tallybayes.studies.association import association, lumped
+from tallybayes.studies.association import RARE_VALUE, association, lumped
 from tallybayes.studies.columns import Columns, Feature
 from tallybayes.studies.result import Result
 from tallybayes.studies.rows import Rows
@@ -26,7 +26,7 @@ class Rank:
 
 @dataclass(frozen=True)
 class Ranking(Result):
-    """The columns by falling mutual information. Numbers are counted in ten quantile bins."""
+    """The columns by falling mutual information. Numbers are counted in up to ten quantile bins."""
 
     columns: list[Rank]
 
@@ -47,7 +47,8 @@ def _target(rows: Rows) -> Feature:
 def rank_columns(columns: Columns) -> Ranking:
     """Mutual information, chi-square and R² of every numeric and category column."""
     target, ranks = _target(columns.rows), []
-    for feature, binned in zip(columns.features, columns.binned(RANKING_BINS), strict=True):
+    n_bins = max(2, min(RANKING_BINS, columns.rows.batch.n_rows // RARE_VALUE))
+    for feature, binned in zip(columns.features, columns.binned(n_bins), strict=True):
         feature = lumped(feature, len(feature.values))
         table = columns.table(binned if feature.is_numeric else feature)[:, 1:]
         down, across = (max(int(np.count_nonzero(table.sum(axis=side))) - 1, 0) for side in (0, 1))

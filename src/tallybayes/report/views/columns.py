@@ -47,9 +47,9 @@ def ranking_section(ranking: Ranking) -> Section:
     ]
     about = sentences(
         _(
-            "What each column says about the target by itself. Numbers are counted in ten quantile bins, "
-            "and mutual information is in nats. Many values raise a score by chance, so a category of over "
-            "20 values has those with under 5 rows counted as one."
+            "What each column says about the target by itself. Numbers are counted in up to ten quantile "
+            "bins, and mutual information is in nats. Many values raise a score by chance, so a category of "
+            "over 20 values has those with under 5 rows counted as one."
         ),
         _("These are the best {n} of {total:,}.", n=len(best), total=len(ranking.columns))
         * (len(best) < len(ranking.columns)),

@@ -12,6 +12,7 @@ from tallybayes.report.blocks import Block, Chart, Panel, Section, Table
 from tallybayes.report.language import _
 from tallybayes.report.marks import BLUE, COLOURS, GREY, INK, RED, as_percent, label, name_rows
 from tallybayes.report.wording import (
+    file_name,
     interval,
     listed,
     method,
@@ -32,8 +33,8 @@ Bar = tuple[float, float | None]
 
 def comparison_section(comparison: Comparison) -> Section:
     contests, blocks = comparison.data_sets, []
-    for contest in contests:
-        blocks += _contest(contest)
+    for contest, name in zip(contests, _names(contests), strict=True):
+        blocks += _contest(contest, name)
     blocks.append(
         _(
             "± is the standard deviation over folds. Δ is the difference from the first model on the same "
@@ -61,11 +62,16 @@ def _outcome(contest: Contest) -> str:
     )
 
 
-def _contest(contest: Contest) -> list[Block]:
+def _names(contests: Sequence[Contest]) -> list[str]:
+    short = [file_name(contest.data) for contest in contests]
+    return short if len(set(short)) == len(short) else [contest.data for contest in contests]
+
+
+def _contest(contest: Contest, name: str) -> list[Block]:
     design = contest.design
     about = _(
         "{data}: {method}. The baseline is {baseline}.",
-        data=contest.data,
+        data=name,
         method=method(design),
         baseline=percent(contest.baseline),
     )
@@ -107,9 +113,7 @@ def _one_data_set(contest: Contest) -> list[Panel]:
 
 
 def _several_data_sets(contests: Sequence[Contest]) -> list[Panel]:
-    names = [
-        contest.data.replace("\\", "/").rpartition("/")[2].removeprefix("example:") for contest in contests
-    ]
+    names = [name.removeprefix("example:") for name in _names(contests)]
     by_model = list(zip(*(contest.models for contest in contests), strict=True))
     height, panels = 1.0 + 0.17 * len(names) * (len(by_model) + 1) + 0.1 * len(by_model), []
     for title, figure in ((_("Accuracy (ACC)"), "accuracy"), ("NMI", "nmi")):

@@ -48,6 +48,7 @@ def nomogram_section(nomogram: Nomogram) -> Section:
     )
     caption = sentences(
         _("Points are log odds. Where values crowd, the commonest are named."),
+        _("A numeric column in which no cut tells the classes apart has no ruler."),
         _("Words have no ruler, so the sum is without them.") * nomogram.has_words,
         _(
             "The {n} strongest of {total:,} rulers are drawn, so the sum is not the whole model's.",

@@ -10,7 +10,16 @@ import numpy as np
 from tallybayes.report.blocks import Block, Chart, Panel, Section, Table
 from tallybayes.report.language import _
 from tallybayes.report.marks import COLOURS, GREY, bars, heat_map, label, list_height
-from tallybayes.report.wording import NOTHING, model_title, number, percent, quoted, sentences, shortened
+from tallybayes.report.wording import (
+    NOTHING,
+    area,
+    model_title,
+    number,
+    percent,
+    quoted,
+    sentences,
+    shortened,
+)
 from tallybayes.studies.curves import Curves
 from tallybayes.studies.evaluation import Evaluation
 
@@ -56,7 +65,7 @@ def evaluation_section(result: Evaluation) -> Section:
             number(metrics["calibration_error"]),
             _("The mean gap between confidence and accuracy."),
         ),
-        ("ROC AUC", number(metrics["roc_auc"]), _("0.5 is guessing, and 1 a perfect ranking.")),
+        ("ROC AUC", area(metrics["roc_auc"]), _("0.5 is guessing, and 1 a perfect ranking.")),
         ("NMI", number(metrics["nmi"]), _("The information shared by answers and truth, from 0 to 1.")),
     ]
     shown, per_class = _troubled_classes(result), result.per_class
@@ -131,10 +140,10 @@ def curves_section(curves: Curves) -> Section:
         about = _("The curves are those of the class {name}.", name=quoted(curves.positive))
     caption = _(
         "Honest probabilities lie on the diagonal of the reliability diagram; a larger dot holds more rows. "
-        "A calibration is fitted inside each fold. It changes the probabilities, and hardly their order."
+        "A calibration is fitted inside each fold."
     )
     rows = [
-        [model_title(own.model), number(own.roc_auc), number(own.average_precision), number(own.log_loss)]
+        [model_title(own.model), area(own.roc_auc), area(own.average_precision), number(own.log_loss)]
         for own in curves.models
     ]
     height = 3.0 + 0.19 * len(curves.models)

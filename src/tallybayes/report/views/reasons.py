@@ -11,7 +11,7 @@ from tallybayes.models.explanation import WorkedRow
 from tallybayes.models.terms import Step
 from tallybayes.report.blocks import Block, Chart, Panel, Section, Table
 from tallybayes.report.language import _
-from tallybayes.report.marks import BLUE, GREY, INK, ORANGE, bars, label, list_height, name_rows
+from tallybayes.report.marks import BLUE, GREY, INK, ORANGE, TERM_CELLS, bars, label, name_rows, term_height
 from tallybayes.report.wording import model_title, number, percent, quoted, sentences, shortened, term
 from tallybayes.studies.reasons import Case, Drivers, Mistakes, Waterfall
 
@@ -32,8 +32,12 @@ def drivers_section(drivers: Drivers) -> Section:
         "causes what.",
         model=model_title(drivers.model),
     )
-    draw = partial(bars, names=names, values=sizes, texts=[number(size, ".2f") for size in sizes], cells=34)
-    panel = Panel(_("Mean size in log odds"), draw, height=list_height(len(names), 0.45))
+    if any(name.startswith("all numbers together") for name in list(drivers.terms)[:TERMS]):
+        about = sentences(about, _("“All numbers together” is a joint Gaussian of the numeric columns."))
+    draw = partial(
+        bars, names=names, values=sizes, texts=[number(size, ".2f") for size in sizes], cells=TERM_CELLS
+    )
+    panel = Panel(_("Mean size in log odds"), draw, height=term_height(names, 0.45))
     return Section(title, [about, Chart("terms", [panel])])
 
 
@@ -41,7 +45,11 @@ def waterfall_panel(title: str, fall: Waterfall) -> Panel:
     steps = [(_("prior"), fall.prior), *((term(name), odds) for name, odds in fall.steps[: STEPS + 1])]
     if len(rest := fall.steps[STEPS:]) > 1:
         steps[-1] = _("{n:,} other terms", n=len(rest)), sum(odds for _name, odds in rest)
-    return Panel(title, partial(_draw_waterfall, fall, steps), height=list_height(len(steps) + 1, 0.95))
+    return Panel(
+        title,
+        partial(_draw_waterfall, fall, steps),
+        height=term_height([*(name for name, _odds in steps), ""], 0.95),
+    )
 
 
 def _draw_waterfall(fall: Waterfall, steps: list[tuple[str, float]], axes: Axes) -> None:
@@ -58,10 +66,12 @@ def _draw_waterfall(fall: Waterfall, steps: list[tuple[str, float]], axes: Axes)
         text = number(own, "+.2f" if abs(own) < 1000 else "+.2g")
         axes.text(right + 0.02 * span, place, text, va="center", fontsize=8.5)
     axes.axvline(0, color=GREY, linewidth=0.6, alpha=0.5, zorder=0)
-    name_rows(axes, [*names, _("total")], 32)
+    name_rows(axes, [*names, _("total")], TERM_CELLS)
     axes.set_xlim(low - 0.03 * span, high + 0.3 * span)
     axes.locator_params(axis="x", nbins=4)
-    axes.set_xlabel(f"← {label(fall.rival, 11)}    {_('log odds')}    {label(fall.favoured, 11)} →")
+    axes.set_xlabel(
+        "   ".join([f"← {label(fall.rival, 10)}", _("log odds"), f"{label(fall.favoured, 10)} →"])
+    )
 
 
 def worked_table(worked: WorkedRow, fall: Waterfall) -> list[Block]:
@@ -75,7 +85,7 @@ def worked_table(worked: WorkedRow, fall: Waterfall) -> list[Block]:
         steps.append(Step(_("{n:,} other terms", n=len(rest)), np.sum(rest, axis=0)))
 
     def row(step: Step) -> list[str]:
-        cells = [shortened(term(step.label), 70) + _(" (skipped)") * bool(step.note)]
+        cells = [shortened(term(step.label), 240) + _(" (skipped)") * bool(step.note)]
         for k in shown:
             factor = (
                 number(step.factor[k], ".4g")

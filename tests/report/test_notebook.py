@@ -1,0 +1,23 @@
+import json
+
+import pytest
+
+import tallybayes as tb
+
+
+@pytest.mark.parametrize("kind", [tb.NaiveBayes, tb.TallyClassifier])
+def test_models_evaluations_and_explanations_display(awkward, kind):
+    X, y = awkward
+    model = kind().fit(X, y)
+    for shown in (model, tb.cross_validate(model, X, y, cv=2), model.explain(X[:1])):
+        html = shown._repr_html_()
+        assert "<table" in html
+        assert "data:image/svg+xml" in html
+        assert "&lt;img src=x&gt;" in html
+        assert "<img src=x>" not in html
+
+
+def test_a_result_displays_and_is_plain_data(dossier):
+    assert "Learning curve" in dossier.learning_curve._repr_html_()
+    plain = json.loads(json.dumps(dossier.to_dict(), allow_nan=False))
+    assert plain["learning_curve"]["accuracy"] == dossier.learning_curve.accuracy
