@@ -13,9 +13,11 @@ from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., object])
 
+_njit: Any = numba.njit  # Its stubs lack some of the options.
+
 
 def _compile(function: F, **options: Any) -> F:
-    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, error_model="numpy", **options)(function)
+    compiled = _njit(nogil=True, no_cfunc_wrapper=True, error_model="numpy", **options)(function)
     with suppress(RuntimeError):  # Neither the install nor the user's cache folder can be written.
         compiled.enable_caching()
     return cast(F, compiled)
@@ -44,12 +46,12 @@ def inlined(function: F) -> F:
 def step(function: F) -> F:
     """A step that only kernels call, and that makes no array. It is spared counting references to its arguments."""
     options = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(F, numba.njit(error_model="numpy", **options)(function))
+    return cast(F, _njit(error_model="numpy", **options)(function))
 
 
 def formula(function: F) -> F:
     """Plain arithmetic that NumPy code calls on arrays, and kernels on single numbers."""
-    return cast(F, register_jitable(error_model="numpy")(function))
+    return register_jitable(error_model="numpy")(function)
 
 
 @contextmanager

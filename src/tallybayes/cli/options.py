@@ -52,8 +52,9 @@ class Format:
         markers: dict[str, list[str]] = {}
         for name, marker in pairs(self.missing, "--missing", "Glucose=0"):
             markers.setdefault(name, []).append(marker)
-        own = {field.name: getattr(self, field.name) for field in fields(Format)}
-        return ReadOptions(**own | {"missing": markers} | more)
+        own: dict[str, Any] = {field.name: getattr(self, field.name) for field in fields(Format)}
+        own["missing"] = markers
+        return ReadOptions(**own | more)
 
 
 @dataclass(frozen=True)
@@ -99,17 +100,17 @@ def number(text: str, option: str) -> float:
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """The command, with each parameter that is a dataclass opened out into its fields, which are flags."""
     own = inspect.signature(command).parameters.values()
-    groups = {one.name: one.annotation for one in own if is_dataclass(one.annotation)}
+    groups: dict[str, Any] = {one.name: one.annotation for one in own if is_dataclass(one.annotation)}
 
     @functools.wraps(command)
     def run(**given: Any) -> None:
         gathered = {
             name: kind(**{f.name: given.pop(f.name) for f in fields(kind)}) for name, kind in groups.items()
-        }  # type: ignore[operator]
+        }
         command(**given, **gathered)
 
     flags = [one for one in own if one.name not in groups]
-    flags += [one for kind in groups.values() for one in inspect.signature(kind).parameters.values()]  # type: ignore[arg-type]
+    flags += [one for kind in groups.values() for one in inspect.signature(kind).parameters.values()]
     run.__signature__ = inspect.Signature([one.replace(kind=one.KEYWORD_ONLY) for one in flags])  # type: ignore[attr-defined]
     run.__annotations__ = {one.name: one.annotation for one in flags}
     return run

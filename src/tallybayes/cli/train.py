@@ -48,7 +48,7 @@ def train(
         source = open_data(data, options, schema=template.schema if template else None)
         model = fit(spec, source, executor) if template is None else fit_like(template, source, executor)
     tell_what_was_read(source, model.n_rows_read, len(model.classes))
-    for note in model.notes:
+    for note in model.notes + model.spec.remarks(model):
         notice(note)
     with saving.locked(output):
         saving.save(model, output)

@@ -68,7 +68,8 @@ class Sparse:
     @classmethod
     def of(cls, matrix: Any) -> Sparse:
         """View a SciPy CSR matrix."""
-        return cls(*map(np.ascontiguousarray, (matrix.indptr, matrix.indices, matrix.data)), matrix.shape[1])
+        offsets, columns, values = map(np.ascontiguousarray, (matrix.indptr, matrix.indices, matrix.data))
+        return cls(offsets, columns, values, matrix.shape[1])
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -111,7 +111,7 @@ class Aode(Terms):
     def _slices(self, n_rows: int) -> Iterator[slice]:
         """Enough rows to share each parent's table while it is in the cache, and no more."""
         per_row = max(len(self.parents), 1) * self.n_classes
-        height = max(1, min(max(128, (1 << 15) // per_row), EVIDENCE_CELLS // per_row))
+        height = max(1, min(max(256, (1 << 15) // per_row), EVIDENCE_CELLS // per_row))
         return (slice(top, top + height) for top in range(0, n_rows, height))
 
     def evidence(self, batch: Batch) -> np.ndarray:

@@ -27,7 +27,7 @@ def cost_matrix(costs: Any, classes: Sequence[Label]) -> np.ndarray:
     """
     try:
         if isinstance(costs, Mapping):
-            matrix = 1 - np.eye(len(classes))
+            matrix: np.ndarray = 1 - np.eye(len(classes))
             for key, cost in sorted(costs.items(), key=lambda item: isinstance(item[0], tuple)):
                 if isinstance(key, tuple):
                     actual, predicted = key

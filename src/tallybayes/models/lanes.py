@@ -68,7 +68,8 @@ def add_lines(
     """scores[row] += the sum over the first `n` lines of amount * table[line], for a `padded` table."""
     n_classes = scores.shape[1]
     for k in range(0, n_classes, 2 * LANES):
-        sums = _sum_lanes(table, lines, amounts, n, k, k + LANES if k + LANES < n_classes else k)
+        second = k + LANES if k + LANES < n_classes else k
+        sums = _sum_lanes(table, lines, amounts, n, k, second)  # type: ignore[call-arg, var-annotated]
         for lane in range(2 * LANES):
             if k + lane < n_classes:
                 scores[row, np.uint64(k + lane)] += sums[lane]

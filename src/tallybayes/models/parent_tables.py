@@ -15,9 +15,9 @@ from tallybayes.models.smoothing import smoothed_share
 from tallybayes.tallies.pairs import Pairs
 
 
-def table_bytes(n_classes: int, parent_cells: int, other_cells: int) -> int:
-    """What one more parent costs at most, in counts and in lines."""
-    return 8 * parent_cells * other_cells * (n_classes + padded_width(n_classes))
+def table_bytes(n_classes: int, parent_cells: int, all_cells: int, unpaired_cells: int) -> int:
+    """What one more parent costs: its lines, and its counts with the columns that are not parents yet."""
+    return 8 * parent_cells * (all_cells * padded_width(n_classes) + unpaired_cells * n_classes)
 
 
 class ParentTables:
@@ -37,8 +37,8 @@ class ParentTables:
         assert ((self.pair_of[:-1] < 0).sum(axis=1) == 1).all()
         by_count = np.lexsort((-pairs.singles.counts.sum(axis=0), values.column_of))
         self.usual = by_count[self.cell_starts[:-1]]
-        self.line_starts = offsets_of(sizes[parents] * (n_cells - sizes[parents]))
-        self.lines = np.zeros((self.line_starts[-1] + 1, padded_width(n_classes)))
+        self.line_starts = offsets_of(sizes[parents] * n_cells)
+        self.lines = np.zeros((self.line_starts[-1], padded_width(n_classes)))
         self.bases = log_joint.T.copy()
         """For each cell as a parent: log P(class, row) for the row that is usual in all other columns."""
         for slot, parent in enumerate(parents):
@@ -82,17 +82,20 @@ def _fill(
         pair, width = pair_of[child], starts[child + 1] - starts[child]
         down, across = (width, 1) if pairs[pair, 0] == parent else (1, size)
         for a in range(1, size):
-            first = a * (starts[-1] - size) + starts[child] - (size if child > parent else 0)
+            first = a * starts[-1] + starts[child]
             for k in range(len(counts)):
                 row, total = table_starts[pair] + a * down, 0.0
                 for b in range(1, width):
                     total += counts[k, row + b * across]
+                never = np.log(smoothed_share(0.0, total, alpha[child], n_values[child]))
                 for b in range(1, width):
-                    if is_value[starts[child] + b]:
-                        share = smoothed_share(
-                            counts[k, row + b * across], total, alpha[child], n_values[child]
+                    count = counts[k, row + b * across]
+                    if count > 0:
+                        lines[first + b, k] = np.log(
+                            smoothed_share(count, total, alpha[child], n_values[child])
                         )
-                        lines[first + b, k] = np.log(share)
+                    elif is_value[starts[child] + b]:
+                        lines[first + b, k] = never
                 usually = lines[first + usual[child] - starts[child], k]
                 bases[starts[parent] + a, k] += usually
                 for b in range(width):
@@ -116,18 +119,12 @@ def _sum_lines(
             cell = starts[j] if cells[i, j] < 0 else cells[i, j]
             unusual[i, n_unusual[i]] = cell
             n_unusual[i] += cell != usual[j]
-    lines, ones, blank = np.empty(n_columns, np.uint64), np.ones(n_columns), len(table) - 1
+    ones = np.ones(n_columns)
     for slot in range(len(parents)):
         parent, own = parents[slot], joints[slot]
-        low, high = starts[parent], starts[parent + 1]
         for i in range(n_rows):
-            cell = max(cells[i, parent], low)
+            cell = max(cells[i, parent], starts[parent])
             for k in range(bases.shape[1]):
                 own[i, k] = bases[cell, k]
-            first = line_starts[slot] + (cell - low) * (starts[-1] - (high - low))
-            for t in range(n_unusual[i]):
-                child = unusual[i, t]
-                lines[t] = (
-                    first + child if child < low else first + child - (high - low) if child >= high else blank
-                )
-            add_lines(table, lines, ones, n_unusual[i], own, i)
+            first = line_starts[slot] + (cell - starts[parent]) * starts[-1]
+            add_lines(table[first:], unusual[i], ones, n_unusual[i], own, i)

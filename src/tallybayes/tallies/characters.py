@@ -85,7 +85,7 @@ def _learn_characters(texts: Strings) -> np.ndarray:
 @step
 def decode(data: np.ndarray, at: int, stop: int) -> tuple[int, int]:
     """The character that starts at a byte of UTF-8, and where the next one starts."""
-    code = np.int64(data[np.uint64(at)])
+    code = int(np.int64(data[np.uint64(at)]))
     if code < 0x80:
         return code, at + 1
     end = min(at + (2 if code < 0xE0 else 3 if code < 0xF0 else 4), stop)

@@ -13,6 +13,7 @@ from tallybayes.data.blocks import offsets_of
 from tallybayes.tallies.cells import Cells, tidy_columns, unite_columns
 from tallybayes.tallies.coding import Discrete
 from tallybayes.tallies.statistic import (
+    ROUNDING,
     Counter,
     Groups,
     Statistic,
@@ -127,10 +128,14 @@ class PairCounter(Counter):
         sizes = np.diff(singles.starts)
         starts = table_starts(self.pairs, sizes)
         counts = empty_counts(groups.n, starts[-1])
+        by_parent = np.append(np.flatnonzero(np.diff(self.pairs[:, 0], prepend=-1)), len(self.pairs))
+        children = self.pairs[:, 1]
+        tables = np.stack([children, sizes[children], starts[:-1]]).astype(np.uint64)
         for k in range(groups.n):
             rows = np.flatnonzero(groups.codes == k)
-            cells = np.ascontiguousarray(coded.codes[rows].T + 1).view(np.uint32)
-            _count_pairs(cells, groups.weights[rows], self.pairs, sizes, starts, counts[k])
+            cells = (coded.codes[rows] + 1).view(np.uint32)
+            own = singles.counts[k], singles.starts
+            _count_pairs(cells, groups.weights[rows], *own, self.pairs, by_parent, tables, counts[k])
         return Pairs(singles, self.pairs, counts)
 
 
@@ -138,38 +143,31 @@ class PairCounter(Counter):
 def _count_pairs(
     cells: np.ndarray,
     weights: np.ndarray,
+    singles: np.ndarray,
+    single_starts: np.ndarray,
     pairs: np.ndarray,
-    sizes: np.ndarray,
-    starts: np.ndarray,
+    by_parent: np.ndarray,
+    tables: np.ndarray,
     counts: np.ndarray,
 ) -> None:
-    """Count one class, whose `cells` are columns x rows.
-
-    Four tables are filled side by side. One alone would keep waiting for its own last addition.
-    """
-    last = len(pairs) - 1
-    for first in range(0, len(pairs), 4):
-        a, b, c, d = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
-        tables = (
-            _table(a, pairs, sizes, starts),
-            _table(b, pairs, sizes, starts),
-            _table(c, pairs, sizes, starts),
-            _table(d, pairs, sizes, starts),
-        )
-        if first + 3 <= last:
-            for i in range(len(weights)):
-                weight = weights[i]
-                for lane in range(4):
-                    parent, child, size, start = tables[lane]
-                    counts[start + cells[parent, i] * size + cells[child, i]] += weight
-        else:
-            for lane in range(last + 1 - first):
-                parent, child, size, start = tables[lane]
-                for i in range(len(weights)):
-                    counts[start + cells[parent, i] * size + cells[child, i]] += weights[i]
-
-
-@kernel
-def _table(pair: int, pairs: np.ndarray, sizes: np.ndarray, starts: np.ndarray) -> tuple[np.uint64, ...]:
-    child = pairs[pair, 1]
-    return np.uint64(pairs[pair, 0]), np.uint64(child), np.uint64(sizes[child]), np.uint64(starts[pair])
+    """Count one class. Rows with a parent's commonest value are passed over: they are what the others leave."""
+    children, widths, starts = tables[0], tables[1], tables[2]
+    for group in range(len(by_parent) - 1):
+        first, stop = np.uint64(by_parent[group]), np.uint64(by_parent[group + 1])
+        parent = pairs[first, 0]
+        own = singles[single_starts[parent] : single_starts[parent + 1]]
+        usual = 0
+        for a in range(len(own)):
+            usual = a if own[a] > own[usual] else usual
+        for i in range(len(cells)):
+            a, weight = cells[i, parent], weights[i]
+            if a != usual:
+                for pair in range(first, stop):
+                    counts[starts[pair] + np.uint64(a) * widths[pair] + cells[i, children[pair]]] += weight
+        for pair in range(first, stop):
+            start, width = np.int64(starts[pair]), np.int64(widths[pair])
+            for b in range(width):
+                left = total = singles[single_starts[children[pair]] + b]
+                for a in range(len(own)):
+                    left -= counts[start + a * width + b]
+                counts[start + usual * width + b] = left if left > ROUNDING * total else 0.0

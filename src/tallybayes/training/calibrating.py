@@ -19,6 +19,7 @@ from tallybayes.models.calibration import (
 from tallybayes.models.scorer import log_softmax
 from tallybayes.models.spec import Spec
 from tallybayes.tallies.tally import group_rows
+from tallybayes.training.default.blas import one_blas_thread
 from tallybayes.training.executor import Executor, Threads
 from tallybayes.training.folds import Census, KFold
 from tallybayes.training.learning import learn
@@ -29,6 +30,7 @@ N_FOLDS = 5
 MOST_SCORES = 20_000_000
 
 
+@one_blas_thread()
 def calibrate(spec: Spec, source: Source, executor: Executor) -> Calibration:
     """Cross-validate on a bounded sample, and fit the map that makes those scores honest."""
     sample = draw_sample(source, sample_limit(source.schema), executor).batch()

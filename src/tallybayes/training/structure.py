@@ -56,8 +56,7 @@ def _parents_within(budget: float, ranked: np.ndarray, sizes: np.ndarray, n_clas
     """The most informative columns whose tables fit."""
     parents, n_cells, in_parents = [], int(sizes.sum()), 0
     for column, size in zip(ranked.tolist(), sizes[ranked].tolist(), strict=True):
-        # The counts that it shares with earlier parents are paid for.
-        cost = table_bytes(n_classes, size, n_cells - size) - 8 * n_classes * size * in_parents
+        cost = table_bytes(n_classes, size, n_cells, n_cells - size - in_parents)
         if cost <= budget:
             parents.append(column)
             budget, in_parents = budget - cost, in_parents + size
