@@ -12,6 +12,7 @@ import pytest
 
 from tallybayes.data.files import open_data
 from tallybayes.data.formats import delimited, dialect
+from tallybayes.data.formats import text as text_module
 
 CLEAN = "size,box,ripe\n1.5,small,yes\n2.25,large,no\n3,small,no\n4.5,large,yes\n"
 CONTENT = (
@@ -83,6 +84,14 @@ def test_gbk_with_little_chinese(read, yes, no):
 def test_encoding_is_told_from_late_bytes(read):
     text = "x,label\n" + "1,aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa\n" * 40_000 + "2,这是很晚才出现的中文标签\n"
     assert read(text.encode("gbk")).labels[-1] == "这是很晚才出现的中文标签"
+
+
+@pytest.mark.parametrize("shift", range(3))
+def test_sampled_block_that_starts_inside_a_character(read, monkeypatch, shift):
+    monkeypatch.setattr(text_module, "_BLOCK", 300)
+    monkeypatch.setattr(text_module, "spread", lambda n_blocks: [1])
+    found = read("x" * (1 + shift) + ",label\n" + f"1,{'很好的西瓜' * 9}\n2,{'不好的西瓜' * 9}\n" * 20)
+    assert found.labels[0] == "很好的西瓜" * 9
 
 
 def test_named_encoding(read, refusal):

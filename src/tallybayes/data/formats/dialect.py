@@ -98,9 +98,9 @@ def survey(text: Text, start: int, dialect: Dialect, lines: list[str]) -> Survey
         dialect.separator == "\t" and plain.agreement(lines) >= dialect.agreement(lines)
     )
     cuts, rest = [start], b""
-    while (reached := cuts[-1] + len(rest)) < text.size:
-        # The step grows with a long row, which is searched again at each one.
-        data = rest + text.read(reached, reached + max(CHUNK_BYTES, len(rest) // 2))
+    # The step grows with a long row, which is searched again at each one.
+    for block in text.blocks(start, step=lambda: max(CHUNK_BYTES, len(rest) // 2)):  # noqa: B023
+        data = rest + block
         is_last = cuts[-1] + len(data) == text.size
         if dialect.quoted and b'"' in data:
             marks = np.frombuffer(data + b"\n" * is_last, np.uint8)

@@ -13,7 +13,7 @@ import sys
 import tempfile
 import weakref
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
@@ -22,6 +22,7 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
+from tallybayes.data.formats.stored import spread
 from tallybayes.data.limits import MAX_ROW_BYTES
 from tallybayes.errors import DataError
 
@@ -106,12 +107,16 @@ class Text:
             raise DataError("the file changed while it was being read. Try again.")
         return data
 
-    def blocks(self, start: int = 0, stop: int | None = None) -> Iterator[bytes]:
-        stop = self.size if stop is None else stop
+    def blocks(
+        self, start: int = 0, stop: int | None = None, step: Callable[[], int] = lambda: _BLOCK
+    ) -> Iterator[bytes]:
+        """The bytes between two places, as many at a time as `step` says."""
+        left = (self.size if stop is None else stop) - start
         with self.open() as file:
             file.seek(start)
-            for place in range(start, stop, _BLOCK):
-                yield file.read(min(_BLOCK, stop - place))
+            while block := file.read(min(step(), left)):
+                left -= len(block)
+                yield block
 
     def line_at(self, place: int) -> int:
         """The number of the line that holds a byte."""
@@ -133,7 +138,7 @@ class Text:
 
 
 def open_text(path: Path, encoding: str | None) -> Text:
-    """An input as UTF-8. Without an `encoding`, it is told from the first bytes that are not ASCII."""
+    """An input as UTF-8. Without an `encoding`, it is told from a sample of the words that are not ASCII."""
     if path == STDIN:
         raw = _stored(path, iter(partial(sys.stdin.buffer.read, _BLOCK), b""))
     elif path.suffix.lower() in COMPRESSIONS or not path.is_file():
@@ -153,12 +158,18 @@ def _made_again(path: Path, encoding: str) -> Text:
 
 
 def _encoding_of(raw: Text) -> str:
-    telling = next((block for block in raw.blocks() if not block.isascii() or b"\0" in block[:4096]), None)
-    if telling is None:
+    starts = (place * _BLOCK for place in spread(-(-raw.size // _BLOCK)))
+    for start in starts:
+        telling = raw.read(start, start + _BLOCK)
+        if not telling.isascii() or b"\0" in telling[:4096]:
+            break
+    else:
         return "utf-8"
     import chardet
 
     if b"\0" not in telling:  # Among many numbers, a few words would hardly count.
+        before = raw.read(max(0, start - 4096), start)  # The block may start inside a character.
+        telling = re.split(rb"[\0-/]", before)[-1] + telling
         lines = [line for line in telling.splitlines() if not line.isascii()][:1000]
         telling = b" ".join(
             cell for line in lines for cell in re.split(rb"[,;\t]", line) if not cell.isascii()
