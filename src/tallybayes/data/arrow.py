@@ -20,8 +20,8 @@ Cells = Any
 
 TEXT = pa.large_string()
 
-_TEXTS = (TEXT.id, pa.string().id)
-_USUAL = (*_TEXTS, pa.float64().id, pa.int64().id)
+TEXTS = (TEXT.id, pa.string().id)
+_USUAL = (*TEXTS, pa.float64().id, pa.int64().id)
 
 
 def whole(cells: Cells) -> pa.Array:
@@ -45,7 +45,7 @@ def take(rows: Any, places: Sequence[int] | np.ndarray) -> Any:
 
 def is_text(cells: Cells) -> bool:
     """Whether the cells are strings."""
-    return cells.type.id in _TEXTS
+    return cells.type.id in TEXTS
 
 
 def is_number(cells: Cells) -> bool:
@@ -172,8 +172,13 @@ def joined(columns: Sequence[Cells]) -> pa.Array:
 
 def distinct(cells: Cells) -> tuple[pa.Array, np.ndarray]:
     """The distinct values in order of appearance, and each cell's place among them: -1 for null."""
-    coded = whole(cells).dictionary_encode()
-    return coded.dictionary, to_numpy(coded.indices.cast(pa.int32()), -1)
+    coded = whole(cells)
+    if not isinstance(coded, pa.DictionaryArray):
+        coded = coded.dictionary_encode()
+    indices = coded.indices
+    if indices.null_count:  # Unsigned indices have no room for -1.
+        indices = indices.cast(pa.int32())
+    return coded.dictionary, to_numpy(indices, -1).astype(np.int32, copy=False)
 
 
 def counted(cells: Cells) -> dict[Any, int]:

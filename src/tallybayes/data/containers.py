@@ -69,7 +69,10 @@ def frame_of(X: Any) -> Frame:
 def _pandas_frame(X: Any) -> Frame:
     names = X.columns.tolist()
     labels = None if names == list(range(len(names))) else names
-    if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in set(X.dtypes.tolist())):
+    dtypes = X.dtypes.tolist()
+    if all(isinstance(dtype, np.dtype) for dtype in dtypes) and all(
+        each.kind in "iuf" for each in set(dtypes)
+    ):
         return Frame(labels, numbers=X)
     return Frame(labels, table=arrow.table_of([_column(column) for _, column in X.items()]))
 
@@ -136,8 +139,15 @@ def _column(values: Any) -> arrow.Cells:
         raise DataError("Complex data not supported.")
     if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
         return arrow.from_numpy(np.asarray(values))
+    categories: Any = getattr(dtype, "categories", None)
+    if getattr(getattr(categories, "dtype", None), "storage", None) == "pyarrow":
+        codes = getattr(values, "array", values).codes  # Arrow's own way in takes twice as long.
+        indices = arrow.from_numpy(codes, codes < 0 if codes.min(initial=0) < 0 else None)
+        return pa.DictionaryArray.from_arrays(
+            indices, arrow.whole(categories.array.__arrow_array__()), safe=False
+        )
     # pandas' intervals and periods mean nothing to Arrow, but their spellings do.
-    if str(getattr(getattr(dtype, "categories", None), "dtype", dtype)).startswith(("interval", "period")):
+    if str(getattr(categories, "dtype", dtype)).startswith(("interval", "period")):
         values = values.astype(object).map(str, na_action="ignore")
     if hasattr(values, "to_arrow"):
         return values.to_arrow()

@@ -14,7 +14,7 @@ from tallybayes.data.cells.categories import value_counts
 from tallybayes.data.cells.dates import date_order, written_date
 from tallybayes.data.cells.missing import MARKERS, is_missing_number, na_is_a_value
 from tallybayes.data.cells.numbers import Written, decimal_mark, plain_numbers, written_number
-from tallybayes.data.cells.spellings import are_strays, canonical, variants
+from tallybayes.data.cells.spellings import are_strays, canonical, spelling_key, variants
 from tallybayes.data.identifiers import MANY_ROWS, are_codes, may_number_rows, numbers_rows
 from tallybayes.data.names import is_identifier_name, listed
 from tallybayes.data.number_columns import plain_columns, traits
@@ -61,7 +61,7 @@ class Typist:
         samples = {
             place: arrow.plain(sample_of(each.cells))
             for place, each in enumerate(untyped)
-            if each.kind not in ("ignore", "text")
+            if each.kind not in ("ignore", "text") and not _is_coded_words(each)
         }
         easy = plain_columns(
             {
@@ -97,6 +97,8 @@ class Typist:
         column = Column(name, kind or "numeric", missing=missing)
         if kind == "text":
             return column
+        if _is_coded_words(untyped):
+            return self._coded(column, arrow.whole(cells), asked=asked)
         if arrow.is_moment(sample) or sample.type == pa.bool_():
             return replace(column, kind=kind or ("date" if arrow.is_moment(sample) else "category"))
         numbers = plain_numbers(sample) if kind in (None, *NUMBER_KINDS) else None
@@ -124,10 +126,17 @@ class Typist:
         if asked or not arrow.is_text(sample):
             return column
         if len(sample) < len(cells):
-            is_coded = pa.types.is_dictionary(cells.type)
-            self.coded[name] = arrow.whole(cells if is_coded else arrow.plain(cells)).dictionary_encode()
+            self.coded[name] = arrow.whole(arrow.plain(cells)).dictionary_encode()
             counts = value_counts(self.coded[name])
         return self.with_spellings(column, counts)
+
+    def _coded(self, column: Column, cells: pa.DictionaryArray, *, asked: bool) -> Column:
+        """Categories that come numbered. Their rows are counted only if two of their names are alike."""
+        names = [canonical(name) for name in cells.dictionary.to_pylist() if name is not None]
+        column = replace(column, keeps_na=True) if na_is_a_value(names) else column
+        if asked or (self.complete and len(set(map(spelling_key, names))) == len(names)):
+            return column
+        return self.with_spellings(column, value_counts(cells))
 
     def _plain(self, column: Column, sample: arrow.Cells, numbers: np.ndarray, *, given: bool) -> Column:
         """A column of numbers that need no rules."""
@@ -213,6 +222,11 @@ class Typist:
             common = {value for value, count in counts.items() if count >= least}
             spellings |= common.difference(*groups)
         return replace(column, spellings=tuple(sorted(spellings)))
+
+
+def _is_coded_words(untyped: Untyped) -> bool:
+    kind = untyped.cells.type
+    return untyped.kind == "category" and pa.types.is_dictionary(kind) and kind.value_type.id in arrow.TEXTS
 
 
 def count_words(value: str) -> float:
