@@ -6,6 +6,28 @@ Names are imported on first use, so the command line starts without scikit-learn
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+if TYPE_CHECKING:
+    from tallybayes.data.dataset import read_data as read_data
+    from tallybayes.errors import DataError as DataError
+    from tallybayes.errors import ModelError as ModelError
+    from tallybayes.errors import OptionError as OptionError
+    from tallybayes.errors import TallyError as TallyError
+    from tallybayes.errors import TallyWarning as TallyWarning
+    from tallybayes.estimators.loading import load as load
+    from tallybayes.estimators.mixed import AODE as AODE
+    from tallybayes.estimators.mixed import TAN as TAN
+    from tallybayes.estimators.mixed import NaiveBayes as NaiveBayes
+    from tallybayes.estimators.mixed import TallyClassifier as TallyClassifier
+    from tallybayes.estimators.single_kind import BernoulliNB as BernoulliNB
+    from tallybayes.estimators.single_kind import CategoricalNB as CategoricalNB
+    from tallybayes.estimators.single_kind import ComplementNB as ComplementNB
+    from tallybayes.estimators.single_kind import GaussianNB as GaussianNB
+    from tallybayes.estimators.single_kind import MultinomialNB as MultinomialNB
+    from tallybayes.estimators.validation import cross_validate as cross_validate
+    from tallybayes.report.sections import figure as figure
+    from tallybayes.report.study import Study as Study
+    from tallybayes.report.study import compare as compare
+
 __version__ = "0.1.0"
 
 _HOMES = {

@@ -7,6 +7,7 @@ from itertools import zip_longest
 from tallybayes.data.schema import Column, Schema
 from tallybayes.data.source import Source
 from tallybayes.errors import ModelError
+from tallybayes.models.default.forgetting import forgotten
 from tallybayes.models.default.spec import TallySpec
 from tallybayes.models.model import Model
 from tallybayes.models.records import same
@@ -47,6 +48,8 @@ def forget(model: Model, source: Source, executor: Executor) -> Model:
     if not tally.seen_classes():
         raise ModelError("Forgetting these rows would leave nothing. The model is unchanged.")
     model = model.with_tally(tally)
+    if isinstance(model.spec, TallySpec):
+        model = forgotten(model)
     calibration = model.calibration and model.calibration.for_classes(model.classes)
     return replace(model, schema=_without_forgotten_spellings(model), calibration=calibration)
 
