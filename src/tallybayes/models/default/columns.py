@@ -72,4 +72,6 @@ class Columns(Lookup):
                 evidence = cell_evidence(blurred(cells, blur), class_shares(totals), PRIOR_ROWS * unit)
                 table += np.repeat(own, sizes) * evidence
         table[totals == 0] = 0
-        super().__init__(schema, coding, cells, table, cells.counts.any(axis=0) | table.any(axis=0))
+        super().__init__(
+            schema, coding, cells, table, (cells.counts.sum(axis=0) + np.abs(table).sum(axis=0)) > 0
+        )

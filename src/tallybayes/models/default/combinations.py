@@ -15,7 +15,7 @@ from tallybayes.models.lookup import Lookup
 from tallybayes.models.terms import Step
 from tallybayes.tallies.cells import Cells
 from tallybayes.tallies.coding import spell_bin
-from tallybayes.tallies.default.combinations import MISSING, Combinations, column_codes
+from tallybayes.tallies.default.combinations import FORGOTTEN, MISSING, Combinations, column_codes
 
 EXPECTED_ROWS = 4.0
 """How many rows' worth of what its columns predict separately are added to a combination's cell."""
@@ -28,7 +28,9 @@ def separately(coding: Combinations, cells: Cells, totals: np.ndarray, unit: flo
         raise ModelError("The model's combinations do not match their counts. Train it again.")
     shares = class_shares(totals)
     proba = np.repeat(shares, cells.starts[-1], axis=1)
-    _multiply_columns(cells.counts, cells.starts, coding.columns, coding.starts, PRIOR_ROWS * unit * shares[:, 0], proba)
+    _multiply_columns(
+        cells.counts, cells.starts, coding.columns, coding.starts, PRIOR_ROWS * unit * shares[:, 0], proba
+    )
     proba /= proba.sum(axis=0)
     proba += 1e-6 * shares
     return proba
@@ -82,7 +84,7 @@ class Combined(Lookup):
     ) -> None:
         """`weights` is combinations x 2, flat. `categories` has the values of the category columns."""
         self.categories = categories
-        known = cells.counts.any(axis=0)
+        known = cells.counts.sum(axis=0) > 0
         known[cells.starts[:-1]] = False
         seen, table = np.flatnonzero(known), np.zeros(cells.counts.shape)
         departure, correction = np.repeat(weights.reshape(-1, 2), np.diff(cells.starts), axis=0)[seen].T
@@ -118,7 +120,8 @@ class Combined(Lookup):
         """A cell in words. `held` has a row's categories, and None where it has a missing cell."""
         answers: dict[int, dict[int | str | None, bool]] = {}
         for bit, (column, value) in enumerate(self.coding.questions[term]):
-            answers.setdefault(column, {})[value] = bool(cell >> bit & 1)
+            if value != FORGOTTEN:
+                answers.setdefault(column, {})[value] = bool(cell >> bit & 1)
         parts = []
         for column, own in answers.items():
             if own.get(None) or (held is not None and held.get(column, "") is None):

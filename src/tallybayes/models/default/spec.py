@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from tallybayes.models.default.clouds import Clouds
 from tallybayes.models.default.columns import Columns
 from tallybayes.models.default.combinations import Combined
-from tallybayes.models.default.learned import Learned, Optimum
+from tallybayes.models.default.learned import Corrections, Learned, Optimum
 from tallybayes.models.default.words import Words, WordTally
 from tallybayes.models.spec import Spec
 from tallybayes.models.terms import Step, Terms
@@ -20,6 +20,10 @@ from tallybayes.tallies.default.scatter import Scatter, ScatterCounter
 
 if TYPE_CHECKING:
     from tallybayes.models.model import Model
+
+
+FEW_ROWS = 100
+"""A model that began with fewer rows, and has grown to twice as many, is better fitted again."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -38,26 +42,50 @@ class TallySpec(Spec):
         super().__post_init__()
         self.check_number("max_order", 1, MOST_QUESTIONS, whole=True)
 
+    def notes(self, model: Model) -> list[str]:
+        first, now = model.learned.sampled_rows, model.tally.totals.sum() / model.learned.unit
+        if first < FEW_ROWS <= now / 2 and model.schema.width("numeric"):
+            return [
+                f"The bins were learned from the first {first} {'rows' if first > 1 else 'row'}, and updates do not change "
+                "them. Fit again on all the rows, or start with a larger batch."
+            ]
+        return []
+
     def prior_step(self, model: Model) -> Step:
-        return Step("prior and bias", super().prior_step(model).log + model.learned.biases(model.classes))
+        bias = [model.learned.bias.get(label, 0.0) for label in model.classes]
+        return Step("prior and bias", super().prior_step(model).log + bias)
 
     def terms(self, model: Model) -> list[Terms]:
         schema, tally, learned = model.schema, model.tally, model.learned
         terms: list[Terms] = []
         for name, weights in learned.weights.items():
-            counter, weighing = model.layout[name], (tally.totals, weights, learned.row_weight)
+            counter, weighing = model.layout[name], (tally.totals, weights, learned.unit)
             if isinstance(counter, PortionCounter):
                 words = WordTally(tally, name, self.min_count)
-                terms.append(Words(schema, counter, words, weights, learned.row_portions[name]))
+                corrections = learned.corrections[name].table(model.classes, words.vocabulary)
+                terms.append(Words(schema, counter, words, weights, learned.portions[name], corrections))
             elif isinstance(counter, ScatterCounter):
                 if weights.any():
                     terms.append(Clouds(counter, tally.part(name, Scatter), *weighing))
             elif isinstance(counter, CellCounter) and isinstance(counter.coding, Combinations):
                 values = tally.part("category", Cells).levels if "category" in tally.parts else ()
-                terms.append(Combined(schema, counter.coding, tally.part(name, Cells), *weighing, values, learned.corrections_of(model.classes)))
+                corrections = learned.corrections[name].table(model.classes)
+                terms.append(
+                    Combined(schema, counter.coding, tally.part(name, Cells), *weighing, values, corrections)
+                )
             elif isinstance(counter, CellCounter):
                 terms.append(Columns(schema, counter.coding, tally.part(name, Cells), *weighing))
         return terms
 
 
-SAVED_TYPES = (TallySpec, Learned, Optimum, Numbers, Combinations, ScatterCounter, Scatter, PortionCounter)
+SAVED_TYPES = (
+    TallySpec,
+    Learned,
+    Corrections,
+    Optimum,
+    Numbers,
+    Combinations,
+    ScatterCounter,
+    Scatter,
+    PortionCounter,
+)

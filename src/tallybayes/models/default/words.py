@@ -31,7 +31,7 @@ def word_evidence(counts: np.ndarray, shares: np.ndarray) -> Iterator[np.ndarray
 
     A word speaks for a class that has it, and against a class as far as the other classes have it.
     """
-    n_classes = np.count_nonzero(shares > 1e-100)
+    n_classes = int(np.count_nonzero(shares > 1e-100))
     for rows in FOR_ROWS:
         yield np.log(1 + counts * _inverse(rows * n_classes * shares, counts))
     others = counts.sum(axis=0) - counts
@@ -43,9 +43,10 @@ def _inverse(values: np.ndarray, like: np.ndarray) -> np.ndarray:
     return (1 / values.clip(1e-12)).astype(like.dtype)
 
 
-def n_groups(counter: PortionCounter) -> int:
-    """How many groups of words have weights of their own."""
-    return (len(FREQUENCIES) + 1) * (counter.items.ngrams if isinstance(counter.items, WordCounter) else 1)
+def n_word_terms(counter: PortionCounter) -> int:
+    """One for each way of smoothing and group of words, and one for the corrections."""
+    longest = counter.items.ngrams if isinstance(counter.items, WordCounter) else 1
+    return N_SMOOTHINGS * (len(FREQUENCIES) + 1) * longest + 1
 
 
 def group_of(orders: np.ndarray, totals: np.ndarray) -> np.ndarray:
@@ -57,13 +58,18 @@ class WordTally:
     """What the evidence of one bag of words is computed from."""
 
     def __init__(self, tally: Tally, name: str, min_count: int) -> None:
-        part = tally.part(name, Counts)
+        part = tally.parts[name]
+        assert isinstance(part, Counts)
         self.counts, self.vocabulary = part.counts, part.vocabulary if isinstance(part, WordCounts) else None
         self.shares = class_shares(self.counts.sum(axis=1) if self.counts.any() else tally.totals)
-        self.known = self.counts.any(axis=0)
-        self.orders = np.ones(len(self.known), int) if self.vocabulary is None else self.vocabulary.orders()
+        self.totals: np.ndarray = self.counts.sum(axis=0)
+        self.known: np.ndarray = self.totals > 0
+        self.orders = (
+            np.ones(len(self.known), np.int64) if self.vocabulary is None else self.vocabulary.orders()
+        )
         if min_count > 1:
-            plain = tally.part(f"{name} counts", Counts)
+            plain = tally.parts[f"{name} counts"]
+            assert isinstance(plain, Counts)
             places = np.arange(len(self.known))
             if isinstance(plain, WordCounts) and self.vocabulary is not None:
                 places = plain.vocabulary.find(self.vocabulary)
@@ -90,12 +96,20 @@ class Words(BagTerm):
     """One term: the sum over a row's words of amount * evidence, weighted by the word's group."""
 
     def __init__(
-        self, schema: Schema, counter: PortionCounter, tally: WordTally, weights: np.ndarray, unit: float
+        self,
+        schema: Schema,
+        counter: PortionCounter,
+        tally: WordTally,
+        weights: np.ndarray,
+        unit: float,
+        corrections: np.ndarray,
     ) -> None:
-        """`weights` is smoothings x groups, flat. One row adds about `unit` to the count of each of its words."""
+        """`weights` is smoothings x groups, flat, and then that of the corrections.
+
+        One row adds about `unit` to the count of each of its words."""
         counts, has_words = tally.counts / unit, tally.counts.any(axis=1, keepdims=True)
-        groups, table = group_of(tally.orders, counts.sum(axis=0)), np.zeros(counts.shape)
-        each = weights.reshape(N_SMOOTHINGS, n_groups(counter))
+        groups, table = group_of(tally.orders, tally.totals / unit), weights[-1] * corrections
+        each = weights[:-1].reshape(N_SMOOTHINGS, -1)
         for own, evidence in zip(each, word_evidence(counts, tally.shares), strict=True):
             evidence *= own.take(groups, mode="clip")
             table += evidence

@@ -20,6 +20,9 @@ MOST_QUESTIONS = 12
 MISSING, ABSENT = -1, -2
 """The code of a missing cell, and a code that no row has."""
 
+FORGOTTEN = -1
+"""Stands in a question for a category that the model has forgotten. No row has it."""
+
 Question = tuple[int, int | str | None]
 """A column, with the numbers counted first and the categories after, and what is asked of it.
 
@@ -59,8 +62,7 @@ class Combinations(Coding):
         if self not in batch.memo:
             asked, places = np.unique(self.columns, return_inverse=True)
             codes = column_codes(self.numbers, batch, asked)
-            cells = np.empty((batch.n_rows, len(self.questions)), np.int32)
-            _answer(codes, places, *self._yes_codes(batch), self.starts, cells)
+            cells = answer(codes, places, self._yes_codes(batch), self.starts)
             for place in np.flatnonzero(codes.min(axis=1, initial=0) == MISSING):
                 if asked[place] in self.gapless:
                     asking = np.logical_or.reduceat(places == place, self.starts[:-1])
@@ -80,7 +82,7 @@ class Combinations(Coding):
                 levels: Sequence[object] = batch.category.levels[column - width]
                 code = levels.index(value) if value in levels else ABSENT
                 found[column, value] = code, code
-        return np.array([found[question] for question in questions], np.int32).reshape(-1, 2).T.copy()
+        return np.array([found[question] for question in questions], np.int32)
 
     def column_names(self, schema: Schema) -> list[str]:
         """The names of the columns, as the questions count them."""
@@ -107,24 +109,19 @@ def column_codes(numbers: Numbers, batch: Batch, columns: np.ndarray) -> np.ndar
 
 
 @kernel
-def _answer(
-    codes: np.ndarray,
-    columns: np.ndarray,
-    lowest: np.ndarray,
-    highest: np.ndarray,
-    starts: np.ndarray,
-    cells: np.ndarray,
-) -> None:
-    tile = np.empty(256, np.int32)
+def answer(codes: np.ndarray, columns: np.ndarray, yes_codes: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Rows x runs of questions: the answers as bits. `yes_codes` has the lowest and highest code that say yes."""
+    cells, tile = np.empty((codes.shape[1], len(starts) - 1), np.int32), np.empty(256, np.int32)
     for top in range(0, len(cells), 256):
         height = min(256, len(cells) - top)
         for c in range(cells.shape[1]):
             for i in range(height):
                 tile[i] = 0
             for q in range(starts[c], starts[c + 1]):
-                own, low, high = codes[columns[q], top:], lowest[q], highest[q]
+                own, low, high = codes[columns[q], top:], yes_codes[q, 0], yes_codes[q, 1]
                 bit = np.int32(1 << (q - starts[c]))
                 for i in range(height):
                     tile[i] |= bit if (own[i] >= low) & (own[i] <= high) else 0
             for i in range(height):
                 cells[np.uint64(top + i), c] = tile[i]
+    return cells

@@ -108,6 +108,7 @@ def cloud_layout(
 ) -> dict[str, Counter]:
     """The counters of two joint Gaussians over some columns: of their values, and of their ranks."""
     n_axes = min(MOST_AXES, int(np.sqrt(MOST_PRODUCTS / len(cells.counts))), max(len(rows) // 3, 8))
+    columns = columns[numbers.bins.sizes[columns] > 0]
     if len(columns) < 2:
         return {}
     surveyed = rows[:: -(-len(rows) // SURVEY_ROWS)]

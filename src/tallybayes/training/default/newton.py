@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from tallybayes.compiled import kernel
-from tallybayes.models.default.columns import class_shares
+
 from tallybayes.training.default.rows import Rows
 
 DRAWS = 2000
 """The curvature is estimated from this many contests between two classes for one row."""
 MOST_STEPS = 40
-ENOUGH = 3e-4
+ENOUGH = 3e-3
 """The search ends when a step promises less than this share of the loss."""
 
 
@@ -44,7 +44,7 @@ def predict(evidence: np.ndarray, rows: Rows, values: np.ndarray) -> tuple[np.nd
     n_biases = len(values) - len(evidence)
     scores = np.zeros((rows.n_classes, len(rows)), np.float32)
     np.matmul(values[n_biases:].astype(np.float32), _flat(evidence), out=scores[1:].reshape(-1))
-    base = np.log(class_shares(rows.totals))
+    base = rows.log_prior.copy()
     base[:n_biases, 0] += values[:n_biases]
     scores += base.astype(np.float32)
     scores -= scores.max(axis=0)
@@ -138,7 +138,7 @@ def minimise(evidence: np.ndarray, rows: Rows, values: np.ndarray, belief: Belie
             gradient(evidence, rows, proba, n_biases) + prices + belief.stiffness @ (values - belief.centre)
         )
         step, before = _newton_step(curvature, slope.copy(), values, n_biases), loss + penalty(values)
-        is_last = -slope @ step < 10 * ENOUGH * before + 0.05
+        is_last = -slope @ step < ENOUGH * before + 0.05
         for _ in range(12):
             next_proba, next_loss = predict(evidence, rows, values + step)
             if next_loss + penalty(values + step) <= before:

@@ -6,13 +6,17 @@ unless rows like them are so common that the repeats are surely separate observa
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+
+from typing import TypeVar
 
 import numpy as np
 
 from tallybayes.data.batch import Batch
 from tallybayes.data.blocks import Sparse
+from tallybayes.models.default.columns import class_shares
 from tallybayes.models.lookup import CellFinder
 from tallybayes.models.terms import row_slices
 from tallybayes.tallies.cells import CellCounter, Cells
@@ -20,6 +24,12 @@ from tallybayes.tallies.sums import nonzero_cells
 from tallybayes.tallies.tally import Layout, Tally
 from tallybayes.tallies.words import WordCounter
 
+from tallybayes.training.executor import Threads
+
+R = TypeVar("R")
+
+SHARED_WORK = 150_000
+"""From this many scores, work is shared among threads."""
 MOST_ROWS, FEWEST_ROWS, MOST_SCORES = 50_000, 200, 500_000
 """Weights are fitted on as many rows as keep rows x classes within `MOST_SCORES`, between these bounds."""
 BY_CHANCE = 0.01
@@ -49,7 +59,12 @@ def _fingerprints(batch: Batch, words: list[WordCounter]) -> np.ndarray:
     """One number for each row, which is equal where the cells and the label are."""
     assert batch.labels is not None
     prints = batch.labels.codes.astype(np.uint64)
-    blocks = [batch.numeric, batch.count, batch.binary, batch.category and batch.category.codes]
+    blocks = [
+        batch.numeric,
+        batch.count,
+        batch.binary,
+        None if batch.category is None else batch.category.codes,
+    ]
     for block in [*blocks, *(counter.bag(batch).rows for counter in words)]:
         prints = _mixed(prints)
         if isinstance(block, Sparse):
@@ -92,9 +107,18 @@ class Rows:
     """The tally's rows in each class."""
     unit: float
     """What one observation adds to the tally."""
+    threads: Threads
 
     @classmethod
-    def of(cls, batch: Batch, distinct: Distinct, layout: Layout, tally: Tally, unit: float | None) -> Rows:
+    def of(
+        cls,
+        batch: Batch,
+        distinct: Distinct,
+        layout: Layout,
+        tally: Tally,
+        threads: Threads,
+        unit: float | None = None,
+    ) -> Rows:
         """Pick from a batch whose rows all have a label and some weight."""
         assert batch.labels is not None
         held, repeated = distinct.weights.copy(), np.flatnonzero(distinct.repeats > 1)
@@ -108,7 +132,7 @@ class Rows:
             kept = np.sort(np.random.default_rng(0).choice(len(held), limit, replace=False))
         picked = distinct.rows[kept]
         own = batch.labels.codes_in(tally.classes)[picked]
-        return cls(batch, picked, own, distinct.weights[kept], held[kept], tally.totals, unit)
+        return cls(batch, picked, own, distinct.weights[kept], held[kept], tally.totals, unit, threads)
 
     def __len__(self) -> int:
         return len(self.picked)
@@ -123,6 +147,26 @@ class Rows:
         return (self.tallied / self.unit).astype(np.float32)
 
     @cached_property
+    def left(self) -> np.ndarray:
+        """How many observations are left out to score each row."""
+        return (self.held / self.unit).astype(np.float32)
+
+    @cached_property
+    def log_prior(self) -> np.ndarray:
+        """Classes x 1. It is that of these rows, so that a batch with an odd mix of classes shifts no bias."""
+        return np.log(class_shares(np.bincount(self.own, self.tallied, self.n_classes)))
+
+    def each(self, function: Callable[[int], R], n: int, weight: int = 1) -> list[R]:
+        """The function of 0 to n - 1, on all threads if that pays. A call is `weight` light passes over the rows."""
+        n_runs = min(n, self.threads.n_jobs)
+        if n_runs < 2 or n * weight * len(self) * self.n_classes < SHARED_WORK:
+            return [function(place) for place in range(n)]
+        runs = self.threads.each(
+            lambda run: [function(place) for place in run.tolist()], np.array_split(range(n), n_runs)
+        )
+        return [result for run in runs for result in run]
+
+    @cached_property
     def owns(self) -> np.ndarray:
         """The place of each row's own class in a flat array of classes x rows."""
         return self.own.astype(np.int64) * len(self) + np.arange(len(self))
@@ -134,12 +178,12 @@ class Rows:
         return residuals
 
     def cells(self, counter: CellCounter, cells: Cells) -> np.ndarray:
-        """Columns x rows: each row's cell in a tally."""
+        """Columns x rows: each row's place among its column's cells in a tally."""
         coded = counter.coding.code(self.batch)
         coded = coded if len(self) == self.batch.n_rows else coded[self.picked]
-        if coded.levels != cells.levels:
-            return np.ascontiguousarray(_found(cells).cells(coded).T, np.int32)
-        return np.add(coded.codes.T, cells.starts[:-1, None] + 1, dtype=np.int32, order="C", casting="unsafe")
+        if coded.levels == cells.levels:
+            return np.add(coded.codes.T, 1, dtype=np.int32, order="C")
+        return np.ascontiguousarray((_found(cells).cells(coded) - cells.starts[:-1]).T, np.int32)
 
 
 def _found(cells: Cells) -> CellFinder:

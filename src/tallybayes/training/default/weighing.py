@@ -2,53 +2,78 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from tallybayes.data.schema import Label
+from tallybayes.models.default.learned import COMBINATIONS, Optimum
+from tallybayes.models.default.words import WordTally
 from tallybayes.models.terms import row_slices
+from tallybayes.tallies.cells import CellCounter, Cells
+from tallybayes.tallies.default.portions import PortionCounter
+from tallybayes.tallies.default.scatter import Scatter, ScatterCounter
+from tallybayes.tallies.tally import Layout, Tally
 from tallybayes.training.default import newton
+from tallybayes.training.default.cell_evidence import ColumnFamily, CombinationFamily
+from tallybayes.training.default.cloud_evidence import CloudFamily
 from tallybayes.training.default.left_out import Family
 from tallybayes.training.default.rows import Rows
+from tallybayes.training.default.word_evidence import WordFamily
 
-RK=RC=25.0
-RS=12.0
-RG=6.0
 MOST_BIASES = 64
 """More classes than this get no bias."""
-RIDGE, BIAS_RIDGE = 8.0, 0.1
+RIDGE, COMBINATION_RIDGE, BIAS_RIDGE = 8.0, 25.0, 0.1
 SHARED_WEIGHT = 0.5
 """What the common weight of the single columns is believed to be, before any row is seen."""
 
 Chosen = Mapping[str, np.ndarray]
-"""Some terms, in rising order, of each part of the tally."""
+"""Some terms of each part of the tally."""
 
 
 class Term(NamedTuple):
+    """One of a part's terms."""
+
     part: str
     place: int
     toll: float = 0.0
+    """How many standard errors of evidence it must show before it gets a weight."""
     believed: float = 0.0
+    """The weight that the ridge pulls it toward."""
 
 
-def n_biases(n_classes: int) -> int:
-    return n_classes if n_classes <= MOST_BIASES else 0
-
-
-def shared_scale(shared: Chosen) -> float:
-    """The common term is the sum of its terms over the root of their number."""
-    return 1 / np.sqrt(max(sum(map(len, shared.values())), 1))
+def families_of(
+    rows: Rows, layout: Layout, tally: Tally, min_count: int, portions: Mapping[str, float]
+) -> dict[str, Family]:
+    """The terms of each part. A bag of words that `portions` does not name measures its own."""
+    families: dict[str, Family] = {}
+    for name, counter in layout.items():
+        if isinstance(counter, CellCounter):
+            kind = CombinationFamily if name == COMBINATIONS else ColumnFamily
+            families[name] = kind(rows, counter, tally.part(name, Cells))
+        elif isinstance(counter, ScatterCounter):
+            families[name] = CloudFamily(rows, counter, tally.part(name, Scatter))
+        elif isinstance(counter, PortionCounter):
+            families[name] = WordFamily(rows, counter, WordTally(tally, name, min_count), portions.get(name))
+    return families
 
 
 class Weighing:
-    """The common term, and then the terms that have a weight of their own."""
+    """The common term, and then the terms that have a weight of their own.
 
-    def __init__(self, rows: Rows, room: int) -> None:
-        self.rows, self.n_biases = rows, n_biases(rows.n_classes)
+    The common term is the sum of the `shared` terms over the root of their number: naive Bayes, tempered.
+    """
+
+    def __init__(self, rows: Rows, shared: Chosen, room: int) -> None:
+        self.rows, self.shared = rows, shared
+        self.n_biases = rows.n_classes if rows.n_classes <= MOST_BIASES else 0
+        self._scale = 1 / np.sqrt(max(sum(map(len, shared.values())), 1))
         self._evidence = np.empty((1 + room, rows.n_classes - 1, len(rows)), np.float32)
+        self._evidence[0] = 0
         self.terms = [Term("", 0, believed=SHARED_WEIGHT)]
         self.values = np.zeros(self.n_biases + 1)
+        """The biases, then the weights."""
         self.proba, loss = newton.predict(self._evidence[:0], rows, np.zeros(0))
         self.losses = [loss / float(rows.weights.sum())]
         self.curvature = np.zeros((0, 0))
@@ -61,17 +86,26 @@ class Weighing:
     def weights(self) -> np.ndarray:
         return self.values[self.n_biases :]
 
-    def share(self, families: Mapping[str, Family], shared: Chosen) -> dict[str, np.ndarray]:
-        """Sum the common term. Return the strength of each of its terms alone."""
-        self._evidence[0], strengths = 0, {}
-        for name, terms in shared.items():
-            strengths[name] = np.empty(len(terms))
-            for some in row_slices(len(terms), self._evidence[0].size):
-                evidence = np.empty((len(terms[some]), *self._evidence.shape[1:]), np.float32)
-                families[name].fill(terms[some], evidence)
-                self._evidence[0] += evidence.sum(axis=0)
-                strengths[name][some] = self.strengths(evidence)
-        self._evidence[0] *= shared_scale(shared)
+    def add(self, family: Family, terms: list[Term], first: int = 0) -> np.ndarray:
+        """Add some terms, with no weight yet, and return their evidence. The family's first has the place `first`."""
+        out = self._evidence[len(self.terms) : len(self.terms) + len(terms)]
+        family.fill(np.array([term.place - first for term in terms], np.int64), out)
+        self.terms += terms
+        self.values = np.append(self.values, np.zeros(len(terms)))
+        return out
+
+    def share(self, evidence: np.ndarray) -> np.ndarray:
+        """Add shared terms to the common one, and return their strengths."""
+        self._evidence[0] += self._scale * evidence.sum(axis=0)
+        return self.strengths(evidence)
+
+    def share_all(self, family: Family, terms: np.ndarray) -> np.ndarray:
+        """As `share`, for terms that may be too many to hold at once."""
+        strengths = np.empty(len(terms))
+        for some in row_slices(len(terms), self._evidence[0].size // 2):
+            evidence = np.empty((len(terms[some]), *self._evidence.shape[1:]), np.float32)
+            family.fill(terms[some], evidence)
+            strengths[some] = self.share(evidence)
         return strengths
 
     def strengths(self, evidence: np.ndarray) -> np.ndarray:
@@ -79,17 +113,11 @@ class Weighing:
         noise = newton.noise(newton.contests(evidence, self.rows, self.proba))
         return -newton.gradient(evidence, self.rows, self.proba) / noise.clip(1e-3)
 
-    def add(self, family: Family, terms: list[Term], first: int = 0) -> None:
-        """Add some of a family's terms, with no weight yet. Its own first term has the place `first`."""
-        out = self._evidence[len(self.terms) : len(self.terms) + len(terms)]
-        family.fill(np.array([term.place - first for term in terms], np.int64), out)
-        self.terms += terms
-        self.values = np.append(self.values, np.zeros(len(terms)))
-
     def ridge(self) -> newton.Belief:
         """What is believed before any row is seen."""
         centre = np.append(np.zeros(self.n_biases), [term.believed for term in self.terms])
-        return newton.Belief(centre, np.diag([BIAS_RIDGE] * self.n_biases + [{'combinations':RK if t.place%2 else RC,'':RS,'values':RG,'ranks':RG}.get(t.part,RIDGE) for t in self.terms]))
+        ridges = [COMBINATION_RIDGE if term.part == COMBINATIONS else RIDGE for term in self.terms]
+        return newton.Belief(centre, np.diag([BIAS_RIDGE] * self.n_biases + ridges))
 
     def fit(self, belief: newton.Belief | None = None) -> None:
         """Go on from the present weights to the best."""
@@ -98,11 +126,31 @@ class Weighing:
         self.values, self.proba, self.curvature = fit.values, fit.proba, fit.curvature
         self.losses += fit.losses
 
-    def keep(self, kept: np.ndarray) -> None:
-        """Keep only the terms at these places, which rise."""
-        for place, old in enumerate(kept.tolist()):
-            if place != old:
-                self._evidence[place] = self._evidence[old]
-        values = np.append(np.arange(self.n_biases), self.n_biases + kept)
-        self.terms, self.values = [self.terms[old] for old in kept.tolist()], self.values[values]
-        self.curvature = self.curvature[np.ix_(values, values)]
+    def keep(self, is_kept: np.ndarray) -> None:
+        """Keep only some terms. The last ones move into the gaps."""
+        kept = np.arange(np.count_nonzero(is_kept))
+        gaps = np.flatnonzero(~is_kept[kept])
+        kept[gaps] = len(kept) + np.flatnonzero(is_kept[len(kept) :])
+        for gap in gaps.tolist():
+            self._evidence[gap] = self._evidence[kept[gap]]
+        self.values, self.curvature = self._values_of(kept)
+        self.terms = [self.terms[old] for old in kept.tolist()]
+
+    def _values_of(self, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        places = np.append(np.arange(self.n_biases), self.n_biases + terms)
+        return self.values[places], self.curvature[np.ix_(places, places)]
+
+    def outcome(
+        self, classes: Sequence[Label], sizes: Mapping[str, int]
+    ) -> tuple[dict[str, np.ndarray], dict[Label, float], Optimum]:
+        """The weights of each part's terms, the biases, and what an update needs."""
+        weights, free, order = {name: np.zeros(size) for name, size in sizes.items()}, {}, [0]
+        for name, terms in self.shared.items():
+            weights[name][terms] = self.weights[0] * self._scale
+        for name in sizes:
+            own = [at for at, term in enumerate(self.terms) if term.part == name]
+            free[name] = np.array([self.terms[at].place for at in own], np.int64)
+            weights[name][free[name]] += self.weights[own]
+            order += own
+        bias = dict(zip(classes, self.values[: self.n_biases].tolist(), strict=False))
+        return weights, bias, Optimum(self.shared, free, *self._values_of(np.array(order)))

@@ -1,0 +1,72 @@
+"""Rounds of combinations: search for some, weigh them with all the other terms, and keep those that count."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from tallybayes.models.default.learned import COMBINATIONS
+from tallybayes.tallies.cells import CellCounter, Cells
+from tallybayes.tallies.default.combinations import Combinations, Question
+from tallybayes.tallies.statistic import Groups
+from tallybayes.training.default.cell_evidence import CombinationFamily
+from tallybayes.training.default.search import TEAM_SIZE, TEAMS, Search
+from tallybayes.training.default.tolls import tolls
+from tallybayes.training.default.weighing import Term, Weighing
+
+ROUNDS = 3
+
+
+class Found(NamedTuple):
+    """The combinations that have a weight."""
+
+    counter: CellCounter
+    tally: Cells
+    corrections: np.ndarray
+
+
+def room_for_combinations() -> int:
+    """How many terms the rounds can add."""
+    return 2 * ROUNDS * TEAMS * TEAM_SIZE
+
+
+def weigh_combinations(
+    weighing: Weighing, search: Search, blank: Combinations, groups: Groups
+) -> Found | None:
+    """Add rounds of combinations, until one brings nothing. `blank` is their coding without any questions."""
+    rows, n_plain = weighing.rows, len(weighing.terms)
+    tried: list[tuple[Question, ...]] = []
+    counts: list[np.ndarray] = []
+    corrections: list[np.ndarray] = []
+    for turn in range(ROUNDS):
+        teams = search.round(weighing.proba, turn)
+        new = tuple(dict.fromkeys(found for found in teams if found not in tried))
+        if not new:
+            break
+        counter, first = CellCounter(replace(blank, questions=new)), 2 * len(tried)
+        family = CombinationFamily(rows, counter, counter.count(rows.batch, groups))
+        del rows.batch.memo[counter.coding]
+        family.learn_from(weighing.proba)
+        each = tolls(rows, weighing.proba, family.cells, [len(own) for own in new], search.n_offered).repeat(
+            2
+        )
+        weighing.add(family, [Term(COMBINATIONS, first + at, toll) for at, toll in enumerate(each)], first)
+        weighing.fit()
+        weighing.keep((weighing.weights > 0) | (np.arange(len(weighing.terms)) < n_plain))
+        tried += new
+        counts += np.split(family.tally.counts, family.tally.starts[1:-1], axis=1)
+        corrections += np.split(family.corrections, family.tally.starts[1:-1], axis=1)
+        if all(term.place < first for term in weighing.terms[n_plain:]):
+            break
+    kept = sorted({term.place // 2 for term in weighing.terms[n_plain:]})
+    if not kept:
+        return None
+    weighing.terms[n_plain:] = [
+        term._replace(place=2 * kept.index(term.place // 2) + term.place % 2)
+        for term in weighing.terms[n_plain:]
+    ]
+    coding = replace(blank, questions=tuple(tried[place] for place in kept))
+    tally = Cells(np.hstack([counts[place] for place in kept]), coding.levels)
+    return Found(CellCounter(coding), tally, np.hstack([corrections[place] for place in kept]))
