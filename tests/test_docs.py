@@ -29,6 +29,7 @@ def run_commands(block, capsys):
             assert " ".join(line.removesuffix("...").split()) in " ".join(printed.split()), command
 
 
+@pytest.mark.filterwarnings("ignore::tallybayes.TallyWarning")
 @each_page
 def test_examples(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)

@@ -1,5 +1,6 @@
 """The labels and weights that a program passes beside its rows."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,9 @@ from tallybayes.data.batch import Labels
 from tallybayes.data.schema import Column, Label, LabelType
 from tallybayes.errors import DataError
 
+MANY_LABELS = 5000
+"""From this many strings, Arrow numbers them faster than Python."""
+
 
 def label_array(y: Any) -> Any:
     """`y` as something to slice by position: a one-dimensional NumPy array, or Arrow's for strings."""
@@ -15,7 +19,11 @@ def label_array(y: Any) -> Any:
         column = _arrow_column(y)
         if column is not None:
             return column
-    array = np.asarray(y, object if isinstance(y, list | tuple) else None)
+    is_list = isinstance(y, list | tuple)
+    array = np.asarray(y, object if is_list else None)  # NumPy would turn a mix of 1 and "a" into strings.
+    if is_list and set(map(type, y)) in ({int}, {np.int64}):
+        with suppress(OverflowError):
+            array = array.astype(np.int64)
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if array.ndim != 1:
@@ -34,6 +42,11 @@ def _arrow_column(y: Any) -> Any:
 
 def encode_labels(y: Any) -> Labels:
     """Number the labels of a `label_array`. None and NaN mark a row without a label."""
+    if isinstance(y, np.ndarray) and len(y) > MANY_LABELS and isinstance(y[0], str):
+        import pyarrow as pa
+
+        with suppress(pa.ArrowException, UnicodeError):  # Labels of mixed types get their message below.
+            y = pa.chunked_array([pa.array(y, pa.string(), from_pandas=True)])
     if not isinstance(y, np.ndarray):
         column = y.combine_chunks().dictionary_encode()
         codes = np.from_dlpack(column.indices.cast("int32").fill_null(-1))

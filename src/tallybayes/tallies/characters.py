@@ -17,10 +17,12 @@ UNKNOWN, GAP, LETTER, DIGIT, SINGLE, SILENT = range(6)
 ROLE = 7
 IN_CONTEXT = 8
 """Set where folding depends on the neighbours or gives several characters, so the whole text is folded."""
-FOLDED_SHIFT = 4
+PLAIN = 16
+"""Set for an ASCII letter, and for a gap that can only end a word. Most of an English text is plain."""
+FOLDED_SHIFT = 5
 
 TABLE = np.zeros(sys.maxunicode + 1, np.int32)
-"""For each character: what it folds to, `IN_CONTEXT` and its role. Threads only ever fill in the same answers."""
+"""For each character: what it folds to, its flags and its role. Threads only ever fill in the same answers."""
 
 _CJK_NAMES = ("CJK ", "IDEOGRAPHIC ", "HIRAGANA ", "KATAKANA", "HANGUL SYLLABLE ", "BOPOMOFO ")
 
@@ -55,7 +57,9 @@ def _entry(character: str) -> int:
         "HANGUL J"
     )
     in_context = (joins or len(folded) > 1) and not roles <= {GAP, SILENT}
-    return ord(folded[0]) << FOLDED_SHIFT | IN_CONTEXT * in_context | _role(folded[0])
+    first, role = folded[0], _role(folded[0])
+    is_plain = (role == LETTER and first.isascii()) or (role == GAP and first not in "'.:")
+    return ord(first) << FOLDED_SHIFT | PLAIN * is_plain | IN_CONTEXT * in_context | role
 
 
 def prepared(texts: Strings) -> Strings:

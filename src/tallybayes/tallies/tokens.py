@@ -15,6 +15,7 @@ from tallybayes.tallies.characters import (
     FOLDED_SHIFT,
     GAP,
     LETTER,
+    PLAIN,
     ROLE,
     SILENT,
     TABLE,
@@ -49,7 +50,7 @@ def tokenise(texts: Strings, clean: bool = True) -> Tokens:
     size = len(texts.used) + len(texts)
     # Room for the worst case, in which each byte is a number. Pages that are never written cost nothing.
     tokens = Tokens(
-        np.empty(7 * size + 8, np.uint8), np.empty(size + 1, np.int64), np.zeros(len(texts) + 1, np.int64)
+        np.empty(7 * size + 8, np.uint8), np.empty(size + 2, np.int64), np.zeros(len(texts) + 1, np.int64)
     )
     tokens.starts[0] = 0
     if clean:
@@ -95,6 +96,7 @@ def _cut_clean(
         length = _look_up(data, offsets[row], offsets[row + 1], table, text)
         at = rows[0]
         while at < length:
+            at, end, n_words = _plain_words(text, at, length, out, end, starts, n_words)
             role = _role(text, at)
             if role == GAP:
                 at += 1
@@ -125,6 +127,22 @@ def _look_up(data: np.ndarray, at: int, stop: int, table: np.ndarray, text: np.n
     for place in range(length, length + 8):
         text[place] = table[SPACE]
     return length
+
+
+@step
+def _plain_words(
+    text: np.ndarray, at: int, length: int, out: np.ndarray, end: int, starts: np.ndarray, n_words: int
+) -> tuple[int, int, int]:
+    """Take whole words for as long as the characters are plain, with no branch for the processor to guess."""
+    in_word = False
+    while at <= length and text[np.uint64(at)] & PLAIN:
+        is_letter = _role(text, at) == LETTER
+        out[np.uint64(end)] = _code(text, at) if is_letter else SPACE
+        end += is_letter | in_word
+        starts[np.uint64(n_words + 1)] = end
+        n_words += in_word & (not is_letter)
+        at, in_word = at + 1, is_letter
+    return at - (end - starts[n_words]), starts[n_words], n_words
 
 
 @step
