@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse as sp
 from numpy.testing import assert_allclose
 
 import tallybayes as tb
@@ -199,3 +200,33 @@ def test_rows_without_a_label_are_counted():
     with pytest.warns(tb.TallyWarning, match="2 rows have no label"):
         model = tb.NaiveBayes().fit([*BASE, [9], [9]], [*LABELS, None, np.nan])
     assert model.class_count_.tolist() == [2, 2]
+
+
+def test_a_large_offset_costs_sparse_rows_no_digits():
+    X = np.array([[1, 1e9 + 1], [0, 1e9 + 3], [np.nan, 1e9 + 5], [4, 1e9 + 7], [0, 0]])
+    model = tb.GaussianNB().fit(X[:4], LABELS)
+    assert_allclose(
+        model.predict_joint_log_proba(sp.csr_array(X)), model.predict_joint_log_proba(X), rtol=1e-12
+    )
+
+
+@pytest.mark.parametrize("container", [pd.Series, lambda values: values])
+def test_ranges_and_nullable_numbers_as_labels(container):
+    assert tb.NaiveBayes().fit(BASE, container(pd.cut(BASE[:, 0], [0, 4, 8]))).predict([[7]]).tolist() == [
+        "(4, 8]"
+    ]
+    with pytest.warns(tb.TallyWarning):
+        assert tb.NaiveBayes().fit(BASE, container(pd.array([1, 1, None, 2]))).classes_.dtype.kind == "i"
+
+
+@pytest.mark.parametrize("model", [tb.AODE(), tb.TallyClassifier()])
+def test_a_dates_bins_are_spelled_as_dates(model):
+    X = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=60)})
+    labels = model.fit(X, np.arange(60) // 20).explain(X).labels(30)
+    assert [label for label in labels if label.startswith("day (time)") and "2024-0" in label]
+
+
+def test_bins_from_a_tiny_first_batch_are_warned_of():
+    model = tb.AODE().partial_fit([[0]], [0])
+    with pytest.warns(tb.TallyWarning, match="larger batch"):
+        model.partial_fit(np.arange(99)[:, None], np.arange(99) // 50)

@@ -126,3 +126,15 @@ def test_only_smoothing_may_change_between_batches():
     assert_same(model, tb.NaiveBayes(alpha=3).fit(["hot tea", "rum"], ["a", "b"]), ["tea"])
     with pytest.raises(tb.ModelError, match="ngrams"):
         model.set_params(ngrams=2).partial_fit(["rum"], ["b"])
+
+
+def test_a_small_spread_that_was_cancelled_is_not_taken_for_none():
+    X, y = np.array([[0], [4], [6], [1], [1e9], [3], [1e9]]), list("aaabbba")
+    with pytest.raises(tb.ModelError, match="imprecise"):
+        tb.NaiveBayes().fit(X, y).forget(X[6:], y[6:])
+    X = np.array([[5], [5], [0], [0], [7], [3]])
+    assert_same(
+        tb.NaiveBayes().fit(X, list("aabbab")).forget(X[4:], ["a", "b"]),
+        tb.NaiveBayes().fit(X[:4], list("aabb")),
+        X,
+    )

@@ -20,7 +20,10 @@ def label_array(y: Any) -> Any:
         if column is not None:
             return column
     is_list = isinstance(y, list | tuple)
-    array = np.asarray(y, object if is_list else None)  # NumPy would turn a mix of 1 and "a" into strings.
+    is_plain = not is_list and isinstance(getattr(y, "dtype", np.dtype(float)), np.dtype)
+    array = np.asarray(
+        y, None if is_plain else object
+    )  # NumPy would spell a mix of 1 and "a", or float a gap.
     if is_list and set(map(type, y)) in ({int}, {np.int64}):
         with suppress(OverflowError):
             array = array.astype(np.int64)
@@ -37,7 +40,10 @@ def _arrow_column(y: Any) -> Any:
         return None
     import pyarrow as pa
 
-    return pa.chunked_array(y if hasattr(y, "__arrow_c_stream__") else [pa.array(y)])
+    column = pa.chunked_array(y if hasattr(y, "__arrow_c_stream__") else [pa.array(y)])
+    return (
+        None if isinstance(getattr(column.type, "value_type", column.type), pa.BaseExtensionType) else column
+    )
 
 
 def encode_labels(y: Any) -> Labels:
@@ -80,6 +86,8 @@ def _label(value: Any) -> Label | None:
     value = value.item() if isinstance(value, np.generic) else value
     if value is None or type(value).__name__ in ("NAType", "NaTType") or value != value:
         return None
+    if type(value).__name__ == "Interval":  # From pandas.cut.
+        return str(value)
     if isinstance(value, float) and not value.is_integer():
         raise DataError(
             f"Unknown label type: continuous. The label {value} is a measurement or infinity, not a class. "
@@ -102,7 +110,10 @@ def target_column(y: Any, classes: tuple[Label, ...]) -> Column:
 
 def weight_array(weights: Any, n_rows: int) -> np.ndarray:
     """One weight for each row, checked."""
-    array = np.asarray(weights, np.float64)
+    try:
+        array = np.asarray(weights, np.float64)
+    except (TypeError, ValueError):
+        raise DataError("sample_weight must be numbers, one for each row.") from None
     if array.ndim == 0:
         array = np.full(n_rows, array)
     if array.shape != (n_rows,):

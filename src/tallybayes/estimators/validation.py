@@ -66,10 +66,12 @@ def _given_folds(cv: Any, census: Census, y: Any, groups: Any) -> list[Folds]:
     n_folds: list[int] = []
     for train, test in cv.split(np.empty((n_rows, 0)), y, groups) if hasattr(cv, "split") else cv:
         own = np.full(n_rows, UNUSED, np.int32)
+        try:
+            train, test = np.arange(n_rows)[train], np.arange(n_rows)[test]
+        except IndexError:
+            raise OptionError(f"A split must list row numbers from 0 to {n_rows - 1}.") from None
         own[train] = TRAIN_ONLY
-        if (own[test] != UNUSED).any() or np.count_nonzero(own == TRAIN_ONLY) != np.arange(n_rows)[
-            train
-        ].size:
+        if (own[test] != UNUSED).any() or np.count_nonzero(own == TRAIN_ONLY) != len(train):
             raise OptionError("A split has a row twice, or both trains and tests on it.")
         own[test] = 0
         is_whole = not (own == UNUSED).any()

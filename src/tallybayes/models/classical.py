@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from tallybayes.models.model import Model
 
 MOST_BINS = 1000
+FEW_ROWS = 30
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -45,11 +46,23 @@ class ClassicalSpec(Spec):
         self.check_choice("keep_by", *MEASURES)
         if self.keep is not None:
             self.check_number("keep", 1, whole=True)
+        elif self.keep_by != "mi":
+            raise OptionError("keep_by says how to rank the columns to keep, so it needs keep too.")
         for rule in self.bins.values() if isinstance(self.bins, Mapping) else [self.bins]:
             _check_bins(rule)
 
     def prior_shares(self, totals: np.ndarray, classes: Sequence[Label]) -> np.ndarray:
         return prior_shares(totals, classes, self.prior, self.alpha, self.class_weight)
+
+    def notes_of_update(self, before: Model, after: Model) -> list[str]:
+        has_bins = before.schema.width("numeric") and self.fixed_layout(before.schema) is None
+        is_given = not isinstance(self.bins, str | Integral)
+        if has_bins and not is_given and before.tally.totals.sum() < FEW_ROWS <= after.tally.totals.sum():
+            return [
+                f"The numbers' bins were learned from fewer than {FEW_ROWS} rows, and updates do not change them. "
+                "Fit again on all the rows, or start with a larger batch."
+            ]
+        return []
 
     def bag_layout(self, schema: Schema) -> dict[str, Counter]:
         """The counters of the count, binary and text columns."""

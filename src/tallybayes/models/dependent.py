@@ -49,6 +49,10 @@ class DependentSpec(ClassicalSpec):
         coding, pairs = counter_of(model, "pairs", PairCounter).coding, model.tally.part("pairs", Pairs)
         return self.pair_terms(model, coding, pairs) + self.bag_terms(model)
 
+    def fits(self, model: Model) -> bool:
+        candidates, n_columns = candidates_of(model)
+        return bool(((candidates >= 0) & (candidates < n_columns)).all())
+
     def remarks(self, model: Model) -> list[str]:
         names, used = model.schema.features("numeric"), set()
         if "pairs" in model.layout:

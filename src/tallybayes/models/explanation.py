@@ -145,5 +145,7 @@ class Explanation:
         return f"Explanation({self.batch.n_rows} rows, {len(self.terms)} terms, {len(self.classes)} classes)"
 
     def _row(self, row: int) -> Batch:
-        place = range(self.batch.n_rows)[row]
+        if not -self.batch.n_rows <= row < self.batch.n_rows:
+            raise IndexError(f"There is no row {row}: these {self.batch.n_rows} rows count from 0.")
+        place = row % self.batch.n_rows
         return self.batch[place : place + 1]

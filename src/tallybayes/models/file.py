@@ -89,6 +89,7 @@ def _read(file: BinaryIO, path: str | os.PathLike[str]) -> Model:
         model = from_plain(json.loads(content), fetch, SAVED_TYPES)
     tally = model.tally
     parts_fit = all(tally.parts[name].is_whole(len(tally.classes)) for name in model.layout)
+    parts_fit = parts_fit and model.spec.fits(model)
     if not (isinstance(model, Model) and parts_fit and tally.totals.shape == (len(tally.classes),)):
         raise ValueError("The parts do not fit each other.")
     return model

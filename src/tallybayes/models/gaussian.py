@@ -15,6 +15,8 @@ FLOOR = 0.01
 """A class with no spread gets this share of the column's variance."""
 CANCELLED = 1e-4
 """Where leaving a row out keeps less than this share of the squares, too few digits are left."""
+FAR = 1e4
+"""A log density below minus this would cost a sparse sum more digits than it can spare."""
 
 
 @inlined
@@ -208,20 +210,35 @@ def _add_sparse(
     curves: np.ndarray,
     scores: np.ndarray,
 ) -> bool:
-    """Start from a row of zeros, and correct it for the cells that are stored."""
+    """Start from a row of zeros, and correct it for the cells that are stored.
+
+    Where zero is very far from some mean, the correction would cancel, so those terms are scored in every row.
+    """
     n_terms, n_classes = curves.shape[:2]
     zeros, finite = np.zeros(n_classes), True
+    is_far, far, n_far = np.zeros(n_terms, np.bool_), np.empty(n_terms, np.int64), 0
     for t in range(n_terms):
         for k in range(n_classes):
+            is_far[t] |= _at(0.0, curves, t, k) < -FAR
+        far[n_far], n_far = t, n_far + is_far[t]
+        for k in range(0 if is_far[t] else n_classes):
             zeros[k] += _at(0.0, curves, t, k)
+    held = np.zeros(n_terms)
     for i in range(len(scores)):
         for k in range(n_classes):
             scores[i, k] += zeros[k]
         for entry in range(offsets[i], offsets[i + 1]):
             t, value = term_of[columns[entry]], np.float64(values[entry])
             finite &= not abs(value) > 1e150
-            for k in range(n_classes * (t >= 0)):
-                scores[i, k] += _at(value, curves, t, k) - _at(0.0, curves, t, k)
+            if t >= 0 and is_far[t]:
+                held[t] = value
+            elif t >= 0:
+                for k in range(n_classes):
+                    scores[i, k] += _at(value, curves, t, k) - _at(0.0, curves, t, k)
+        for t in far[:n_far]:
+            for k in range(n_classes):
+                scores[i, k] += _at(held[t], curves, t, k)
+            held[t] = 0.0
     return finite
 
 

@@ -78,14 +78,6 @@ class CellFinder:
         ]
 
 
-def spell_values(coding: Coding, name: str, coded: Coded, column: int, rows: np.ndarray) -> list[str]:
-    """What some rows hold in a coded column, such as `Sex = female`."""
-    codes, each = np.unique(coded.codes[rows, column], return_inverse=True)
-    values = coded.levels[column]
-    spelled = [f"{name} {'is missing' if c < 0 else coding.spell(column, values[c])}" for c in codes.tolist()]
-    return [spelled[place] for place in each.tolist()]
-
-
 class Lookup(Terms):
     """One term for each coded column, or for those in `columns`. A cell that is not known is skipped."""
 
@@ -108,8 +100,27 @@ class Lookup(Terms):
 
     @cached_property
     def names(self) -> Sequence[str]:
-        names = self.coding.names(self.schema)
-        return [names[j] for j in self.columns.tolist()]
+        return [self.column_names[j] for j in self.columns.tolist()]
+
+    @cached_property
+    def column_names(self) -> list[str]:
+        """Of all the coded columns, terms or not."""
+        return self.coding.names(self.schema)
+
+    def spell_values(self, coded: Coded, column: int, rows: np.ndarray) -> list[str]:
+        """What some rows hold in a coded column, such as `Sex = female`."""
+        codes, each = np.unique(coded.codes[rows, column], return_inverse=True)
+        name, values = self.column_names[column], coded.levels[column]
+        spelled = [
+            f"{name} {'is missing' if c < 0 else self._spell_value(column, values[c])}"
+            for c in codes.tolist()
+        ]
+        return [spelled[place] for place in each.tolist()]
+
+    def _spell_value(self, column: int, value: str | int) -> str:
+        if self.schema.is_time(self.column_names[column]):
+            return self.coding.spell(column, value, True)
+        return self.coding.spell(column, value)
 
     def add_to(self, batch: Batch, scores: np.ndarray) -> None:
         coded = self.coding.code(batch)
@@ -125,7 +136,7 @@ class Lookup(Terms):
         return self.table[:, : self.n_classes].take(self.cells_of(batch), axis=0)
 
     def labels(self, batch: Batch, term: int, rows: np.ndarray) -> Sequence[str]:
-        return spell_values(self.coding, self.names[term], self.coding.code(batch), self.columns[term], rows)
+        return self.spell_values(self.coding.code(batch), self.columns[term], rows)
 
     def working(self, column: int, cell: int) -> Sequence[str]:
         """Where a cell's factors come from."""
@@ -133,10 +144,8 @@ class Lookup(Terms):
 
     def steps(self, row: Batch) -> list[list[Step]]:
         coded, first, steps = self.coding.code(row), np.zeros(1, np.int64), []
-        for name, j, cell in zip(
-            self.names, self.columns.tolist(), self.finder.cells(coded)[0, self.columns], strict=True
-        ):
-            (label,) = spell_values(self.coding, name, coded, j, first)
+        for j, cell in zip(self.columns.tolist(), self.finder.cells(coded)[0, self.columns], strict=True):
+            (label,) = self.spell_values(coded, j, first)
             note = "" if cell >= 0 else "missing" if coded.codes[0, j] < 0 else "not seen in training"
             steps.append(
                 [Step(label, self.table[cell, : self.n_classes], () if note else self.working(j, cell), note)]
@@ -150,7 +159,7 @@ class Lookup(Terms):
             np.flatnonzero(known).tolist(), key=lambda cell: (cell > 0, values[cell - 1] if cell else 0)
         )
         labels = [
-            self.coding.spell(column, values[c - 1]).removeprefix("= ") if c else "(missing)" for c in own
+            self._spell_value(column, values[c - 1]).removeprefix("= ") if c else "(missing)" for c in own
         ]
         return np.array(own, np.int64), labels
 

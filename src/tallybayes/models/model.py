@@ -66,14 +66,15 @@ class Model:
     @property
     def notes(self) -> list[str]:
         """What training did that the user should be told."""
-        return self.notes_since(None) + self.spec.notes(self)
+        return self.notes_since(None)
 
     def notes_since(self, before: Model | None) -> list[str]:
         """What the user should be told of the rows that were added to an earlier model."""
         n = self.tally.unlabelled - (before.tally.unlabelled if before else 0)
-        return [f"{n:,} {'rows have' if n > 1 else 'row has'} no label, so nothing was learned there."] * (
+        skipped = [f"{n:,} {'rows have' if n > 1 else 'row has'} no label, so nothing was learned there."] * (
             n > 0
         )
+        return skipped + (self.spec.notes_of_update(before, self) if before else self.spec.notes(self))
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}  # Without the scorer.

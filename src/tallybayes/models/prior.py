@@ -49,9 +49,13 @@ def _by_class(given: Any, classes: Sequence[Label], option: str, missing: float 
     spelled = {str(label): value for label, value in given.items()}
     values = [given.get(label, spelled.get(str(label))) for label in classes]
     lacking = [label for label, value in zip(classes, values, strict=True) if value is None]
-    has_strays = len(given) > len(classes) - len(lacking)
-    if lacking and (missing is None or has_strays):
-        raise OptionError(f"{option} has no value for the class {lacking[0]!r}. It names {list(given)}.")
+    known = {str(label) for label in classes}
+    strays = [label for label in given if label not in classes and str(label) not in known]
+    if lacking and strays:
+        listed = ", ".join(map(str, classes[:20]))
+        raise OptionError(f"{option} names {strays[0]!r}, which is not a class. The classes are {listed}.")
+    if lacking and missing is None:
+        raise OptionError(f"{option} has no value for the class {lacking[0]!r}.")
     return np.array([missing if value is None else value for value in values], np.float64)
 
 
@@ -80,8 +84,6 @@ def check_class_weight(class_weight: Any) -> None:
 
 
 def _check_not_negative(given: Any, option: str) -> None:
-    for label, value in given.items() if isinstance(given, Mapping) else enumerate(given):
+    for value in given.values() if isinstance(given, Mapping) else given:
         if not (isinstance(value, Real) and 0 <= float(value) < np.inf):
-            raise OptionError(
-                f"{option} gives {value} to the class {label!r}, but must be non-negative numbers."
-            )
+            raise OptionError(f"{option} must be non-negative numbers, and {value} is not one.")

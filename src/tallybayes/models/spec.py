@@ -84,6 +84,14 @@ class Spec(ABC):
         """What training did that the user should be warned of."""
         return []
 
+    def notes_of_update(self, before: Model, after: Model) -> list[str]:
+        """The warnings that more rows have brought on."""
+        return [note for note in self.notes(after) if note not in self.notes(before)]
+
+    def fits(self, model: Model) -> bool:
+        """Whether what was learned fits the layout and the tally, as it must in a file."""
+        return model.learned is None
+
     def remarks(self, model: Model) -> list[str]:
         """What helps in reading the model, and needs no warning."""
         return []
@@ -103,5 +111,9 @@ class Spec(ABC):
         """Refuse an option that is not a number in the range."""
         value = getattr(self, option)
         if not (isinstance(value, Integral if whole else Real) and lowest <= float(value) <= highest):
-            bounds = f"of at least {lowest:g}" if highest == 1e100 else f"from {lowest:g} to {highest:g}"
+            bounds = (
+                f"of at least {lowest:g}"
+                if highest == 1e100 and not (isinstance(value, Real) and float(value) > highest)
+                else f"from {lowest:g} to {highest:g}"
+            )
             raise OptionError(f"{option} must be a {'whole ' * whole}number {bounds}, not {value!r}.")

@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tallybayes.data.batch import Batch
-from tallybayes.data.blocks import Coded
 from tallybayes.models.categorical import Shares
 from tallybayes.models.dependent import DependentSpec, candidates_of
 from tallybayes.models.lanes import padded
-from tallybayes.models.lookup import add_cells, spell_values
+from tallybayes.models.lookup import add_cells
 from tallybayes.models.smoothing import laplace
 from tallybayes.models.terms import Listing, Step, Terms, fractions, log
 from tallybayes.tallies.coding import Discrete
@@ -52,7 +51,7 @@ class Branches(Terms):
     def __init__(self, naive: Shares, pairs: Pairs) -> None:
         self.naive, self.pairs, self.n_classes = naive, pairs, naive.n_classes
         self.parents, self.children = pairs.pairs.T
-        self.column_names, starts, tables = naive.coding.names(naive.schema), pairs.singles.starts, []
+        self.column_names, starts, tables = naive.column_names, pairs.singles.starts, []
         for pair, child in enumerate(self.children):
             counts = pairs.table(pair)
             totals = counts[:, :, 1:].sum(axis=2, keepdims=True)
@@ -85,11 +84,10 @@ class Branches(Terms):
 
     def labels(self, batch: Batch, term: int, rows: np.ndarray) -> Sequence[str]:
         coded = self.naive.coding.code(batch)
-        children, parents = (self._spelled(coded, j, rows) for j in (self.children[term], self.parents[term]))
+        children, parents = (
+            self.naive.spell_values(coded, j, rows) for j in (self.children[term], self.parents[term])
+        )
         return [f"{child} given {parent}" for child, parent in zip(children, parents, strict=True)]
-
-    def _spelled(self, coded: Coded, column: int, rows: np.ndarray) -> list[str]:
-        return spell_values(self.naive.coding, self.column_names[column], coded, column, rows)
 
     def steps(self, row: Batch) -> list[list[Step]]:
         steps, coded, first = [], self.naive.coding.code(row), np.zeros(1, np.int64)
@@ -99,7 +97,7 @@ class Branches(Terms):
                 divmod(line - self.pairs.starts[term], self.pairs.sizes[child]),
             )
             if line < 0 or a == 0:
-                (label,) = self._spelled(coded, child, first)
+                (label,) = self.naive.spell_values(coded, child, first)
             if line < 0:
                 note = "missing" if coded.codes[0, child] < 0 else "not seen in training"
                 steps.append([Step(label, np.zeros(self.n_classes), note=note)])

@@ -26,8 +26,8 @@ class Coding(ABC):
     def names(self, schema: Schema) -> list[str]:
         """The name of each coded column."""
 
-    def spell(self, column: int, value: str | int) -> str:
-        """One of a column's levels as it reads after the column's name."""
+    def spell(self, column: int, value: str | int, is_time: bool = False) -> str:
+        """One of a column's levels as it reads after the column's name. A time is in days since 1970."""
         return f"= {value}"
 
 
@@ -83,8 +83,8 @@ class Bins(Coding):
     def names(self, schema: Schema) -> list[str]:
         return schema.features("numeric")
 
-    def spell(self, column: int, value: str | int) -> str:
-        return spell_bin(self.edges_of(column), int(value))
+    def spell(self, column: int, value: str | int, is_time: bool = False) -> str:
+        return spell_bin(self.edges_of(column), int(value), is_time)
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,8 +103,9 @@ class Grid(Bins):
     def points_of(self, column: int) -> np.ndarray:
         return self.points[self.starts[column] + column : self.starts[column + 1] + column + 1]
 
-    def spell(self, column: int, value: str | int) -> str:
-        return f"near {self.points_of(column)[int(value)]:.6g}"
+    def spell(self, column: int, value: str | int, is_time: bool = False) -> str:
+        point = self.points_of(column)[int(value)]
+        return f"near {_spell_time(point) if is_time else format(point, '.6g')}"
 
 
 def halfway(below: np.ndarray, above: np.ndarray) -> np.ndarray:
@@ -113,13 +114,18 @@ def halfway(below: np.ndarray, above: np.ndarray) -> np.ndarray:
     return np.where(middle < above, middle, below)
 
 
-def spell_bin(edges: np.ndarray, place: int) -> str:
+def _spell_time(days: float) -> str:
+    moment = np.datetime64(round(np.clip(days, -1e9, 1e9) * 86400), "s")
+    return str(moment).removesuffix(":00").removesuffix("T00:00").replace("T", " ")
+
+
+def spell_bin(edges: np.ndarray, place: int, is_time: bool = False) -> str:
     """A bin in words, such as `<= 99.5` or `127.5-154.5`."""
     ends = edges[max(place - 1, 0) : place + 1]
     digits = next((d for d in range(6, 17) if len({f"{end:.{d}g}" for end in ends}) == len(ends)), 17)
-    spelled = [f"{end:.{digits}g}" for end in ends]
+    spelled = [_spell_time(end) if is_time else f"{end:.{digits}g}" for end in ends]
     if len(ends) == 2:
-        return (" to " if ends[0] < 0 else "-").join(spelled)
+        return (" to " if is_time or ends[0] < 0 else "-").join(spelled)
     if len(ends) == 0:
         return "(any value)"
     return f"<= {spelled[0]}" if place == 0 else f"> {spelled[0]}"
@@ -168,6 +174,8 @@ class Discrete(Coding):
         names = schema.features("numeric") + schema.features("category")
         return [names[j] for j in self.columns]
 
-    def spell(self, column: int, value: str | int) -> str:
+    def spell(self, column: int, value: str | int, is_time: bool = False) -> str:
         j = self.columns[column]
-        return self.bins.spell(j, value) if j < len(self.bins.sizes) else super().spell(column, value)
+        return (
+            self.bins.spell(j, value, is_time) if j < len(self.bins.sizes) else super().spell(column, value)
+        )

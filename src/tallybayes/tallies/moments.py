@@ -91,7 +91,11 @@ class Moments(Statistic):
         is_constant = (column.squares == 0) & (np.ptp(means, axis=0) <= 1e-4 * hidden.max(axis=0))
         is_zero = is_constant & (np.abs(column.mean) <= 1e-4 * hidden.max(axis=0))
         scale = np.where(is_constant, np.abs(column.mean), np.where(column.squares > 0, between, 0))
-        return bool(np.where(squares > 0, slack <= 1e-9 * squares, is_zero | (hidden <= 1e-4 * scale)).all())
+        # A class's values count as equal only if they agree to four digits, or their mean is a plain zero.
+        size = np.abs(self.mean)
+        is_flat = (self.count <= 1 + ROUNDING) | (np.minimum(size, hidden) <= 1e-4 * np.maximum(size, hidden))
+        has_no_spread = is_flat & (is_zero | (hidden <= 1e-4 * scale))
+        return bool(np.where(squares > 0, slack <= 1e-9 * squares, has_no_spread).all())
 
 
 @exact_kernel
