@@ -4,10 +4,12 @@ python examples/sms_spam.py [--examples FOLDER]
 """
 
 import argparse
+import sys
 from pathlib import Path
 
 import tallybayes as tb
 
+sys.stdout.reconfigure(errors="backslashreplace")  # For a console that has no pound sign.
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--examples", help="a folder that holds the data, or is to receive it")
 out = Path("sms-lesson")

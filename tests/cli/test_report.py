@@ -38,6 +38,31 @@ def test_a_chinese_report_has_no_english_sentence(run):
     assert re.findall("[a-z]+ [a-z]+ [a-z]+| and | is ", body) == []
 
 
+@pytest.mark.usefixtures("no_pictures")
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("two.csv", "x,y\n1,a\n2,b\n", "With only 2 rows"),
+        ("flat.csv", "x,y\n" + "5,a\n5,b\n" * 6, "every row gets the prior"),
+        (
+            "days.csv",
+            "day,y\n" + "".join(f"2024-03-{n:02},{'ab'[n > 9]}\n" for n in range(1, 20)),
+            "2024-03-01 to 2024-03-19",
+        ),
+        (
+            "wide.libsvm",
+            "".join(f"{n % 2} {1 + n % 2}:1.5 {90_000 + n}:2\n" for n in range(20)),
+            "only the 22 fullest",
+        ),
+    ],
+    ids=["two rows", "constant", "dates", "sparse"],
+)
+def test_odd_data_still_gets_a_report(run, name, content, expected):
+    Path(name).write_text(content, encoding="utf-8")
+    run(f"report {name} --model nb --cv 2")
+    assert expected in Path("report.html").read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [

@@ -11,6 +11,7 @@ from tallybayes.report import typeface
 from tallybayes.report.documents import report_document
 from tallybayes.report.drawing import compose, rendered
 from tallybayes.report.language import speaking
+from tallybayes.report.marks import folded
 
 
 def drawn_texts(figure, monkeypatch):
@@ -42,6 +43,14 @@ def test_no_text_in_a_report_is_cut_off_or_covers_another(dossier, language, mon
         found = {chart.name: faults(compose(chart.panels), monkeypatch) for chart in charts}
     assert len(found) == len(charts) == 19
     assert {name: own for name, own in found.items() if own} == {}
+
+
+def test_a_long_term_is_folded_and_keeps_its_digits():
+    assert folded("DiabetesPedigreeFunction 0.6145-0.6465", 36) == [
+        "DiabetesPedigreeFunction",
+        "0.6145-0.6465",
+    ]
+    assert folded("a = 1 and b = 2 and c = 3 and d = 4", 12) == ["a = 1", "and b = 2", "and c = 3 …"]
 
 
 def test_the_check_sees_an_overlap(watermelon, monkeypatch):

@@ -68,7 +68,7 @@ def test_no_usual_model_beats_chance_on_shuffled_labels():
     assert max(own.accuracy for own in contest.models) < 0.6
 
 
-@pytest.mark.parametrize("models", [[], ["forest"], [3]])
-def test_what_is_no_model_is_refused(watermelon, models):
+@pytest.mark.parametrize("models", [[], ["forest"], [3], [tb.NaiveBayes(kinds={"密度": "ignore"})]])
+def test_what_is_no_model_of_these_columns_is_refused(watermelon, models):
     with pytest.raises(tb.OptionError):
         tb.Study(*watermelon).compare(models)

@@ -22,7 +22,7 @@ def report_document(
 ) -> Document:
     """The verdict, then the evidence. `notes` say what the reader of the files did."""
     own, profile, design = dossier, dossier.inspection.profile, dossier.comparison.data_sets[0].design
-    drivers = None if len(own.drivers.terms) == 1 and own.inspection.words else own.drivers
+    drivers = None if own.drivers and len(own.drivers.terms) == 1 and own.inspection.words else own.drivers
     chapters = [
         Chapter(
             _("How good it is"), sections_of(own.evaluation, own.comparison, own.curves, own.learning_curve)

@@ -30,13 +30,14 @@ def label(text: object, cells: int = 26) -> str:
 
 
 def folded(text: object, cells: int) -> list[str]:
-    """A term of several columns on up to three lines, broken between the columns."""
+    """A term on up to three lines, broken between the columns where that is enough."""
     lines: list[str] = []
-    for part in re.split(r" (?=(?:and|given|且|×) )", visible(text)):
-        if lines and (len(lines) == 3 or cell_len(f"{lines[-1]} {part}") <= cells):
+    conditions = re.split(r" (?=(?:and|given|且|×) )", visible(text))
+    for part in (part for own in conditions for part in (own.split(" ") if cell_len(own) > cells else [own])):
+        if lines and cell_len(f"{lines[-1]} {part}") <= cells:
             part = f"{lines.pop()} {part}"
         lines.append(part)
-    return lines
+    return lines if len(lines) <= 3 else [*lines[:2], f"{shortened(lines[2], cells - 2)} …"]
 
 
 def list_height(n_rows: int, around: float = 1.0) -> float:
@@ -57,7 +58,7 @@ def name_rows(axes: Axes, names: Sequence[object], cells: int = 26) -> None:
     for tick, own in zip(axes.get_yticklabels(), lines, strict=True):
         if len(own) > 1:
             tick.set(fontsize=8, linespacing=1.05)
-    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.set_ylim(max(len(names), 2) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
 
@@ -91,7 +92,7 @@ def heat_map(
         edges, edges, shades, cmap=colours, vmin=lowest, vmax=1, edgecolors="white", linewidth=0.5
     )
     for i, j in zip(*np.nonzero(texts != ""), strict=True):
-        colour, size = "white" if abs(shades[i, j]) > 0.62 else INK, 10 if n <= 4 else 8 if n <= 8 else 7
+        colour, size = "white" if abs(shades[i, j]) > 0.58 else INK, 10 if n <= 4 else 8 if n <= 8 else 7
         axes.text(j, i, texts[i, j], ha="center", va="center", color=colour, fontsize=size, in_layout=False)
     name_rows(axes, names, 16)
     axes.set_ylim(n - 0.5, -0.5)

@@ -9,6 +9,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
+from rich.cells import cell_len
 
 from tallybayes import __version__
 from tallybayes.data.atomic import replacing
@@ -29,6 +30,7 @@ def _templates() -> Environment:
         finalize=lambda value: value if isinstance(value, Markup) else visible(value),
     )
     environment.filters["picture"] = _picture
+    environment.filters["width"] = cell_len
     environment.filters["prose"] = _prose
     environment.filters["kind"] = lambda block: type(block).__name__
     return environment

@@ -73,6 +73,8 @@ class Study:
         name: str = "X",
         target: str | None = None,
     ) -> None:
+        if y is None:
+            raise DataError("A study needs y: the label of each row.")
         self._spec = TallySpec() if model is None else _spec_of(model)
         self._naive = NaiveBayesSpec() if model is None else self._spec
         self._split = {"cv": cv, "holdout": holdout, "repeats": repeats}
@@ -124,7 +126,7 @@ class Study:
         """ROC, precision-recall and reliability, before and after calibration."""
         return curves.draw_curves(self._bench, curves.before_and_after(self._spec, len(self._rows.classes)))
 
-    def learning_curve(self, shares: Sequence[float] = sweeps.SHARES) -> sweeps.Sweep:
+    def learning_curve(self, shares: Sequence[float] | None = None) -> sweeps.Sweep:
         """Accuracy against the rows learned: these shares of each fold's training rows, and all of them."""
         return sweeps.learning_curve(self._bench, self._spec, shares)
 
@@ -184,6 +186,9 @@ def compare(studies: Sequence[Study], models: Models | None = None) -> compariso
         models = {str(name): _entrant(model) for name, model in models.items()}
     else:
         models = list(map(_entrant, models))
+    for spec in models.values() if isinstance(models, Mapping) else models:
+        if isinstance(spec, Spec) and spec.kinds and any(spec.kinds != own._spec.kinds for own in studies):
+            raise OptionError("All the models see the same columns, so give kinds to the Study's own model.")
     return comparison.compare_models(benches, models)
 
 

@@ -31,7 +31,10 @@ def _characters(family: str) -> frozenset[int]:
 
 @cache
 def _drawn(character: str) -> str:
-    regular = {font.name for font in font_manager.fontManager.ttflist if font.weight == 400}
+    fonts = font_manager.fontManager.ttflist
+    regular = {
+        font.name for font in fonts if (font.weight, font.style, font.stretch) == (400, "normal", "normal")
+    }
     installed = sorted(regular, key=lambda name: ("Sans" not in name, " SC" not in name, name))
     for family in (*_families, *installed):
         if not family.startswith(("Last Resort", "LastResort", ".")) and ord(character) in _characters(

@@ -116,23 +116,23 @@ def _how_sure(dossier: Dossier) -> str:
 
 
 def _what_drives_it(dossier: Dossier) -> str:
-    names, top = list(map(term, dossier.drivers.terms)), dossier.inspection.words
-    if not names:
+    ranking, top, said = dossier.inspection.ranking, dossier.inspection.words, []
+    if dossier.drivers is not None and not dossier.drivers.terms:
         return _("No column moves the scores: every row gets the prior.")
-    drives = _("The terms that move the scores most: {names}.", names=_("; ").join(names[:3]))
-    if (ranking := dossier.inspection.ranking) and len(ranking.columns) > 3:
-        best = listed(rank.column for rank in ranking.columns[:3])
-        drives = sentences(drives, _("The most informative columns, each taken alone: {names}.", names=best))
-    by_class = next(iter(top.words.values()), []) if top else []
-    words = [
-        _("{words} for {name}", words=listed(word for word, _odds in own[:3]), name=quoted(name))
-        for name, own in list(zip(top.classes if top else (), by_class, strict=False))[:3]
-        if own
-    ]
-    return sentences(
-        drives * (len(names) > 1 or not words),
-        _("Telling words: {words}.", words=_("; ").join(words)) * bool(words),
-    )
+    if dossier.drivers is not None and (len(dossier.drivers.terms) > 1 or top is None):
+        names = _("; ").join(map(term, list(dossier.drivers.terms)[:3]))
+        said.append(_("The terms that move the scores most: {names}.", names=names))
+    if ranking is not None and len(ranking.columns) > 3:
+        names = listed(rank.column for rank in ranking.columns[:3])
+        said.append(_("The most informative columns, each taken alone: {names}.", names=names))
+    if top is not None and (by_class := next(iter(top.words.values()), [])) and any(by_class):
+        words = [
+            _("{words} for {name}", words=listed(word for word, _odds in own[:3]), name=quoted(name))
+            for name, own in zip(top.classes, by_class, strict=True)
+            if own
+        ]
+        said.append(_("Telling words, by naive Bayes: {words}.", words=_("; ").join(words[:3])))
+    return sentences(*said)
 
 
 def _what_to_distrust(dossier: Dossier) -> str:

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from tallybayes.models.default.spec import TallySpec
 from tallybayes.models.naive_bayes import NaiveBayesSpec
 from tallybayes.models.spec import Spec
@@ -30,9 +28,11 @@ from tallybayes.studies.sweeps import Contrast, LossCurve, Sweep
 from tallybayes.studies.words import has_words
 
 WORST = 4
+BALANCED = 0.9
+"""Where the smallest class has this share of the largest one's rows, a uniform prior changes little."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Dossier(Result):
     """A study that does not apply is None."""
 
@@ -42,20 +42,20 @@ class Dossier(Result):
     """In accuracy, over the baseline."""
     confidence: float
     """The mean probability of the answers."""
+    inspection: Inspection
     comparison: Comparison
     curves: Curves
-    drivers: Drivers
-    case: Case
-    mistakes: Mistakes
-    learning_curve: Sweep
-    loss_curve: LossCurve | None
-    nomogram: Nomogram | None
-    dropped: Dropped | None
-    kept: Sweep | None
-    alpha: Sweep | None
-    prior: Contrast | None
-    cleaning: Contrast | None
-    inspection: Inspection
+    drivers: Drivers | None = None
+    case: Case | None = None
+    mistakes: Mistakes | None = None
+    learning_curve: Sweep | None = None
+    loss_curve: LossCurve | None = None
+    nomogram: Nomogram | None = None
+    dropped: Dropped | None = None
+    kept: Sweep | None = None
+    alpha: Sweep | None = None
+    prior: Contrast | None = None
+    cleaning: Contrast | None = None
 
 
 def compile_dossier(
@@ -64,42 +64,54 @@ def compile_dossier(
     """The studies of settings use naive Bayes, whose tallies spare them every refit."""
     rows, schema, options = bench.rows, bench.rows.schema, shared_options(spec)
     naive = replace(spec, calibration=None) if isinstance(spec, NaiveBayesSpec) else NaiveBayesSpec(**options)
-    n_columns = schema.width("numeric") + schema.width("category")
+    n_columns = 0 if rows.is_too_wide else schema.width("numeric") + schema.width("category")
 
     announce("Inspecting the data")
-    inspection = inspect_columns(Columns(rows, bench.threads), drawn)
+    inspection = inspect_columns(Columns(rows, bench.threads), drawn, naive)
     announce("Cross-validating")
     evaluation = bench.run(spec).evaluation
-    announce("Explaining")
-    reasons = weigh_terms(bench, spec), first_case(bench, spec), worst_mistakes(bench, spec, WORST)
-    rivals = [rival for rival in usual_models([rows], **options) if not is_same(rival, spec)]
-    comparison = compare_models([bench], [spec, *rivals], lambda data, name: announce(f"Comparing: {name}"))
-    announce("Calibrating")
-    calibrated = before_and_after(spec if isinstance(spec, NaiveBayesSpec) else naive, len(rows.classes))
-    curves = draw_curves(bench, calibrated if isinstance(spec, NaiveBayesSpec) else [spec, *calibrated])
-    announce("Learning from fewer rows")
-    learning_curve = sweeps.learning_curve(bench, spec)
-    loss_curve = sweeps.loss_curve(bench.fit(spec)) if isinstance(spec, TallySpec) else None
-    announce("Trying other settings")
-    return Dossier(
+    own = Dossier(
         name_of(spec),
         evaluation,
         gain_over_baseline(evaluation, bench),
         float(evaluation.tested.answers.max(axis=1).mean()),
-        comparison,
-        curves,
-        *reasons,
-        learning_curve,
-        loss_curve,
-        draw_nomogram(bench, naive) if n_columns and not rows.is_too_wide else None,
-        drop_columns(bench, replace(naive, keep=None))
-        if len(droppable(schema)) > 1 and not rows.is_too_wide
-        else None,
-        sweeps.sweep_kept(bench, naive)
-        if (n_columns > 1 or has_words(schema)) and not rows.is_too_wide
-        else None,
-        sweeps.sweep_alpha(bench, naive) if sweeps.smooths(naive, schema) else None,
-        sweeps.contrast_priors(bench, naive) if np.ptp(rows.counts) > 0.1 * rows.counts.max() else None,
-        sweeps.contrast_cleaning(bench, naive) if schema.width("text") else None,
         inspection,
+        _compared(bench, spec, announce),
+        _calibrated(bench, spec, naive, announce),
     )
+    if isinstance(spec, TallySpec) or not rows.is_too_wide:  # The others have a term for every column.
+        announce("Explaining")
+        own.drivers, own.case = weigh_terms(bench, spec), first_case(bench, spec)
+        own.mistakes = worst_mistakes(bench, spec, WORST)
+    announce("Learning from fewer rows")
+    own.learning_curve = sweeps.learning_curve(bench, spec)
+    if isinstance(spec, TallySpec):
+        own.loss_curve = sweeps.loss_curve(bench.fit(spec))
+
+    announce("Trying other settings")
+    if n_columns:
+        own.nomogram = draw_nomogram(bench, naive)
+    if not rows.is_too_wide and len(droppable(schema)) > 1:
+        own.dropped = drop_columns(bench, replace(naive, keep=None))
+    if n_columns > 1 or has_words(schema):
+        own.kept = sweeps.sweep_kept(bench, naive)
+    if sweeps.smooths(naive, schema):
+        own.alpha = sweeps.sweep_alpha(bench, naive)
+    if rows.counts.min() < BALANCED * rows.counts.max():
+        own.prior = sweeps.contrast_priors(bench, naive)
+    if schema.width("text"):
+        own.cleaning = sweeps.contrast_cleaning(bench, naive)
+    return own
+
+
+def _compared(bench: Bench, spec: Spec, announce: Callable[[str], None]) -> Comparison:
+    rivals = [own for own in usual_models([bench.rows], **shared_options(spec)) if not is_same(own, spec)]
+    return compare_models([bench], [spec, *rivals], lambda data, name: announce(f"Comparing: {name}"))
+
+
+def _calibrated(bench: Bench, spec: Spec, naive: Spec, announce: Callable[[str], None]) -> Curves:
+    """The model's own curves, and those of naive Bayes before and after calibration."""
+    announce("Calibrating")
+    if isinstance(spec, NaiveBayesSpec):
+        return draw_curves(bench, before_and_after(spec, len(bench.rows.classes)))
+    return draw_curves(bench, [spec, *before_and_after(naive, len(bench.rows.classes))])

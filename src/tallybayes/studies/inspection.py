@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from tallybayes.errors import OptionError
 from tallybayes.models.naive_bayes import NaiveBayesSpec
+from tallybayes.models.spec import Spec
 from tallybayes.studies.association import Correlations, correlations
 from tallybayes.studies.columns import Columns
 from tallybayes.studies.distributions import Distributions, fit_distributions
@@ -32,8 +33,8 @@ class Inspection(Result):
     words: TopWords | None
 
 
-def inspect_columns(columns: Columns, drawn: int = DRAWN) -> Inspection:
-    """The `drawn` most informative columns get panels. At least 24 are correlated with each other."""
+def inspect_columns(columns: Columns, drawn: int = DRAWN, spec: Spec | None = None) -> Inspection:
+    """The `drawn` most informative columns get panels. At least 24 are correlated. `spec` reads the words."""
     if drawn < 1:
         raise OptionError(f"columns must be a whole number of at least 1, not {drawn!r}.")
     rows, ranking = columns.rows, rank_columns(columns)
@@ -49,7 +50,7 @@ def inspect_columns(columns: Columns, drawn: int = DRAWN) -> Inspection:
         distributions if distributions and distributions.columns else None,
         pairs if len(related) > 1 else None,
         regressions if regressions and regressions.lines else None,
-        top_words(rows, NaiveBayesSpec(), columns.threads)
+        top_words(rows, spec or NaiveBayesSpec(), columns.threads)
         if has_classes and has_words(rows.schema)
         else None,
     )

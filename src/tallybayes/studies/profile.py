@@ -1,11 +1,11 @@
 """What the data holds: kinds, missing cells and the balance of the classes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tallybayes.data.schema import Label
-from tallybayes.studies.columns import Columns, Feature
+from tallybayes.studies.columns import Columns, Feature, owners
 from tallybayes.studies.result import Result
 
 
@@ -16,7 +16,7 @@ class ColumnProfile:
     missing: int
     distinct: int
     spread: list[float] | None = None
-    """The lowest, median and highest number."""
+    """The lowest, median and highest number. A date counts in days from 1970."""
     commonest: str | None = None
 
 
@@ -35,14 +35,18 @@ class Profile(Result):
     kinds: dict[str, int]
     """How many columns are of each kind."""
     columns: list[ColumnProfile]
-    """The numeric, category and text columns."""
+    """Without the count and binary columns. Of sparse numbers, only the fullest."""
     left_out: dict[str, str]
     """Each column that is not used, and why."""
 
 
 def profile(columns: Columns) -> Profile:
     """Describe the rows and every column."""
-    rows, described = columns.rows, list(map(_describe, columns.features))
+    rows, described = columns.rows, []
+    owner = owners(rows.schema)
+    for feature in columns.features:
+        own = _describe(feature)
+        described.append(own if owner[feature.name] == feature.name else replace(own, kind="date"))
     for name, strings in zip(rows.schema.features("text"), rows.batch.text, strict=True):
         texts = strings.tolist()
         described.append(ColumnProfile(name, "text", texts.count(""), len(set(texts) - {""})))

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Container
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -14,10 +13,11 @@ from tallybayes.data.schema import Label
 from tallybayes.errors import OptionError
 from tallybayes.models.explanation import Explanation, WorkedRow
 from tallybayes.models.spec import Spec
-from tallybayes.models.terms import difference, row_slices
+from tallybayes.models.terms import difference
 from tallybayes.studies.bench import Bench, name_of
 from tallybayes.studies.columns import owners
 from tallybayes.studies.result import Result
+from tallybayes.studies.rows import MOST_WORK, row_work
 
 WEIGHED_ROWS = 3_000
 STRONGEST = 40.0
@@ -40,6 +40,7 @@ class Waterfall(Result):
     prior: float
     steps: list[tuple[str, float]]
     """The largest in size first."""
+    prior_label: str
 
 
 @dataclass(frozen=True)
@@ -80,27 +81,27 @@ def waterfall(worked: WorkedRow, rival: int | None = None) -> Waterfall:
     )
     steps = [(step.label, own) for step, own in zip(worked.steps, odds, strict=True) if own]
     steps.sort(key=lambda step: -abs(step[1]))
-    return Waterfall(worked.classes[top], worked.classes[rival], prior, steps)  # type: ignore[arg-type]
+    return Waterfall(worked.classes[top], worked.classes[rival], prior, steps, worked.prior.label)  # type: ignore[arg-type]
 
 
 def weigh_terms(bench: Bench, spec: Spec) -> Drivers:
     """The terms by how far they move the held-out rows' scores, on a seeded sample of those rows."""
-    totals: Any = Counter()
-    columns = owners(bench.rows.schema)
-    random, n = np.random.default_rng(bench.rows.seed), 0
+    totals: dict[str, float] = defaultdict(float)
+    rows, columns = bench.rows, owners(bench.rows.schema)
+    work = row_work(rows.schema, len(rows.classes))
+    random, n = np.random.default_rng(rows.seed), 0
     for fold, model in bench.models(spec):
-        chosen = random.permutation(fold.test)[: max(1, WEIGHED_ROWS // len(bench.folds))]
+        chosen = random.permutation(fold.test)[: 1 + min(WEIGHED_ROWS, MOST_WORK // work) // len(bench.folds)]
+        why, each = Explanation(model, rows.batch[chosen]), np.arange(len(chosen))
+        second, first = np.argsort(model.scorer.scores(why.batch), axis=1, kind="stable")[:, -2:].T
+        odds = difference(why.evidence[each, :, first], why.evidence[each, :, second])
+        by_name: dict[str, np.ndarray] = {}
+        for name, own in zip(why.terms, odds.clip(-STRONGEST, STRONGEST).T, strict=True):
+            name = _columns_of(name, columns)
+            by_name[name] = by_name.get(name, 0) + own
+        for name, own in by_name.items():
+            totals[name] += float(np.abs(own).sum())
         n += len(chosen)
-        for some in row_slices(len(chosen), model.scorer.work):
-            why = Explanation(model, bench.rows.batch[chosen[some]])
-            second, first = np.argsort(model.scorer.scores(why.batch), axis=1, kind="stable")[:, -2:].T
-            each = np.arange(len(first))
-            odds = difference(why.evidence[each, :, first], why.evidence[each, :, second])
-            by_name: dict[str, np.ndarray] = {}
-            for name, own in zip(why.terms, odds.clip(-STRONGEST, STRONGEST).T, strict=True):
-                name = _columns_of(name, columns)
-                by_name[name] = by_name.get(name, 0) + own
-            totals.update({name: float(np.abs(own).sum()) for name, own in by_name.items()})
     ranked = sorted(totals.items(), key=lambda term: -term[1])
     return Drivers(name_of(spec), {name: size / n for name, size in ranked if size > 0})
 

@@ -23,7 +23,7 @@ from tallybayes.tallies.words import WordCounts
 from tallybayes.training.living import with_spec
 
 ALPHAS = tuple(np.geomspace(0.01, 10, 20).tolist())
-SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2)
+SHARES, SHARES_OF_MANY, MANY_ROWS = (1 / 16, 1 / 8, 1 / 4, 1 / 2), (1 / 27, 1 / 9, 1 / 3), 10_000
 N_SIZES = 12
 
 
@@ -121,8 +121,10 @@ def _rescored(
     return [board.metrics() for board in boards]
 
 
-def learning_curve(bench: Bench, spec: Spec, shares: Sequence[float] = SHARES) -> Sweep:
+def learning_curve(bench: Bench, spec: Spec, shares: Sequence[float] | None = None) -> Sweep:
     """Train each fold on growing shares of its rows, and on all. The values are the mean rows learned."""
+    if shares is None:
+        shares = SHARES if bench.rows.batch.n_rows < MANY_ROWS else SHARES_OF_MANY
     if not all(0 < share < 1 for share in shares):
         raise OptionError(f"shares must lie between 0 and 1, not {shares!r}.")
     rows, by_size = bench.rows, {}

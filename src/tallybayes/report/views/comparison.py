@@ -35,14 +35,17 @@ def comparison_section(comparison: Comparison) -> Section:
     contests, blocks = comparison.data_sets, []
     for contest, name in zip(contests, _names(contests), strict=True):
         blocks += _contest(contest, name)
+    has_spread = any(contest.models[0].accuracy_std is not None for contest in contests)
     blocks.append(
-        _(
-            "± is the standard deviation over folds. Δ is the difference from the first model on the same "
-            "folds, with its 95% interval; for accuracy, in percentage points. Seconds are for all the "
-            "folds together."
+        sentences(
+            _("± is the standard deviation over folds.") * has_spread,
+            _(
+                "Δ is the difference from the first model on the same folds, with its 95% interval; for "
+                "accuracy, in percentage points. Seconds are for all the folds together."
+            ),
         )
     )
-    caption = _("Whiskers on the bars show the standard deviation over folds.")
+    caption = _("Whiskers on the bars show the standard deviation over folds.") * has_spread
     panels = _one_data_set(contests[0]) if len(contests) == 1 else _several_data_sets(contests)
     return Section(_("Models compared"), [*blocks, Chart("comparison", panels, caption)])
 

@@ -52,7 +52,10 @@ def profile_section(profile: Profile) -> Section:
         _("There are {n:,} labelled rows. The columns by kind: {kinds}.", n=profile.rows, kinds=kinds),
         _("The target, {target}, has {n:,} classes.", target=quoted(profile.target), n=len(profile.classes))
         if profile.classes
-        else _("The target, {target}, is continuous.", target=quoted(profile.target)),
+        else _(
+            "The target, {target}, is continuous. To rank the columns, it is cut into five ranges.",
+            target=quoted(profile.target),
+        ),
     ]
     reasons = {IDENTIFIER: _("an identifier"), EMPTY: _("empty")}
     if profile.left_out:
@@ -60,6 +63,8 @@ def profile_section(profile: Profile) -> Section:
             (name, reasons.get(why, _("as asked"))) for name, why in profile.left_out.items()
         )
         about.append(_("Left out: {names}.", names=names))
+    if (n := sum(own.kind == "numeric" for own in profile.columns)) < profile.kinds.get("numeric", 0):
+        about.append(_("The numbers are sparse, so only the {n:,} fullest columns are inspected.", n=n))
     blocks: list[Block] = [sentences(*about, sampling(profile.rows_studied, profile.rows, profile.seed))]
     shown = profile.columns
     if len(shown) > LISTED_COLUMNS:
@@ -86,7 +91,10 @@ def profile_section(profile: Profile) -> Section:
 def _column_row(column: ColumnProfile, n_rows: int) -> list[str]:
     typical = shortened(column.commonest or NOTHING, 40)
     if column.spread:
-        low, median, high = (number(value, ".6g") for value in column.spread)
+        low, median, high = (
+            str(np.datetime64(int(value // 1), "D")) if column.kind == "date" else number(value, ".7g")
+            for value in column.spread
+        )
         typical = _("{low} to {high}, median {median}", low=low, high=high, median=median)
     missing = (
         with_amounts([(f"{column.missing:,}", percent(column.missing / n_rows))]) if column.missing else "0"
@@ -159,7 +167,10 @@ def warning(finding: Finding) -> str:
 
 
 def findings_section(findings: list[Finding]) -> Section:
-    clear = _("No column gives the target away, no zeros look like missing values, and no class is too rare.")
+    clear = _(
+        "No numeric or category column gives the target away, no zeros look like missing values, and no "
+        "class is too rare."
+    )
     return Section(_("Warnings"), [Warnings(list(map(warning, findings))) if findings else clear])
 
 
@@ -175,8 +186,8 @@ def words_section(top: TopWords) -> Section:
                 panels.append(Panel(title, draw, "third", list_height(len(words), 0.3)))
                 rows.append([title, listed(names, len(names))])
     caption = _(
-        "The log odds that a word adds for a class against the others, in {model} fitted on all the rows. "
-        "Common words rank higher than rare ones of the same strength.",
+        "The log odds that a word adds for a class against the others, in {model} fitted on all the rows "
+        "studied. Common words rank higher than rare ones of the same strength.",
         model=model_title(top.model),
     )
     if any("<num" in words or "<url>" in words for _title, words in rows):

@@ -39,9 +39,9 @@ def nomogram_section(nomogram: Nomogram) -> Section:
     if not rulers:
         return Section(title, [_("No column has values that tell the classes apart.")])
     about = _(
-        "{model}, fitted on all the rows, as rulers. Find a row's value on each ruler, and read its points "
-        "on the top scale. Add them up, and read the probability of {favoured} against {rival} on the "
-        "bottom scale, which includes the prior.",
+        "{model}, fitted on all the rows studied, as rulers. Find a row's value on each ruler, and read its "
+        "points on the top scale. Add them up, and read the probability of {favoured} against {rival} on "
+        "the bottom scale, which includes the prior.",
         model=model_title(nomogram.model),
         favoured=quoted(nomogram.favoured),
         rival=quoted(nomogram.rival),
@@ -59,7 +59,7 @@ def nomogram_section(nomogram: Nomogram) -> Section:
     )
     finite = [abs(points) for ruler in rulers for points in ruler.points if np.isfinite(points)]
     reach = 1.22 * max([0.5, *finite])
-    height = 1.0 + LINE * (5.5 + sum(_room(_marks(ruler, reach)) for ruler in rulers))
+    height = 1.0 + LINE * (6 + sum(_room(_marks(ruler, reach)) for ruler in rulers))
     panel = Panel("", partial(_draw, nomogram, rulers, reach), "wide", height)
     return Section(title, [about, Chart("nomogram", [panel], caption)])
 
@@ -89,7 +89,7 @@ def _room(marks: list[_Mark]) -> float:
 
 
 def _draw(nomogram: Nomogram, rulers: list[Ruler], reach: float, axes: Axes) -> None:
-    top, places = 0.0, []
+    top, places = 0.5, []
     for ruler in rulers:
         marks = _marks(ruler, reach)
         y, top = top + _room(marks) / 2, top + _room(marks)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -42,7 +43,10 @@ def drivers_section(drivers: Drivers) -> Section:
 
 
 def waterfall_panel(title: str, fall: Waterfall) -> Panel:
-    steps = [(_("prior"), fall.prior), *((term(name), odds) for name, odds in fall.steps[: STEPS + 1])]
+    steps = [
+        (term(fall.prior_label), fall.prior),
+        *((term(name), odds) for name, odds in fall.steps[: STEPS + 1]),
+    ]
     if len(rest := fall.steps[STEPS:]) > 1:
         steps[-1] = _("{n:,} other terms", n=len(rest)), sum(odds for _name, odds in rest)
     return Panel(
@@ -69,9 +73,8 @@ def _draw_waterfall(fall: Waterfall, steps: list[tuple[str, float]], axes: Axes)
     name_rows(axes, [*names, _("total")], TERM_CELLS)
     axes.set_xlim(low - 0.03 * span, high + 0.3 * span)
     axes.locator_params(axis="x", nbins=4)
-    axes.set_xlabel(
-        "   ".join([f"← {label(fall.rival, 10)}", _("log odds"), f"{label(fall.favoured, 10)} →"])
-    )
+    sides = [f"← {label(fall.rival, 16)}", _("log odds"), f"{label(fall.favoured, 16)} →"]
+    axes.set_xlabel("   ·   ".join(sides), loc="right")
 
 
 def worked_table(worked: WorkedRow, fall: Waterfall) -> list[Block]:
@@ -159,6 +162,7 @@ def mistakes_section(mistakes: Mistakes) -> Section:
             predicted=quoted(shortened(predicted, 11)),
         )
         panels.append(waterfall_panel(heading, case.waterfall))
+    panels = [replace(own, height=max(panel.height for panel in panels)) for own in panels]
     header = [_("Row"), _("Actual"), _("Predicted"), *[_("Text")] * has_text, _("Margin")]
     caption = _("Blue terms speak for the answer that was given, and orange ones for the truth.")
     return Section(

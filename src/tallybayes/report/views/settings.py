@@ -86,6 +86,8 @@ def _draw_sweep(sweep: Sweep, axis: str, values: list[float], axes: Axes) -> Non
     axes.locator_params(axis="y", nbins=5)
     if is_accuracy:
         as_percent(axes.yaxis)
+        if np.ptp(values) < 0.01:  # A narrower axis would make much of nothing.
+            axes.set_ylim(max(min(values) - 0.005, -0.001), min(max(values) + 0.005, 1.001))
     axes.set_xlabel(axis)
     axes.grid(axis="y")
 
