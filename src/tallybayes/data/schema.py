@@ -90,6 +90,14 @@ class Schema:
             self._features[block] = [name for column in self.columns for name in column.features(block)]
         return self._features[block]
 
+    def is_time(self, feature: str) -> bool:
+        """Whether a numeric feature is a date's time, in days since 1970."""
+        return feature in self._times
+
+    @cached_property
+    def _times(self) -> set[str]:
+        return {column.features("numeric")[0] for column in self.columns if column.kind == "date"}
+
     def width(self, block: Block) -> int:
         """How many columns a block has."""
         if block not in self._widths:
