@@ -136,3 +136,13 @@ def test_categorical_skips_a_value_beyond_its_range_and_takes_words():
 def test_a_tiny_alpha_is_raised_unless_forced():
     model = tb.MultinomialNB(alpha=0, force_alpha=False).fit([[1, 0], [0, 1]], [0, 1])
     assert model.feature_log_prob_[0, 1] == pytest.approx(np.log(1e-10))
+
+
+@pytest.mark.parametrize("name", ["MultinomialNB", "ComplementNB", "BernoulliNB"])
+def test_a_large_vocabulary(name):
+    X, y = (
+        sp.random_array((300, 100_000), density=0.002, format="csr", random_state=0).ceil(),
+        np.arange(300) % 3,
+    )
+    ours, theirs = (getattr(own, name)().fit(X, y) for own in (tb, naive_bayes))
+    assert_allclose(ours.predict_joint_log_proba(X), theirs.predict_joint_log_proba(X), rtol=1e-11)

@@ -133,7 +133,7 @@ def as_codes(block: Matrix, schema: Schema, first_row: int) -> Coded:
         return Coded(
             block, (range(bits + 1),) * block.shape[1]
         )  # A few spare levels cost less than a search.
-    numbers = block if is_code else block.astype(np.float64, copy=False)
+    numbers = block if is_code or block.dtype == np.float32 else block.astype(np.float64, copy=False)
     lowest, highest = _extremes(numbers)
     if lowest.min() < 0 or highest.max() >= MAX_TALLY_CELLS:
         row, column = np.argwhere((numbers < 0) | (numbers >= MAX_TALLY_CELLS))[0]
@@ -142,7 +142,7 @@ def as_codes(block: Matrix, schema: Schema, first_row: int) -> Coded:
             "cannot be a category's number. Negative values in data, infinity and huge values are refused: "
             "number the categories 0, 1, 2, ..., or use NaiveBayes, which takes them as they are."
         )
-    codes = numbers if is_code else np.nan_to_num(numbers, nan=-1).astype(np.int32)
+    codes = numbers if is_code else np.fmax(numbers, -1).astype(np.int32)  # NaN turns -1.
     return Coded(codes, tuple(range(int(top) + 1) for top in highest))
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from tallybayes.data.batch import Batch
 from tallybayes.models.bags import BagTerm, ColumnItems, add_bags
 from tallybayes.models.lanes import padded
-from tallybayes.models.smoothing import laplace
-from tallybayes.models.terms import Listing, Step, fractions, log
+from tallybayes.models.smoothing import log_laplace
+from tallybayes.models.terms import Listing, Step, fractions
 from tallybayes.tallies.statistic import remainder
 from tallybayes.tallies.sums import AS_THEY_ARE, Sums, missing_cells
 
@@ -31,17 +31,17 @@ class Bernoulli(BagTerm):
         self, items: ColumnItems, sums: Sums, totals: np.ndarray, alpha: Any, kept: np.ndarray | None = None
     ) -> None:
         self.alpha = np.broadcast_to(alpha, sums.width)
-        self.rows = np.broadcast_to(remainder(totals[:, None], np.asarray(sums.missing)), sums.sums.shape)
-        self.log_present = log(laplace(sums.sums, self.rows, alpha, 2))
-        self.log_absent = log(laplace((self.rows - sums.sums).clip(0), self.rows, alpha, 2))
+        rows = remainder(totals[:, None], np.asarray(sums.missing))
+        self.rows, lacking = np.broadcast_to(rows, sums.sums.shape), rows - sums.sums
+        self.log_present = log_laplace(sums.sums, rows, alpha, 2)
+        self.log_absent = log_laplace(lacking.clip(0, out=lacking), rows, alpha, 2)
         known = np.ones(sums.width, bool) if kept is None else kept
         self.log_present[:, ~known] = self.log_absent[:, ~known] = 0
-        # A factor of zero cannot be swapped out again, so those are counted apart from the others.
-        never, always = np.isneginf(self.log_present), np.isneginf(self.log_absent)
-        has_zeros = never.any() or always.any()
-        present = np.where(never, 0, self.log_present) if has_zeros else self.log_present
-        self.absent = np.where(always, 0, self.log_absent) if has_zeros else self.log_absent
-        self.zeros = (padded((never * 1.0 - always).T), always * 1.0) if has_zeros else None
+        present, self.absent, self.zeros = self.log_present, self.log_absent, None
+        if not np.all(alpha):  # A factor of zero cannot be swapped out again, so those are counted apart.
+            never, always = np.isneginf(present), np.isneginf(self.absent)
+            present, self.absent = np.where(never, 0, present), np.where(always, 0, self.absent)
+            self.zeros = padded((never * 1.0 - always).T), always * 1.0
         self.all_absent = self.absent.sum(axis=1)
         super().__init__(items, sums.sums, present - self.absent, known)
 

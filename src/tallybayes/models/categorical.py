@@ -6,8 +6,8 @@ import numpy as np
 
 from tallybayes.data.schema import Schema
 from tallybayes.models.lookup import Lookup
-from tallybayes.models.smoothing import laplace
-from tallybayes.models.terms import LeftOut, fractions, log
+from tallybayes.models.smoothing import log_laplace
+from tallybayes.models.terms import LeftOut, fractions
 from tallybayes.tallies.cells import Cells
 from tallybayes.tallies.coding import Bins, Coding
 from tallybayes.tallies.statistic import remainder
@@ -42,7 +42,7 @@ class Shares(Lookup):
         self.alpha, self.values = alpha, ValueCounts(cells)
         self.kind = "bins" if isinstance(coding, Bins) else "category"
         j = self.values.column_of
-        table = log(laplace(cells.counts, self.values.totals[:, j], alpha, self.values.n_values[j]))
+        table = log_laplace(cells.counts, self.values.totals[:, j], alpha, self.values.n_values[j])
         known = self.values.is_value if alpha > 0 else self.values.seen
         super().__init__(schema, coding, cells, table, known, columns)
 
@@ -58,6 +58,6 @@ class Shares(Lookup):
         cells, own = self.cells_of(rows.batch), rows.shares(self.n_classes)[:, None]
         counts = remainder(self.cells.counts.T[cells], own).clip(0)
         totals = remainder(self.values.totals.T[self.columns], own).clip(0)
-        evidence = log(laplace(counts, totals, self.alpha, self.values.n_values[self.columns, None]))
+        evidence = log_laplace(counts, totals, self.alpha, self.values.n_values[self.columns, None])
         is_known = (cells >= 0) & counts.any(axis=2)  # A value that only this row has is new to the rest.
         scores += evidence.sum(axis=1, where=is_known[:, :, None])

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from tallybayes.models.bags import BagTerm, Items
-from tallybayes.models.smoothing import laplace
-from tallybayes.models.terms import LeftOut, fractions, log
+from tallybayes.models.smoothing import log_laplace
+from tallybayes.models.terms import LeftOut, fractions
 from tallybayes.tallies.statistic import remainder
 
 
@@ -35,7 +35,7 @@ class Multinomial(BagTerm):
 
     def log_factors(self) -> np.ndarray:
         """Classes x items."""
-        return log(laplace(self.drawn, self.totals[:, None], self.alpha, self.n_items))
+        return log_laplace(self.drawn, self.totals[:, None], self.alpha, self.n_items)
 
     def working(self, item: int) -> Sequence[str]:
         return fractions(self.drawn[:, item] + self.alpha, self.totals + self.alpha * self.n_items)
@@ -54,7 +54,7 @@ class Multinomial(BagTerm):
         totals = remainder(self.totals, gone).clip(0)
         n_items = self.n_items - np.bincount(row[~stays], minlength=len(scores))
         row, counts, amounts = row[stays], counts[stays], amounts[stays, None]
-        np.add.at(scores, row, amounts * log(laplace(counts, totals[row], self.alpha, n_items[row, None])))
+        np.add.at(scores, row, amounts * log_laplace(counts, totals[row], self.alpha, n_items[row, None]))
 
 
 class Complement(Multinomial):
@@ -62,7 +62,7 @@ class Complement(Multinomial):
 
     def __init__(self, items: Items, counts: np.ndarray, alpha: Any, norm: bool) -> None:
         self.norm = norm
-        super().__init__(items, remainder(counts.sum(axis=0), counts), alpha)
+        super().__init__(items, counts.sum(axis=0) - counts, alpha)
         self.counts, self.is_plain = counts, False
 
     def log_factors(self) -> np.ndarray:

@@ -13,8 +13,8 @@ from tallybayes.models.categorical import Shares
 from tallybayes.models.dependent import DependentSpec, candidates_of
 from tallybayes.models.lanes import padded
 from tallybayes.models.lookup import add_cells
-from tallybayes.models.smoothing import laplace
-from tallybayes.models.terms import Listing, Step, Terms, fractions, log
+from tallybayes.models.smoothing import log_laplace
+from tallybayes.models.terms import Listing, Step, Terms, fractions
 from tallybayes.tallies.coding import Discrete
 from tallybayes.tallies.pairs import Pairs
 
@@ -55,7 +55,7 @@ class Branches(Terms):
         for pair, child in enumerate(self.children):
             counts = pairs.table(pair)
             totals = counts[:, :, 1:].sum(axis=2, keepdims=True)
-            table = log(laplace(counts, totals, naive.alpha, naive.values.n_values[child]))
+            table = log_laplace(counts, totals, naive.alpha, naive.values.n_values[child])
             table[:, 0] = naive.table[starts[child] : starts[child + 1], : self.n_classes].T
             tables.append(table.reshape(self.n_classes, -1))
         self.table = padded(np.hstack(tables).T)
