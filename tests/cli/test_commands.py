@@ -102,6 +102,37 @@ def test_split_writes_the_split_that_evaluate_uses(run):
     )
 
 
+def test_split_keeps_the_meaning_of_decimal_commas(run):
+    Path("a.csv").write_text(
+        "x;y\n" + "".join(f"1,{200 + row};{'ab'[row % 2]}\n" for row in range(9)) + "2,5;a\n"
+    )
+    run("split a.csv -o parts")
+    found = [
+        value for name in ("train", "test") for value in tb.read_data(f"parts/{name}.csv").X["x"].to_pylist()
+    ]
+    assert sorted(found) == pytest.approx([1.2 + row / 1000 for row in range(9)] + [2.5])
+
+
+def test_split_replaces_only_an_earlier_split(run):
+    run("split example:iris -o parts")
+    run("split example:pima -o parts")
+    Path("test.csv").write_text("x\n1\n")
+    assert "test.csv is there already" in run("split example:iris -o .", fails=True).err
+    assert Path("test.csv").read_text() == "x\n1\n"
+    assert "is a file" in run("split example:iris -o test.csv", fails=True).err
+
+
+def test_split_says_which_kinds_the_files_lose(run):
+    assert "--kind" not in run("split example:pima -o parts").err
+    assert "--kind for Age=category." in run("split example:pima --kind Age=category -o parts").err
+
+
+def test_split_refuses_what_it_cannot_write_whole(run):
+    Path("wide.svm").write_text("0 1:1\n1 200000:1\n" * 3)
+    assert "too wide to be written" in run("split wide.svm -o parts", fails=True).err
+    assert not Path("parts").exists()
+
+
 def test_a_test_file_may_have_a_new_class_or_spelling(run):
     Path("a.csv").write_text("x,y\n1,no\n2,no\n8,yes\n9,yes\n")
     Path("b.csv").write_text("y,x\nNo,1\nmaybe,8\nyes,9\n,5\n")

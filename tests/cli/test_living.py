@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
@@ -89,3 +90,12 @@ def test_two_updates_at_once_lose_neither(run, parts):
     slow = [start("os.fsync = lambda _: time.sleep(1.5)", "update", "m.tally", "train.csv") for _ in range(2)]
     assert [process.wait() for process in slow] == [0, 0]
     assert tb.load("m.tally").class_count_.sum() == 254 + 2 * 514
+
+
+@pytest.mark.parametrize("name", ["BernoulliNB", "CategoricalNB", "GaussianNB", "MultinomialNB"])
+def test_a_model_of_an_array_reads_the_file_that_numpy_writes(run, name):
+    X, y = np.random.default_rng(0).poisson(1.5, (12, 3)), np.arange(12) % 2
+    getattr(tb, name)().fit(X[:6], y[:6]).save("m.tally")
+    np.savetxt("rest.csv", np.column_stack([X, y])[6:], delimiter=",")
+    run("update m.tally rest.csv")
+    assert np.allclose(tb.load("m.tally").predict_proba(X), getattr(tb, name)().fit(X, y).predict_proba(X))

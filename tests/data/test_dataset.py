@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import pytest
 
@@ -40,3 +42,9 @@ def test_libsvm_stays_numeric_dense_or_sparse(tmp_path, monkeypatch, most_cells)
     data = tb.read_data(tmp_path / "data.svm")
     assert (data.X.shape, isinstance(data.X, np.ndarray)) == ((3, 2), most_cells > 1)
     assert source_of(data.X[[0, 1]]).schema.width("numeric") == 2
+
+
+@pytest.mark.parametrize("given", [io.StringIO("x,y\n1,a\n"), np.eye(2)])
+def test_only_paths_are_read(given):
+    with pytest.raises(tb.DataError, match="Give the path of a file"):
+        tb.read_data(given)

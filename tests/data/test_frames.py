@@ -129,3 +129,9 @@ def test_whole_numbers_are_one_category_whatever_their_type(contents):
 def test_refusals(X, message):
     with pytest.raises(DataError, match=message):
         list(frame_source(X))
+
+
+def test_one_row_of_a_pandas_frame(contents):
+    frame = pd.DataFrame(COLUMNS)
+    row = frame_source(frame.iloc[0][::-1], schema=frame_source(frame).schema)
+    assert contents(row).columns == {"size": [1.5], "box": ["s"]}

@@ -13,6 +13,7 @@ def labelled(*labels, name="y"):
         (["True", "FALSE", "true"], [True, False, True]),
         (["70", "-5", "70.0"], [70, -5, 70]),
         (["+1", "-1", "１"], [1, -1, 1]),
+        (["0.000000000000000000e+00", "-1.200000000000000000e+01"], [0, -12]),
         (["1", "01", "1"], ["1", "01", "1"]),
         (["0.5", "1.5", "0.5", "1.5"], ["0.5", "1.5", "0.5", "1.5"]),
         (["1", "?", "0", ""], [1, None, 0, None]),
@@ -64,3 +65,18 @@ def test_many_classes(read, refusal, monkeypatch):
 
 def test_empty_target(refusal):
     assert "the target 'label' is empty" in refusal("x,box,label\n1,s,\n2,l,\n")
+
+
+@pytest.mark.parametrize("n_rows", [20, 5000])
+def test_mostly_unlabelled_last_column_is_not_passed_over(read, refusal, n_rows):
+    rows = "".join(f"{'uv'[row % 2]},{row}.5,{'ab'[row % 2] if row < 8 else ''}\n" for row in range(n_rows))
+    assert "most rows have none. Name the column to predict with --target: 'result', 'box'" in refusal(
+        "box,x,result\n" + rows
+    )
+    assert read("box,x,label\n" + rows).schema.target.name == "label"
+    assert read("box,x,\n" + rows).schema.target.name == "box"
+
+
+def test_a_few_remarks_are_no_target(read):
+    rows = [f"{'ab'[row % 2]},{row}.5,{['redo', 'check'][row] if row < 2 else ''}\n" for row in range(5000)]
+    assert read("kind,x,remark\n" + "".join(rows)).schema.target.name == "kind"

@@ -9,7 +9,7 @@ from tallybayes.errors import OptionError
 
 
 def merge(
-    model_files: Annotated[list[Path], Argument(metavar="MODEL...", help="Two or more .tally files.")],
+    model_files: Annotated[list[Path], Argument(metavar="MODEL", help="Two or more .tally files.")],
     output: Annotated[Path, Option("-o", "--output", metavar="MODEL", help="The .tally file to write.")],
 ) -> None:
     """Add up models that were trained on different rows."""

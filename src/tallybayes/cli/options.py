@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from tallybayes.data.options import ReadOptions
 
 Data = Annotated[
-    list[str], Argument(metavar="DATA...", help="Files, a folder, a pattern, - for stdin, or example:NAME.")
+    list[str], Argument(metavar="DATA", help="Files, a folder, a pattern, - for stdin, or example:NAME.")
 ]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A .tally file.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]

@@ -29,6 +29,8 @@ class Plan:
     target: Placed | None = None
     checked: bool = True
     """Whether to search for numbers that a column cannot hold. Otherwise that is left to `Batch.check`."""
+    zero_or_one: bool = False
+    """Binary columns have just been declared, and may hold nothing else. Later, a cell above 0 is present."""
 
     @property
     def placed(self) -> list[Placed]:
@@ -74,7 +76,7 @@ class Plan:
         rows = pa.RecordBatch.from_arrays(arrays, names=[""] * len(arrays))
         matrix = np.asarray(rows.to_tensor(null_to_nan=True, row_major=True))
         if self.checked:
-            check_numbers(matrix, block, self.schema)
+            check_numbers(matrix, block, self.schema, self.zero_or_one)
         return matrix
 
 
@@ -98,7 +100,7 @@ def _coded(columns: list[tuple[np.ndarray, Levels]]) -> Coded | None:
     return Coded(np.ascontiguousarray(codes.T), tuple(levels for _, levels in columns))
 
 
-def check_numbers(matrix: np.ndarray, block: Block, schema: Schema) -> None:
+def check_numbers(matrix: np.ndarray, block: Block, schema: Schema, zero_or_one: bool) -> None:
     """Refuse the first number that its kind of column cannot hold."""
     low, high = float(np.fmin.reduce(matrix, axis=None)), float(np.fmax.reduce(matrix, axis=None))
     if max(-low, high) > LARGEST_NUMBER:
@@ -107,7 +109,9 @@ def check_numbers(matrix: np.ndarray, block: Block, schema: Schema) -> None:
     elif block == "count" and low < 0:
         bad = matrix < 0
         problem = "is negative. Negative values in data cannot be counts; give the column the kind numeric"
-    elif block == "binary" and (bad := (matrix != 0) & (matrix != 1) & ~np.isnan(matrix)).any():
+    elif (
+        block == "binary" and zero_or_one and (bad := (matrix != 0) & (matrix != 1) & ~np.isnan(matrix)).any()
+    ):
         problem = "is neither 0 nor 1. Correct it, or give the column the kind category or numeric"
     else:
         return

@@ -104,6 +104,10 @@ def input_files(paths: Paths, options: ReadOptions = _DEFAULTS) -> list[Path]:
 
 
 def _each(paths: Paths) -> list[str]:
+    if (hasattr(paths, "shape") and len(paths.shape) > 1) or hasattr(paths, "read"):
+        raise DataError(
+            f"Give the path of a file, not a {type(paths).__name__}. A table goes straight to fit."
+        )
     return [os.fspath(paths)] if isinstance(paths, str | os.PathLike) else [os.fspath(path) for path in paths]
 
 

@@ -47,6 +47,8 @@ def frame_source(
     >>> frame_source({"size": [1.5, 2.0], "box": ["s", "l"]}).schema.features("category")
     ['box']
     """
+    if schema and getattr(X, "ndim", 2) == 1 and hasattr(X, "to_dict") and _n_used(schema) > 1:
+        X = X.to_dict()  # One row of a pandas frame.
     frame = frame_of(X)
     n_rows, width = frame.shape
     if width == 0:
@@ -65,8 +67,14 @@ def frame_source(
         parts = _number_parts(frame.numbers, placed, schema)
     else:
         columns = [typist.coded.get(name, cells) for name, cells in zip(names, frame.columns(), strict=True)]
-        parts = _table_parts(arrow.table_of(columns), Plan(schema, placed, checked=checked))
+        parts = _table_parts(
+            arrow.table_of(columns), Plan(schema, placed, checked=checked, zero_or_one=checked)
+        )
     return Source(schema, parts, n_rows=n_rows, notes=tuple(typist.notes))
+
+
+def _n_used(schema: Schema) -> int:
+    return sum(len(column.names) for column in schema.columns if column.kind != "ignore")
 
 
 def _infer(

@@ -1,4 +1,6 @@
-"""Whole numbers that name rows or things, and measure nothing."""
+"""Numbers that name rows or things, and measure nothing."""
+
+from collections.abc import Collection
 
 import numpy as np
 import pyarrow.compute as pc
@@ -34,6 +36,12 @@ def numbers_rows(name: str, sample: arrow.Cells, numbers: np.ndarray, *, named: 
     # Where the name leaves doubt, only counting the rows marks a column out.
     rising = len(numbers) >= MANY_ROWS and (numbers[1:] > numbers[:-1]).all()
     return bool(rising or (len(numbers) >= 10 and np.ptp(numbers) == len(numbers) - 1))
+
+
+def count_rows(values: Collection[str]) -> bool:
+    """Whether ten or more values are one word followed by 1, 2, 3, ..., such as D1 to D14."""
+    word = next(iter(values)).rstrip("0123456789")
+    return len(values) >= 10 and all(f"{word}{number + 1}" in values for number in range(len(values)))
 
 
 def are_codes(cells: arrow.Cells) -> bool:

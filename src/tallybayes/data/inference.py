@@ -15,7 +15,7 @@ from tallybayes.data.cells.dates import date_order, written_date
 from tallybayes.data.cells.missing import MARKERS, is_missing_number, na_is_a_value
 from tallybayes.data.cells.numbers import Written, decimal_mark, plain_numbers, written_number
 from tallybayes.data.cells.spellings import are_strays, canonical, spelling_key, variants
-from tallybayes.data.identifiers import MANY_ROWS, are_codes, may_number_rows, numbers_rows
+from tallybayes.data.identifiers import MANY_ROWS, are_codes, count_rows, may_number_rows, numbers_rows
 from tallybayes.data.names import is_identifier_name, listed
 from tallybayes.data.number_columns import plain_columns, traits
 from tallybayes.data.sampling import sample_of, seldom_repeats
@@ -93,7 +93,7 @@ class Typist:
     def _column(self, untyped: Untyped, sample: arrow.Cells) -> Column:
         name, cells, kind, missing, asked = untyped
         if kind == "ignore":
-            return Column(name, kind, reason="left out as asked" if asked else IDENTIFIER)
+            return Column(name, kind, reason="as asked" if asked else IDENTIFIER)
         column = Column(name, kind or "numeric", missing=missing)
         if kind == "text":
             return column
@@ -194,9 +194,10 @@ class Typist:
         many = total >= MANY_ROWS
         if words >= 8 or (words >= 3 and (share > 0.5 or len(filled) > 200)):
             return replace(column, kind="text")
-        if share == 1 and total >= 3 and is_identifier_name(column.name) and not self.keep_all:
+        is_marked = is_identifier_name(column.name) or count_rows(filled)
+        if share == 1 and total >= 3 and is_marked and not self.keep_all:
             return Column(column.name, "ignore", reason=IDENTIFIER)
-        if words >= 1.5 and share > 0.9 and many:
+        if words >= 1.5 and share > 0.9 and total >= 4:
             return replace(column, kind="text")
         if share == 1 and many and not self.keep_all:
             return Column(column.name, "ignore", reason=IDENTIFIER)
@@ -265,7 +266,7 @@ def check_kinds(kinds: Sequence[str]) -> None:
 def check_features(columns: Sequence[Column]) -> None:
     """Refuse columns that no model can learn from."""
     if all(column.kind == "ignore" for column in columns):
-        why = "".join(f" {column.name!r} is {column.reason}." for column in columns[:3])
+        why = "".join(f" Left out {column.name!r}: {column.reason}." for column in columns[:3])
         raise DataError(f"there is no column to learn from.{why} --kind NAME=KIND keeps a column.")
     counts = [name for column in columns if column.kind == "count" for name in column.names[:2]]
     if len(counts) == 1:

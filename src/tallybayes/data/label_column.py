@@ -11,6 +11,7 @@ from tallybayes.data.cells.categories import label_type, value_counts, whole_lab
 from tallybayes.data.cells.missing import MARKERS, is_missing_number, na_is_a_value
 from tallybayes.data.cells.numbers import written_number
 from tallybayes.data.cells.spellings import canonical
+from tallybayes.data.formats.stored import spread
 from tallybayes.data.inference import NUMBER_SHARE, Typist, Untyped, count_words
 from tallybayes.data.limits import MAX_CLASSES
 from tallybayes.data.names import is_identifier_name, is_nameless, listed
@@ -36,12 +37,12 @@ def choose_target(
     def is_spare(place: int) -> bool:
         """Whether a column is empty, or is a few jottings beside the table."""
         if named and is_nameless(names[place]):
-            return _filled(sample := cells(place)[:SAMPLE_ROWS]).total() < len(sample) / 2
+            return _filled_share(cells(place)) < 0.5
         return not _LABEL_NAME.fullmatch(names[place]) and not _filled(sample_of(cells(place)))
 
     def can_be_label(place: int) -> bool:
         kind = kinds.get(place)
-        return kind == "category" or (not kind and _can_be_label(names[place], sample_of(cells(place))))
+        return kind == "category" or (not kind and _can_be_label(names[place], cells(place)))
 
     places = [place for place in range(len(names)) if kinds.get(place) != "ignore"]
     last = next((place for place in reversed(places) if not is_spare(place)), None)
@@ -56,6 +57,11 @@ def choose_target(
             notes.append(f"Took the last column as the target. If {name!r} is meant, say --target {name}.")
         return last
     able = called if len(called) == 1 else list(islice(filter(can_be_label, places), 9))
+    if able and not called and _are_few_and_repeat(names[last], sample) and len(counts) <= counts.total() / 2:
+        raise DataError(
+            f"the last column, {names[last]!r}, looks like labels, but most rows have none. "
+            f"Name the column to predict with --target: {listed([names[at] for at in (last, *able)])}."
+        )
     if len(able) > 1:
         raise DataError(
             f"the last column, {names[last]!r}, does not look like labels. "
@@ -70,13 +76,23 @@ def _filled(cells: arrow.Cells) -> Counter[str]:
     return Counter({value: count for value, count in value_counts(cells).items() if value not in MARKERS})
 
 
+def _filled_share(cells: arrow.Cells) -> float:
+    some = arrow.take(cells, spread(len(cells), SAMPLE_ROWS))
+    return _filled(some).total() / len(some)
+
+
 def _can_be_label(name: str, cells: arrow.Cells) -> bool:
-    """Whether the values are few and repeat, and most rows have one."""
+    """Whether a column is called a label and is no measurement, or looks like labels and is mostly filled."""
+    sample = sample_of(cells)
+    if _LABEL_NAME.fullmatch(name) and (counts := _filled(sample)):
+        return not _is_continuous(counts)
+    return _are_few_and_repeat(name, sample) and _filled_share(cells) > 0.5
+
+
+def _are_few_and_repeat(name: str, cells: arrow.Cells) -> bool:
     counts = _filled(cells)
     total, distinct = counts.total(), len(counts)
-    if _LABEL_NAME.fullmatch(name) and total:
-        return not _is_continuous(counts)
-    if total <= len(cells) / 2 or arrow.is_moment(cells) or distinct == 1:
+    if distinct < 2 or arrow.is_moment(cells):
         return False
     if _are_numbers(counts):
         numbers = [whole_label(value) for value in counts if not is_missing_number(value)]

@@ -148,6 +148,7 @@ def match_columns(schema: Schema, names: Sequence[str], *, named: bool) -> list[
 
 def _absent(absent: list[str], spare: list[str]) -> str:
     close = difflib.get_close_matches(absent[0], spare[:2000], n=1)
-    remedy = f"If {quoted(close[0])} is meant, rename it." if close else "Add it; its cells may be empty."
+    add = "Add them; their" if len(absent) > 1 else "Add it; its"
+    remedy = f"If {quoted(close[0])} is meant, rename it." if close else f"{add} cells may be empty."
     columns = f"column{'s' * (len(absent) > 1)} {listed(absent)}"
     return f"the model needs the {columns}, which the data lacks. {remedy}"

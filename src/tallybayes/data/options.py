@@ -1,6 +1,5 @@
 """What a user can say about a file where the reader cannot tell, or tells wrong."""
 
-import codecs
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -41,11 +40,11 @@ class ReadOptions:
         if self.decimal is not None and self.decimal not in _DECIMALS:
             raise OptionError(f"--decimal is point or comma, not {self.decimal!r}.")
         mark = self.separator_mark
-        if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0'):
-            raise OptionError(f"--separator is one ASCII character, tab or space, not {self.separator!r}.")
+        if mark is not None and (len(mark) != 1 or mark in '"\r\n\0'):
+            raise OptionError(f"--separator is one character, tab or space, not {self.separator!r}.")
         try:
-            codecs.encode("", self.encoding or "utf-8").decode()
-        except (LookupError, TypeError, AttributeError):
+            "a".encode(self.encoding or "utf-8")
+        except (LookupError, TypeError, ValueError):
             raise OptionError(f"--encoding {self.encoding!r} is unknown. Try utf-8, gbk or cp1252.") from None
 
     @property

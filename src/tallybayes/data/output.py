@@ -41,7 +41,7 @@ def write_tables(tables: Iterable[pa.Table], path: AnyPath | None, *, inputs: It
     else:
         suffix = Path(path).suffix.lower()
         with replacing(path) as file:
-            _WRITERS[suffix](counted() if suffix in (".csv", ".tsv") else map(_with_numbers, counted()), file)
+            _WRITERS[suffix](counted() if suffix in (".csv", ".tsv") else map(with_numbers, counted()), file)
     return sum(sizes)
 
 
@@ -94,11 +94,11 @@ def _alike(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
             raise DataError(f"Only some of the inputs have the column {odd!r}. Give each its own output.")
 
 
-def _with_numbers(table: pa.Table) -> pa.Table:
-    """The table with numbers in place of the text that was read as numbers."""
+def with_numbers(table: pa.Table, decimal: str | None = None) -> pa.Table:
+    """The table with numbers in place of the text that was read as numbers, or only as those with this mark."""
     columns = table.columns
     for place, column in described(table.schema).items():
-        if arrow.is_text(columns[place]):
+        if arrow.is_text(columns[place]) and decimal in (None, column.decimal):
             with suppress(CellError):  # Labels are not read for a prediction, so they may be anything.
                 numbers = read_numbers(columns[place], column)
                 columns[place] = arrow.from_numpy(numbers, np.isnan(numbers))

@@ -92,6 +92,7 @@ def table_source(
     for file in files:
         with naming(file.name):
             plan = plan_for(file, sample.tables.get(file), schema, options, labelled)
+        plan = replace(plan, zero_or_one=is_inferred)
         if not is_inferred or len(files) > 1:
             plan = as_written(plan, file, sample.tables.get(file), options)
         wanted = None if keep is True else _wanted(plan, file, bool(keep))

@@ -82,3 +82,10 @@ def test_mixed_units_are_refused(column):
 def test_any_formatted_amount_is_read_back(column, cents, marks, form):
     cells = [form.format(f"{cent / 100:,.2f}".translate(str.maketrans(",.", marks))) for cent in cents]
     assert column(*cells).columns["x"] == [cent / 100 for cent in cents]
+
+
+@pytest.mark.parametrize("unit", ["万", "K"])
+def test_bare_number_among_multiples_is_refused(column, unit):
+    assert column(f"1.5{unit}", f"2{unit}", "0").columns["x"] == [1.5, 2, 0]
+    with pytest.raises(DataError, match=f"row 3 .*'8000' has no '{unit}'"):
+        column(f"1.5{unit}", f"2{unit}", "8000")

@@ -273,3 +273,24 @@ def test_parts_outlive_the_temporary_file_of_a_compressed_source(tmp_path):
     del source
     assert not unpacked.exists()
     assert sum(part().n_rows for part in pickle.loads(pickled)) == 4000
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-32", "utf-8-sig", "utf-16-le"])
+def test_encoding_with_a_mark_can_be_named(read, encoding):
+    assert read(CLEAN.encode(encoding), encoding=encoding).content == read(CLEAN).content
+
+
+@pytest.mark.parametrize("mark", ["，", "\u3000", "；"])
+def test_full_width_separators(read, mark):
+    text = CLEAN.replace(",", mark)
+    assert read(text).content == read(text, separator=mark).content == read(CLEAN).content
+
+
+def test_full_width_comma_in_one_row_is_pointed_out(refusal):
+    assert "Write its '，' as ','" in refusal("色泽,密度,好瓜\n青绿,0.5,是\n乌黑，0.7,否\n青绿,0.6,是\n")
+
+
+@pytest.mark.parametrize("labels", [["是", "否"], ["男", "女"], ["良性", "恶性"]])
+def test_gbk_file_whose_only_chinese_is_its_labels(read, labels):
+    text = "size,label\n" + "".join(f"{row}.5,{labels[row % 2]}\n" for row in range(30))
+    assert read(text.encode("gbk")).labels == labels * 15

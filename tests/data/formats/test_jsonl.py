@@ -40,3 +40,8 @@ def test_large_file_gives_the_result_of_a_small_one(read, odd):
 )
 def test_refusals(refusal, text, message):
     assert message in refusal(text, "data.jsonl")
+
+
+@pytest.mark.parametrize("text", ['{"x": [1, 2], "y": ["a", "b"]}', '{"x": {"0": 1}, "y": {"0": "a"}}'])
+def test_object_of_columns_is_not_taken_for_one_row(refusal, text):
+    assert "one object of columns" in refusal(text, "data.json")

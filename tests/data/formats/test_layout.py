@@ -85,6 +85,7 @@ def test_last_row_without_a_label_is_data(read):
         "1,5;2,5;a\n3,5;4,5;b\n5,5;6,5;a\n",
         "2024-03-04,a\n2024-03-05,b\n2024-03-06,a\n",
         "0,1,2,a\n0,1,2,b\n3,1,2,a\n",
+        "red,a\nblue,b\n" * 5,
     ],
 )
 def test_no_header(read, text):
@@ -114,10 +115,39 @@ def test_header(read, text, names):
     assert list(read(text).kinds) == names
 
 
-def test_title_above_rows_without_a_header(read):
-    assert read("Melon survey,,,\n" + BODY).content == read(BODY).content
+@pytest.mark.parametrize("body", [BODY, "1.5,a\n2.5,b\n3.5,a\n4.5,b\n"])
+@pytest.mark.parametrize("title", ["Melon survey", "Survey", "数据"])
+def test_title_above_rows_without_a_header(read, title, body):
+    padding = "," * body.splitlines()[0].count(",")
+    assert read(f"{title}{padding}\n{body}").content == read(body).content
+
+
+def test_markdown_table(read):
+    lines = [HEADER, "---,:---,---:,:---:\n", *BODY.splitlines(keepends=True)]
+    text = "".join(f"| {line.strip().replace(',', ' | ')} |\n" for line in lines)
+    assert read(text).content == read(HEADER + BODY).content
+
+
+def test_average_is_a_value_unless_its_numbers_are_the_means(read):
+    text = "rating,price,sold\ngood,10,0\nbad,20,1\ngood,30,0\nbad,20,1\n"
+    assert read(text + "average,45,1\n").labels == [0, 1, 0, 1, 1]
+    assert read(text + "Total,80,2\nAverage,20,0.5\n").labels == [0, 1, 0, 1]
+    new = read("rating,price\ngood,10\naverage,45\n", schema=read(text).schema, labelled=False)
+    assert new.columns["rating"] == ["good", "average"]
 
 
 def test_the_user_has_the_last_word(read):
     assert list(read(BODY, header=True).kinds) == ["1.5", "small", "10"]
     assert read("a,b\nc,d\ne,f\n", header=False).labels == ["b", "d", "f"]
+
+
+@pytest.mark.parametrize("table", [HEADER + BODY, "box,ripe\nsmall,yes\nlarge,no\nsmall,no\nlarge,yes\n"])
+def test_table_that_starts_in_the_second_column(read, table):
+    padding = "," * table.splitlines()[0].count(",")
+    text = f"Melon survey{padding}\n{table}Weighed on the day{padding}\n"
+    assert read("".join(f",{line}\n" for line in text.splitlines())).content == read(table).content
+
+
+@pytest.mark.parametrize("note", ["Source: the market survey", "注：数据来自市场调查"])
+def test_footnote_under_texts(read, note):
+    assert read(f"body,label\nvery good food,a\nvery bad food,b\n{note},\n").labels == ["a", "b"]

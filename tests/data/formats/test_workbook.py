@@ -1,7 +1,9 @@
 import datetime
 
 import openpyxl
+import pandas as pd
 import pytest
+import xlwt
 
 ROWS = [
     ["编号", "size", "day", "code", "fresh", "ripe"],
@@ -72,3 +74,18 @@ def test_stray_cell_in_the_far_corner(refusal, tmp_path):
     book.active["A1"], book.active["XFD1048576"] = "x", "oops"
     book.save(tmp_path / "far.xlsx")
     assert "reaches to XFD1048576, past the limit" in refusal(tmp_path / "far.xlsx")
+
+
+@pytest.mark.parametrize("suffix", [".xls", ".ods"])
+def test_older_and_open_workbooks(read, tmp_path, suffix):
+    path, rows = tmp_path / f"西瓜{suffix}", [["Melons", *[""] * 5], *ROWS]
+    if suffix == ".ods":
+        pd.DataFrame(rows).to_excel(path, header=False, index=False)
+    else:
+        book, as_date = xlwt.Workbook(), xlwt.easyxf(num_format_str="yyyy-mm-dd hh:mm")
+        sheet = book.add_sheet("数据")
+        for row, cells in enumerate(rows):
+            for place, cell in enumerate(cells):
+                sheet.write(row, place, cell, *[as_date] * isinstance(cell, datetime.date))
+        book.save(path)
+    assert read(path).content == read(TWIN).content

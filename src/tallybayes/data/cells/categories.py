@@ -21,6 +21,7 @@ from tallybayes.data.limits import MAX_CELL_BYTES, MAX_CLASSES, MAX_TALLY_CELLS
 from tallybayes.data.schema import Column, Label, LabelType
 
 _WHOLE = re.compile(r"([-+]?(?:0|[1-9][0-9]{0,18}))(?:\.0+|,00?)?")
+_SCIENTIFIC = re.compile(r"-?[0-9]\.[0-9]+[eE]\+[0-9]+")
 _LARGEST_INTEGER = 2**63 - 1
 _TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 _LONGEST_MARKER = max(map(len, MARKERS))
@@ -88,6 +89,8 @@ def label_type(values: Collection[str]) -> LabelType:
 
 def whole_label(value: str) -> int | None:
     """The whole number that a label spells, if it does. `01` is a code, and not 1."""
+    if _SCIENTIFIC.fullmatch(value):
+        value = str(float(value))
     match = _WHOLE.fullmatch(unicodedata.normalize("NFKC", value).replace("−", "-"))
     return int(match[1]) if match and abs(int(match[1])) <= _LARGEST_INTEGER else None
 

@@ -22,6 +22,8 @@ _NUMBER = re.compile(
     r"(?P<digits>[0-9](?:[0-9.,'’ ]*[0-9])?\.?|[.,][0-9]+)(?P<exponent>[eE][-+]?[0-9]+)?"
     rf" ?(?:{_CURRENCY}|(?P<unit>%|(?:°|[^\W\d_])(?:[^\W\d_]|/){{0,11}}[23]?))?"
 )
+_MULTIPLES = ("k", "K", "M", "千", "万", "萬", "亿", "億", "千元", "万元", "亿元")
+"""Among numbers with one of these, a bare 8000 may or may not be multiplied too."""
 _INFINITY = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
 
 
@@ -170,6 +172,8 @@ def _reading(number: Written, decimal: str) -> float:
 def _scaled(value: float, unit: str, column: Column) -> float:
     if not unit and column.unit == "%" and not column.percent_points and abs(value) > 1:
         raise CellError("has no percent sign, unlike the rest of its column. Add the sign")
+    if not unit and column.unit in _MULTIPLES and value:
+        raise CellError(f"has no {column.unit!r}, unlike the rest of its column. Write them all in one way")
     return value / _per(unit, column)
 
 

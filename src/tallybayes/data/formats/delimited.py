@@ -107,7 +107,7 @@ class Lines:
             if (row := self.layout.fitted(cells)) is None:
                 continue
             if len(row) != width:
-                raise DataError(f"{self._place(count, before)} {_ragged(len(row), width, self.dialect)}")
+                raise DataError(f"{self._place(count, before)} {_ragged(row, width, self.dialect)}")
             count += 1
             yield before, row
 
@@ -135,9 +135,12 @@ class Scattered:
         return pa.concat_tables(lines.read() for lines in self.places) if table is None else table
 
 
-def _ragged(found: int, width: int, dialect: Dialect) -> str:
+def _ragged(row: Row, width: int, dialect: Dialect) -> str:
+    found = len(row)
     mark = {"\t": "a tab", " ": "a space"}.get(dialect.separator, repr(dialect.separator))
     remedy = f"Put quotes around a cell that holds {mark}" if found > width else "Add its empty cells"
+    if found + "".join(row).count("，") == width:
+        remedy = f"Write its '，' as {mark}"
     cells = f"{found} cell{'s' * (found > 1)}"
     return f"has {cells}, but the table has {width} columns. {remedy}, or check --separator."
 

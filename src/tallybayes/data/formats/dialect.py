@@ -16,7 +16,7 @@ from tallybayes.errors import DataError
 CHUNK_BYTES = 1 << 17
 """About how far apart the places are at which a file can be cut."""
 
-_SEPARATORS = "\t;|,，"
+_SEPARATORS = "\t;|,，；\u3000"
 _DECIMAL_COMMA = re.compile(r"-?[0-9]+,[0-9]+")
 _QUOTE, _FEED, _RETURN, _SPACE = b'"\n\r '
 

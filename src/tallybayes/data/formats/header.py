@@ -27,7 +27,10 @@ def is_value(cell: str) -> bool:
 
 def header_evidence(row: Row, below: Sequence[Row]) -> float:
     """Above 0 for a header, below 0 for data, and 0 where nothing tells."""
-    below = [other for other in below if other[1:] != row[1:] or other[0].lstrip("\ufeff") != row[0]]
+    others = [other for other in below if other[1:] != row[1:] or other[0].lstrip("\ufeff") != row[0]]
+    # Joined files repeat their header, but a row of words that comes again and again is data.
+    if not others or len(others) > 0.8 * len(below) or 2 in votes(row, others):
+        below = others
     if not below:
         return -any(map(is_value, row))
     if len(row) > 3 and row == list(map(str, range(len(row)))):

@@ -25,6 +25,10 @@ def read_jsonl(text: Text, name: str, options: ReadOptions, schema: Schema | Non
     if table is None:
         rows, lines = _objects(text.string())
         keys = _keys(rows)
+        if len(rows) == 1 and keys and all(isinstance(cells, list | dict) for cells in rows[0].values()):
+            raise DataError(
+                'it is one object of columns. Write an object for each row: in pandas, orient="records".'
+            )
         table = arrow.table_of([arrow.from_values([row.get(key) for row in rows]) for key in keys])
     else:
         keys = table.column_names

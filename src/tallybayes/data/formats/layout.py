@@ -1,13 +1,15 @@
 """Where the table is among the rows of a text file or a sheet: titles, header, units, totals, footnotes."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from math import isclose
 from statistics import median_high, multimode
 
 from tallybayes.data.cells.fault import quoted
 from tallybayes.data.cells.missing import MARKERS, is_missing_number
+from tallybayes.data.cells.numbers import written_number
 from tallybayes.data.formats.header import Row, header_evidence, is_value, votes
 from tallybayes.data.inference import count_words
 from tallybayes.data.limits import MAX_COLUMNS
@@ -19,9 +21,10 @@ HEAD_ROWS, TAIL_ROWS = 200, 10
 """How many rows at each end are searched."""
 
 _MOST_TITLES = 60
-_TOTAL = re.compile(
-    r"(?i)((grand |sub)?totals?|sum|summe|gesamt|totale|average|avg|mean|[合总總小共][计計]|平?均值?)[:：]?"
-)
+_MEAN = "average|avg|mean|平?均值?"
+_TOTAL = re.compile(rf"(?i)((grand |sub)?totals?|sum|summe|gesamt|totale|[合总總小共][计計]|{_MEAN})[:：]?")
+_FOOTNOTE = re.compile(r"(?i)(sources?|notes?|[备備]?[注註]|(数据|资料)?来源)[:：]")
+_RULE = re.compile(r"\s*(:?[-=]{3,}:?\s*)?")
 
 
 @dataclass(frozen=True)
@@ -81,19 +84,32 @@ def _is_remark(row: Row, width: int, data: Sequence[Row]) -> bool:
         return True
     if width == 1 or _filled(row) > 1 or not row[0].strip() or is_value(row[0]):
         return False
+    if _FOOTNOTE.match(row[0]):
+        return True
     (vote,) = votes(row[:1], [other for other in data if _filled(other) > 1][:50])
     if len(row) < width:
         return vote > -2
     # With all its separators, it may also be a row whose other cells are missing.
-    words = count_words(row[0])
-    return vote >= 0 and (":" in row[0] or "：" in row[0] or words >= 3 or (words >= 2 and vote == 2))
+    return vote == 2 or (vote >= 0 and (":" in row[0] or "：" in row[0] or count_words(row[0]) >= 3))
 
 
 def find_layout(rows: Sequence[Row], header: bool | None, schema: Schema | None) -> Layout:
     """Tell titles, header and units from data. With a schema, a header is known by its names."""
-    places = [place for place, row in enumerate(rows) if _filled(row)]
-    if not places:
+    if not any(map(_filled, rows)):
         raise DataError("it is empty. Give a file with one row for each case.")
+    margin = _margin(rows)
+    found = _layout([row[margin:] for row in rows], header, schema)
+    return replace(found, header=found.header and [""] * margin + found.header, width=margin + found.width)
+
+
+def _margin(rows: Sequence[Row]) -> int:
+    """How many columns at the left are empty in all these rows."""
+    firsts = (next((at for at, cell in enumerate(row) if cell.strip()), None) for row in rows)
+    return min((at for at in firsts if at is not None), default=0)
+
+
+def _layout(rows: Sequence[Row], header: bool | None, schema: Schema | None) -> Layout:
+    places = [place for place, row in enumerate(rows) if _filled(row)]
     full = [rows[place] for place in places]
     data = [row for row in full if not row[0].startswith("#")] or full
     width = max(multimode(len(row) for row in data[-max(3, len(data) // 2) :]))
@@ -114,6 +130,8 @@ def find_layout(rows: Sequence[Row], header: bool | None, schema: Schema | None)
 def _under_header(full: Sequence[Row], places: list[int], at: int, width: int, notes: list[str]) -> Layout:
     names, below = [full[at][0].removeprefix("# "), *full[at][1:]], full[at + 1 :]
     notes += _skipped(full[:at], "above the header")
+    if below and all(map(_RULE.fullmatch, below[0])):  # The line under a header, as in Markdown.
+        at, below = at + 1, below[1:]
     if below and _is_units(below[0], below[1:]):
         notes.append(f"Skipped the row of units under the header: {_shown(below[0])}.")
         at, below = at + 1, below[1:]
@@ -191,22 +209,45 @@ def _is_units(row: Row, below: Sequence[Row]) -> bool:
 
 def count_footers(rows: Sequence[Row], head: Sequence[Row], width: int) -> tuple[int, list[str]]:
     """How many of the last rows are totals, footnotes or empty, and a note if any is not empty."""
-    count = 0
+    count, margin = 0, min(_margin([*head, *rows]), width - 1)
+    rows, head, width = [row[margin:] for row in rows], [row[margin:] for row in head], width - margin
     for row in reversed(rows):
-        if _filled(row) and not (_is_total(row, [*head, *rows], width) or _is_remark(row, width, head)):
+        if _filled(row) and not (_is_total(row, head, rows, width) or _is_remark(row, width, head)):
             break
         count += 1
     return count, _skipped(rows[len(rows) - count :], "below the table")
 
 
-def _is_total(row: Row, others: Sequence[Row], width: int) -> bool:
+def _is_total(row: Row, head: Sequence[Row], tail: Sequence[Row], width: int) -> bool:
     """Whether a row's only word is one like Total, which its column does not repeat."""
     words = [at for at, cell in enumerate(row) if not is_missing_number(cell) and not is_value(cell)]
     if width == 1 or not words or not all(_TOTAL.fullmatch(row[at].strip()) for at in words):
         return False
     at = words[0]
-    repeats = any(other != row and other[at : at + 1] == [row[at]] for other in others)
-    return not repeats and (at == 0 or _filled(row) < width)
+    if any(other != row and other[at : at + 1] == [row[at]] for other in (*head, *tail)):
+        return False
+    if re.fullmatch(_MEAN, row[at].strip().lower()) and row in head:
+        # Beside `good` and `bad`, `average` is a value, unless the numbers bear it out.
+        above = [other for other in head[: head.index(row)] if len(other) >= len(row) and _filled(other)]
+        above = [other for other in above if not _TOTAL.fullmatch(other[at].strip())]
+        if any(not is_missing_number(other[at]) and not is_value(other[at]) for other in above):
+            return _holds_means(row, above)
+    return at == 0 or _filled(row) < width
+
+
+def _holds_means(row: Row, above: Sequence[Row]) -> bool:
+    """Whether most of a row's numbers are the means of their columns, give or take rounding."""
+
+    def numbers(cells: Iterable[str]) -> list[float]:
+        return [min(number.readings.values(), key=abs) for number in map(written_number, cells) if number]
+
+    agree = [
+        bool(column := numbers(other[at] for other in above))
+        and isclose(own, sum(column) / len(column), rel_tol=0.02, abs_tol=0.05)
+        for at, cell in enumerate(row)
+        for own in numbers([cell])
+    ]
+    return sum(agree) > len(agree) / 2
 
 
 def _skipped(rows: Sequence[Row], where: str) -> list[str]:

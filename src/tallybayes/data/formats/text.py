@@ -171,9 +171,8 @@ def _encoding_of(raw: Text) -> str:
         before = raw.read(max(0, start - 4096), start)  # The block may start inside a character.
         telling = re.split(rb"[\0-/]", before)[-1] + telling
         lines = [line for line in telling.splitlines() if not line.isascii()][:1000]
-        telling = b" ".join(
-            cell for line in lines for cell in re.split(rb"[,;\t]", line) if not cell.isascii()
-        )
+        words = (word for line in lines for word in re.split(rb"[\0-/;]", line) if not word.isascii())
+        telling = b" ".join(dict.fromkeys(words))  # chardet doubts a text that only repeats 是 and 否.
 
     found = chardet.detect(telling, include_encodings=_ENCODINGS, max_bytes=_BLOCK)["encoding"]
     if found is None:
@@ -193,7 +192,10 @@ def _transcoded(raw: Text, encoding: str) -> Iterator[bytes]:
 
 
 def _undecodable(line: int, encoding: str) -> DataError:
-    return DataError(f"line {line} is not {encoding} text. Name the file's encoding, as in --encoding gbk.")
+    other = "gbk" if encoding == "utf-8" else "utf-8"
+    return DataError(
+        f"line {line} is not {encoding} text. Name the file's encoding, as in --encoding {other}."
+    )
 
 
 class _Owner:

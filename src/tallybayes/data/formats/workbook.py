@@ -9,7 +9,7 @@ from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from tallybayes.data import arrow
 from tallybayes.data.formats.layout import HEAD_ROWS, TAIL_ROWS, count_footers, find_layout
@@ -29,8 +29,9 @@ def read_workbook(path: Path, name: str, options: ReadOptions, schema: Schema | 
     _check_size(content)
     try:
         with CalamineWorkbook.from_filelike(content) as book:
-            sheet, notes = _choose_sheet(book, options.sheet, has_merges=".ods" not in path.name.lower())
-            rows = _rows(sheet)
+            has_merges = ".ods" not in path.name.lower()
+            sheet, notes = _choose_sheet(book, options.sheet, has_merges)
+            rows = _rows(sheet) if has_merges else sheet.to_python()
     except CalamineError as error:
         raise DataError(
             f"it cannot be opened as a workbook ({error}). Save it again as .xlsx, without a password; "
@@ -97,11 +98,10 @@ def _choose_sheet(
 def _rows(sheet: Any) -> list[list[Any]]:
     """The sheet's cells. One that is merged over several rows gives its value to each."""
     rows, (above, left) = sheet.to_python(), sheet.start or (0, 0)
-    with suppress(MergedCellsNotSupported):
-        for (top, column), (bottom, last) in sheet.merged_cell_ranges:
-            if column == last and top >= above and 0 <= column - left < sheet.width:
-                for row in rows[top - above + 1 : bottom - above + 1]:
-                    row[column - left] = rows[top - above][column - left]
+    for (top, column), (bottom, last) in sheet.merged_cell_ranges:
+        if column == last and top >= above and 0 <= column - left < sheet.width:
+            for row in rows[top - above + 1 : bottom - above + 1]:
+                row[column - left] = rows[top - above][column - left]
     return rows
 
 
