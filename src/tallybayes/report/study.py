@@ -124,7 +124,7 @@ class Study:
 
     def curves(self) -> curves.Curves:
         """ROC, precision-recall and reliability, before and after calibration."""
-        return curves.draw_curves(self._bench, curves.before_and_after(self._spec, len(self._rows.classes)))
+        return curves.draw_curves(self._bench, curves.before_and_after(self._spec, self._rows))
 
     def learning_curve(self, shares: Sequence[float] | None = None) -> sweeps.Sweep:
         """Accuracy against the rows learned: these shares of each fold's training rows, and all of them."""

@@ -106,6 +106,8 @@ def _how_sure(dossier: Dossier) -> str:
         )
     return sentences(
         _("On new rows like these, expect {low} to {high} (95% interval).", low=low, high=high),
+        _("That is for a model of the sample; one of all the rows may do better.")
+        * (contest.design.rows_studied < contest.design.rows),
         rivals,
         _(
             "The model's mean confidence in its answers is {confidence}.",

@@ -13,8 +13,11 @@ from tallybayes.studies.bench import Bench, name_of
 from tallybayes.studies.evaluation import Evaluation
 from tallybayes.studies.metrics import CONFIDENCE_BINS
 from tallybayes.studies.result import Result
+from tallybayes.studies.rows import Rows
 
 GRID = np.linspace(0, 1, 401)
+ISOTONIC_ROWS = 1_000
+"""An isotonic curve is not thrown by a few extreme scores, but with fewer rows it follows the noise."""
 
 
 @dataclass(frozen=True)
@@ -46,9 +49,10 @@ class Curves(Result):
     models: list[ModelCurves]
 
 
-def before_and_after(spec: Spec, n_classes: int) -> list[Spec]:
-    """A model without calibration, and with its own or the kind that suits so many classes."""
-    method = spec.calibration or ("platt" if n_classes == 2 else "temperature")
+def before_and_after(spec: Spec, rows: Rows) -> list[Spec]:
+    """A model without calibration, and with its own or the kind that suits these rows."""
+    for_few = "platt" if len(rows.classes) == 2 else "temperature"
+    method = spec.calibration or ("isotonic" if rows.batch.n_rows >= ISOTONIC_ROWS else for_few)
     return [replace(spec, calibration=None), replace(spec, calibration=method)]
 
 

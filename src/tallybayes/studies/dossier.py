@@ -113,5 +113,5 @@ def _calibrated(bench: Bench, spec: Spec, naive: Spec, announce: Callable[[str],
     """The model's own curves, and those of naive Bayes before and after calibration."""
     announce("Calibrating")
     if isinstance(spec, NaiveBayesSpec):
-        return draw_curves(bench, before_and_after(spec, len(bench.rows.classes)))
-    return draw_curves(bench, [spec, *before_and_after(naive, len(bench.rows.classes))])
+        return draw_curves(bench, before_and_after(spec, bench.rows))
+    return draw_curves(bench, [spec, *before_and_after(naive, bench.rows)])

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_CLASSES, FEW_CLASSES = 30, 10
+JOINED_ROWS = 5
+"""A dot of fewer rows stands apart from the line of a reliability diagram."""
 
 
 def evaluation_section(result: Evaluation) -> Section:
@@ -192,5 +194,6 @@ def _draw_reliability(curves: Curves, axes: Axes) -> None:
     _frame(axes, _("Stated probability"), _("Share that came true"), (0, 1))
     for at, own in enumerate(curves.models):
         style = _style(curves, at)
-        axes.plot(own.stated, own.observed, linewidth=1.1, **style)
+        joined = own.rows >= JOINED_ROWS
+        axes.plot(own.stated[joined], own.observed[joined], linewidth=1.1, **style)
         axes.scatter(own.stated, own.observed, 5 + 90 * own.rows / own.rows.sum(), style["color"], zorder=3)
