@@ -248,3 +248,7 @@ def test_the_first_run_says_that_it_compiles(tmp_path):
 def test_examples_are_listed(run):
     assert {"watermelon", "pima", "sms"} <= {example["name"] for example in run("examples --json").json}
     assert "example:iris" in run("examples").out
+
+
+def test_help_cuts_no_description_short(run):
+    assert "..." not in run("--help").out.partition("Commands:")[2]

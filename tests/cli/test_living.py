@@ -99,3 +99,15 @@ def test_a_model_of_an_array_reads_the_file_that_numpy_writes(run, name):
     np.savetxt("rest.csv", np.column_stack([X, y])[6:], delimiter=",")
     run("update m.tally rest.csv")
     assert np.allclose(tb.load("m.tally").predict_proba(X), getattr(tb, name)().fit(X, y).predict_proba(X))
+
+
+def test_labels_from_a_file_join_the_untidy_classes_of_a_python_model(run):
+    tb.NaiveBayes().fit({"x": [1, 2]}, ["1.0", "yes "]).save("m.tally")
+    Path("more.csv").write_text("x,y\n3,1.0\n4,yes \n5,yes\n")
+    assert "New classes" not in run("update m.tally more.csv").err
+    assert tb.load("m.tally").class_count_.tolist() == [2, 3]
+
+
+def test_update_tells_of_bins_that_few_rows_chose(run):
+    run("train example:watermelon --model aode -o m.tally")
+    assert "bins were learned from fewer" in run("update m.tally example:watermelon").err

@@ -21,6 +21,7 @@ ONE_TO_20 = list(map(str, range(1, 21)))
         ("id", ["0.5", "1.5", "2.5"], "numeric"),
         ("customer", [f"C-{number}" for number in ONE_TO_20], "ignore"),
         ("Day", [f"D{number}" for number in ONE_TO_20[:14]], "ignore"),
+        ("file", [f"垃圾邮件/{number}.txt" for number in ONE_TO_20], "ignore"),
         ("ward", ["W1", "W2", "W3"], "category"),
         ("x", ["red", "green", "blue"], "category"),
         ("x", ["New York", "Los Angeles"], "category"),

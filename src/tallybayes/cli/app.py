@@ -60,7 +60,8 @@ def _tallybayes(
 
 
 for _name in COMMANDS:
-    app.command(_name)(with_groups(getattr(import_module(f"tallybayes.cli.{_name}"), _name)))
+    _command = getattr(import_module(f"tallybayes.cli.{_name}"), _name)
+    app.command(_name, short_help=(_command.__doc__ or "").partition("\n")[0])(with_groups(_command))
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

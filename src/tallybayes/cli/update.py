@@ -1,7 +1,7 @@
 """tallybayes update"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -25,9 +25,12 @@ def change_model(
     change: str, model_file: Path, data: list[str], reading: Labelled, output: Path | None, n_jobs: int | None
 ) -> None:
     """Load a model, `update` it or `forget` by the rows of some files, and save it."""
+    from dataclasses import replace
+
     from tallybayes.cli import saving
     from tallybayes.cli.running import tell_what_was_read, working
     from tallybayes.data.batch import Batch
+    from tallybayes.data.cells.spellings import canonical
     from tallybayes.data.files import input_files, open_data
     from tallybayes.data.overview import listed
     from tallybayes.models.file import load_model
@@ -38,11 +41,15 @@ def change_model(
         saving.check_destination(output, input_files(data, options))
     with saving.locked(output or model_file), working("Counting", n_jobs) as threads:
         before, sizes = load_model(model_file), {}
+        # A file's labels are tidied, but a model from Python may have a class such as "1.0" or "yes ".
+        own: dict[Any, Any] = {canonical(label): label for label in before.classes if isinstance(label, str)}
+        own |= {label: label for label in before.classes}
 
         def measured(batch: Batch) -> Batch:
             assert batch.labels is not None
             sizes[batch.part] = batch.n_rows, int((batch.labels.codes < 0).sum())
-            return batch
+            classes = tuple(own.get(label, label) for label in batch.labels.classes)
+            return replace(batch, labels=replace(batch.labels, classes=classes))
 
         source = open_data(data, options, schema=before.schema)
         after = getattr(living, change)(before, source.changed(measured), threads)
@@ -53,4 +60,6 @@ def change_model(
         for title, a, b in (("New classes", after, before), ("Classes that are gone", before, after)):
             if differing := [str(label) for label in a.classes if label not in b.classes]:
                 notice(f"{title}: {listed(differing)}.")
+        for note in after.spec.notes_of_update(before, after):
+            notice(note)
         saving.save(after, output or model_file)

@@ -191,15 +191,13 @@ class Typist:
         filled = {value: count for value, count in counts.items() if value not in MARKERS}
         total = sum(filled.values())
         share, words = len(filled) / total, np.mean([count_words(value) for value in list(filled)[:200]])
-        many = total >= MANY_ROWS
-        if words >= 8 or (words >= 3 and (share > 0.5 or len(filled) > 200)):
-            return replace(column, kind="text")
         is_marked = is_identifier_name(column.name) or count_rows(filled)
-        if share == 1 and total >= 3 and is_marked and not self.keep_all:
+        if share == 1 and total >= 3 and words < 8 and is_marked and not self.keep_all:
             return Column(column.name, "ignore", reason=IDENTIFIER)
-        if words >= 1.5 and share > 0.9 and total >= 4:
+        are_phrases = words >= 3 and (share > 0.5 or len(filled) > 200)
+        if words >= 8 or are_phrases or (words >= 1.5 and share > 0.9 and total >= 4):
             return replace(column, kind="text")
-        if share == 1 and many and not self.keep_all:
+        if share == 1 and total >= MANY_ROWS and not self.keep_all:
             return Column(column.name, "ignore", reason=IDENTIFIER)
         return replace(column, kind="category")
 

@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 _NAMELESS = re.compile(r"column\d+|unnamed: ?\d+", re.IGNORECASE)
 _IDENTIFIER = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|guid|no|nr)\.?|^(#|index|idx|row|key|number|serial|rownames?)"
+    r"(?i:(^|[\W_])(id|uuid|guid|no|nr)\.?|^(#|index|idx|row|key|number|serial|rownames?|file_?(name)?)"
     r"|(row|record|serial|sample|case|order|account|code|id)[\W_]?(number|num|index|no|id))$"
     r"|([a-z]I[dD]|[^\x00-\x7f]I[dD]|[编序学工账帐单卡证考行]号|編號|序號)$"
 )

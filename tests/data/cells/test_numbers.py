@@ -89,3 +89,8 @@ def test_bare_number_among_multiples_is_refused(column, unit):
     assert column(f"1.5{unit}", f"2{unit}", "0").columns["x"] == [1.5, 2, 0]
     with pytest.raises(DataError, match=f"row 3 .*'8000' has no '{unit}'"):
         column(f"1.5{unit}", f"2{unit}", "8000")
+
+
+def test_new_rows_need_the_multiple_too(read, refusal):
+    schema = read("income,label\n125K,a\n70K,b\n").schema
+    assert "has no 'K'" in refusal("income,label\n120000,a\n", schema=schema)

@@ -113,7 +113,8 @@ def read_numbers(cells: arrow.Cells, column: Column) -> np.ndarray:
 
 def _written_numbers(cells: arrow.Cells, column: Column) -> np.ndarray:
     """Text as numbers. Arrow reads the cells that are in their column's usual form, and Python the others."""
-    if column.unit != "%" and column.decimal != "," and (numbers := plain_numbers(cells)) is not None:
+    may_be_bare = column.unit not in ("%", *_MULTIPLES)
+    if may_be_bare and column.decimal != "," and (numbers := plain_numbers(cells)) is not None:
         return numbers
     unit = " ?" + re.escape(column.unit) if column.unit else ""
     if column.decimal:
@@ -173,7 +174,7 @@ def _scaled(value: float, unit: str, column: Column) -> float:
     if not unit and column.unit == "%" and not column.percent_points and abs(value) > 1:
         raise CellError("has no percent sign, unlike the rest of its column. Add the sign")
     if not unit and column.unit in _MULTIPLES and value:
-        raise CellError(f"has no {column.unit!r}, unlike the rest of its column. Write them all in one way")
+        raise CellError(f"has no {column.unit!r}, unlike the rest of its column. Write it in {column.unit}")
     return value / _per(unit, column)
 
 

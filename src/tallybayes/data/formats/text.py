@@ -176,7 +176,9 @@ def _encoding_of(raw: Text) -> str:
 
     found = chardet.detect(telling, include_encodings=_ENCODINGS, max_bytes=_BLOCK)["encoding"]
     if found is None:
-        raise DataError("it is not text. Give it its format's suffix, such as .xlsx, or name its --encoding.")
+        raise DataError(
+            "it is not text. Give a file with its format's suffix, such as .xlsx or .csv.gz, or name its --encoding."
+        )
     return found
 
 
