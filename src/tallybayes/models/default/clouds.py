@@ -11,7 +11,7 @@ from tallybayes.tallies.default.scatter import Scatter, ScatterCounter
 
 ROUND_ROWS = 0.1
 """For each axis, this many rows' worth of a round cloud are added to the common covariance."""
-TAILS = 8.0
+TAILS = 12.0
 """The degrees of freedom of Student's t."""
 FLOOR = 1e-4
 """No class becomes less likely than this share of its prior."""
@@ -38,20 +38,25 @@ class Shapes:
         self.whitening = np.concatenate([-whitening @ means[:, :, None], whitening], axis=2)
         """For each class, this turns (1, point) into its deviations from the mean, in standard units."""
 
-    def evidence(self, points: np.ndarray) -> np.ndarray:
-        """2 x classes x rows: log(P(class | point) / prior) under each model."""
+    def common(self, points: np.ndarray) -> np.ndarray:
+        """Classes x rows: the evidence under the common shape."""
+        return self._evidence(self.lines @ points.T)
+
+    def own(self, points: np.ndarray) -> np.ndarray:
+        """Classes x rows: the evidence under each class's own shape."""
         n_classes, n_axes, _ = self.whitening.shape
-        scores = np.empty((2, n_classes, len(points)))
+        squares = np.empty((n_classes, len(points)))
         for rows in row_slices(len(points), 16 * n_classes * n_axes):
-            deviations = self.whitening.reshape(-1, n_axes + 1) @ points[rows].T
-            deviations = deviations.reshape(n_classes, n_axes, -1)
-            scores[1, :, rows] = np.einsum("kar,kar->kr", deviations, deviations)
-        scores[0] = self.lines @ points.T
-        scores[1] = self.log_heights - (TAILS + n_axes) / 2 * np.log(1 + scores[1] / TAILS)
+            deviations = (self.whitening.reshape(-1, n_axes + 1) @ points[rows].T).reshape(n_classes, n_axes, -1)
+            squares[:, rows] = np.einsum("kar,kar->kr", deviations, deviations)
+        return self._evidence(self.log_heights - (TAILS + n_axes) / 2 * np.log(1 + squares / TAILS))
+
+    def _evidence(self, scores: np.ndarray) -> np.ndarray:
+        """log(P(class | point) / prior + floor), from the log densities."""
         scores += np.log(self.shares)
-        scores -= scores.max(axis=1, keepdims=True)
+        scores -= scores.max(axis=0, keepdims=True)
         odds = np.exp(scores.clip(-300, out=scores), out=scores)
-        odds /= odds.sum(axis=1, keepdims=True)
+        odds /= odds.sum(axis=0, keepdims=True)
         odds /= self.shares
         odds += FLOOR
         return np.log(odds, out=odds)
@@ -87,8 +92,11 @@ class Clouds(Terms):
         scores += self.evidence(batch)[:, 0]
 
     def evidence(self, batch: Batch) -> np.ndarray:
-        common, own = self.shapes.evidence(self.counter.points(batch))
-        return ((self.weights[0] * common + self.weights[1] * own) * self.has_rows[:, None]).T[:, None]
+        points, total = self.counter.points(batch), np.zeros((self.n_classes, batch.n_rows))
+        for weight, shape in zip(self.weights, (self.shapes.common, self.shapes.own), strict=True):
+            if weight:
+                total += weight * self.has_rows[:, None] * shape(points)
+        return total.T[:, None]
 
     def labels(self, batch: Batch, term: int, rows: np.ndarray) -> Sequence[str]:
         return [self.names[0]] * len(rows)

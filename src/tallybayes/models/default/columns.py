@@ -13,7 +13,7 @@ from tallybayes.tallies.default.numbers import Numbers
 
 PRIOR_ROWS = 4.0
 """How many rows' worth of the prior are added to each cell."""
-BLURS = (0.0, 1 / 60, 1 / 8)
+BLURS = (0.0, 1 / 60, 1 / 10)
 """A number gives one term for each of these bandwidths, which are shares of its bins."""
 
 

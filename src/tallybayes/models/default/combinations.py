@@ -17,7 +17,7 @@ from tallybayes.tallies.cells import Cells
 from tallybayes.tallies.coding import spell_bin
 from tallybayes.tallies.default.combinations import FORGOTTEN, MISSING, Combinations, column_codes
 
-EXPECTED_ROWS = 4.0
+EXPECTED_ROWS = 3.0
 """How many rows' worth of what its columns predict separately are added to a combination's cell."""
 LISTED_CELLS = 16
 
@@ -139,9 +139,8 @@ class Combined(Lookup):
             return "is not missing"
         place = sum(not answers[cut] for cut in cuts)
         holds_missing = any_row and place == 0 and None not in answers and column not in self.coding.gapless
-        return (
-            spell_bin(self.coding.numbers.bins.edges_of(column)[cuts], place) + " or missing" * holds_missing
-        )
+        edges, is_time = self.coding.numbers.bins.edges_of(column)[cuts], self.schema.is_time(self._column_names[column])
+        return spell_bin(edges, place, is_time) + " or missing" * holds_missing
 
     def _spell_values(
         self, column: int, answers: Mapping[int | str | None, bool], held: Mapping[int, object] | None

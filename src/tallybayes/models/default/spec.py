@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from tallybayes.models.default.clouds import Clouds
-from tallybayes.models.default.columns import Columns
+from tallybayes.models.default.columns import Columns, blurs_of
 from tallybayes.models.default.combinations import Combined
-from tallybayes.models.default.learned import Corrections, Learned, Optimum
-from tallybayes.models.default.words import Words, WordTally
+from tallybayes.models.default.learned import COMBINATIONS, Corrections, Learned, Optimum
+from tallybayes.models.default.words import Words, WordTally, n_word_terms
 from tallybayes.models.spec import Spec
 from tallybayes.models.terms import Step, Terms
 from tallybayes.tallies.cells import CellCounter, Cells
@@ -17,6 +17,8 @@ from tallybayes.tallies.default.combinations import MOST_QUESTIONS, Combinations
 from tallybayes.tallies.default.numbers import Numbers
 from tallybayes.tallies.default.portions import PortionCounter
 from tallybayes.tallies.default.scatter import Scatter, ScatterCounter
+
+from tallybayes.tallies.statistic import Counts
 
 if TYPE_CHECKING:
     from tallybayes.models.model import Model
@@ -46,10 +48,28 @@ class TallySpec(Spec):
         first, now = model.learned.sampled_rows, model.tally.totals.sum() / model.learned.unit
         if first < FEW_ROWS <= now / 2 and model.schema.width("numeric"):
             return [
-                f"The bins were learned from the first {first} {'rows' if first > 1 else 'row'}, and updates do not change "
-                "them. Fit again on all the rows, or start with a larger batch."
+                f"The bins were learned from the first {first} {'rows' if first > 1 else 'row'}, and updates "
+                "do not change them. Fit again on all the rows, or start with a larger batch."
             ]
         return []
+
+    def fits(self, model: Model) -> bool:
+        """Whether the learned parts are those of the layout and the tally, as they must be in a file."""
+        learned, sizes = model.learned, {}
+        for name, counter in model.layout.items():
+            part, corrections = model.tally.parts[name], learned.corrections.get(name)
+            if isinstance(counter, ScatterCounter):
+                sizes[name] = 2
+            elif isinstance(counter, CellCounter) and isinstance(part, Cells):
+                sizes[name] = len(part.levels) * (2 if name == COMBINATIONS else len(blurs_of(counter.coding)))
+            elif isinstance(counter, PortionCounter) and name in learned.portions:
+                sizes[name] = n_word_terms(counter)
+            if name == COMBINATIONS or isinstance(counter, PortionCounter):
+                if corrections is None or not isinstance(part, Counts):
+                    return False
+                if corrections.words is None and corrections.values.shape[1] != part.counts.shape[1]:
+                    return False
+        return sizes == {name: len(weights) for name, weights in learned.weights.items()}
 
     def prior_step(self, model: Model) -> Step:
         bias = [model.learned.bias.get(label, 0.0) for label in model.classes]

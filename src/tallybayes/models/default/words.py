@@ -21,22 +21,22 @@ from tallybayes.tallies.words import WordCounter, WordCounts
 
 FREQUENCIES = (4, 32, 256)
 """Words are grouped by their length in words, and by their count, which is cut here."""
-FOR_ROWS, AGAINST_ROWS = (0.3,), (0.1, 1.0)
-"""How many rows are added for each class, in each way of smoothing."""
-N_SMOOTHINGS = len(FOR_ROWS) + len(AGAINST_ROWS)
+WORD_ROWS = 0.3
+"""How many rows are added to the count of a word for each class."""
+N_SIDES = 2
+"""A word gives evidence for a class, and against it."""
 
 
 def word_evidence(counts: np.ndarray, shares: np.ndarray) -> Iterator[np.ndarray]:
-    """Classes x words, for each way of smoothing. `shares` is each class's share of all words.
+    """Classes x words, for each side. `shares` is each class's share of all words.
 
     A word speaks for a class that has it, and against a class as far as the other classes have it.
     """
     n_classes = int(np.count_nonzero(shares > 1e-100))
-    for rows in FOR_ROWS:
-        yield np.log(1 + counts * _inverse(rows * n_classes * shares, counts))
+    added = WORD_ROWS * n_classes
+    yield np.log(1 + counts * _inverse(added * shares, counts))
     others = counts.sum(axis=0) - counts
-    for rows in AGAINST_ROWS:
-        yield -np.log(1 + others * _inverse(rows * n_classes / max(n_classes - 1, 1) * (1 - shares), counts))
+    yield -np.log(1 + others * _inverse(added / max(n_classes - 1, 1) * (1 - shares), counts))
 
 
 def _inverse(values: np.ndarray, like: np.ndarray) -> np.ndarray:
@@ -44,9 +44,9 @@ def _inverse(values: np.ndarray, like: np.ndarray) -> np.ndarray:
 
 
 def n_word_terms(counter: PortionCounter) -> int:
-    """One for each way of smoothing and group of words, and one for the corrections."""
+    """One for each side and group of words, and one for the corrections."""
     longest = counter.items.ngrams if isinstance(counter.items, WordCounter) else 1
-    return N_SMOOTHINGS * (len(FREQUENCIES) + 1) * longest + 1
+    return N_SIDES * (len(FREQUENCIES) + 1) * longest + 1
 
 
 def group_of(orders: np.ndarray, totals: np.ndarray) -> np.ndarray:
@@ -104,12 +104,12 @@ class Words(BagTerm):
         unit: float,
         corrections: np.ndarray,
     ) -> None:
-        """`weights` is smoothings x groups, flat, and then that of the corrections.
+        """`weights` is sides x groups, flat, and then that of the corrections.
 
         One row adds about `unit` to the count of each of its words."""
         counts, has_words = tally.counts / unit, tally.counts.any(axis=1, keepdims=True)
         groups, table = group_of(tally.orders, tally.totals / unit), weights[-1] * corrections
-        each = weights[:-1].reshape(N_SMOOTHINGS, -1)
+        each = weights[:-1].reshape(N_SIDES, -1)
         for own, evidence in zip(each, word_evidence(counts, tally.shares), strict=True):
             evidence *= own.take(groups, mode="clip")
             table += evidence

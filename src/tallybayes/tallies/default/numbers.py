@@ -74,5 +74,5 @@ class Numbers(Coding):
     def names(self, schema: Schema) -> list[str]:
         return [schema.features(block)[j] for block, columns in self.chosen.items() for j in columns.tolist()]
 
-    def spell(self, column: int, value: str | int) -> str:
-        return self.bins.spell(column, value)
+    def spell(self, column: int, value: str | int, is_time: bool = False) -> str:
+        return self.bins.spell(column, value, is_time)

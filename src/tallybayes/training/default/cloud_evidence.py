@@ -30,7 +30,8 @@ class CloudFamily(Family):
             part = Scatter.of(own, rows.own[fold], rows.tallied[fold], rows.n_classes)
             totals = remainder(rows.totals, part.products[:, 0, 0]).clip(0)
             if totals.any():
-                evidence = Shapes(self.tally - part, totals, rows.unit).evidence(own)[terms]
+                shapes = Shapes(self.tally - part, totals, rows.unit)
+                evidence = np.stack([shapes.common(own), shapes.own(own)])[terms]
                 evidence[:, totals == 0] = 0
                 out[:, :, fold] = evidence[:, 1:] - evidence[:, :1]
             else:

@@ -23,8 +23,9 @@ MOST_BINS, FEWEST_BINS, MOST_BIN_COUNTS = 250, 4, 10_000_000
 """A number has about 2 sqrt(rows) bins, as far as bins x columns x classes stays within `MOST_BIN_COUNTS`."""
 SPARSE_NUMBERS, BAG_NUMBERS = 1024, 128
 """How many sparse numeric columns, and how many count or binary columns, are binned: the fullest."""
-MOST_AXES, PRINCIPAL_AXES, MOST_PRODUCTS = 128, 48, 500_000
-"""A cloud has an axis for each column, within these bounds. A wider table is seen along its principal axes."""
+MANY_AXES, PRINCIPAL_AXES, MOST_PRODUCTS = 128, 48, 500_000
+"""A cloud has an axis for each column if there are three rows for each, or ten beyond `MANY_AXES`, and if
+classes x axes x axes is within `MOST_PRODUCTS`. A wider table is seen along its principal axes."""
 SURVEY_ROWS = 3_000
 """How many rows the centre, the scale and the principal axes are taken from."""
 
@@ -107,7 +108,8 @@ def cloud_layout(
     numbers: Numbers, cells: Cells, columns: np.ndarray, batch: Batch, rows: np.ndarray
 ) -> dict[str, Counter]:
     """The counters of two joint Gaussians over some columns: of their values, and of their ranks."""
-    n_axes = min(MOST_AXES, int(np.sqrt(MOST_PRODUCTS / len(cells.counts))), max(len(rows) // 3, 8))
+    affordable = int(np.sqrt(MOST_PRODUCTS / len(cells.counts)))
+    n_axes = min(affordable, max(8, min(len(rows) // 3, MANY_AXES), len(rows) // 10))
     columns = columns[numbers.bins.sizes[columns] > 0]
     if len(columns) < 2:
         return {}

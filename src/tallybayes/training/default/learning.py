@@ -65,7 +65,7 @@ def learn(spec: TallySpec, batch: Batch, threads: Threads) -> tuple[Layout, Tall
             sizes[COMBINATIONS] = 2 * len(found.tally.levels)
             corrections[COMBINATIONS] = Corrections(tally.classes, found.corrections)
 
-    weights, bias, optimum = weighing.outcome(tally.classes, sizes)
+    weights, bias, optimum = weighing.outcome(tally.classes, sizes, words)
     portions, losses = {name: family.unit for name, family in words.items()}, np.array(weighing.losses)
     learned = Learned(weights, bias, corrections, portions, rows.unit, batch.n_rows, losses, optimum)
     return layout, replace(tally, parts=parts), learned
@@ -97,7 +97,6 @@ def adjusted(model: Model, batch: Batch, share_before: float, threads: Threads) 
     taught = optimum.curvature[np.ix_(places[known], places[known])] - stiffness[np.ix_(known, known)]
     stiffness[np.ix_(known, known)] += share_before * taught
     weighing.fit(Belief(weighing.values, stiffness))
-    weights, bias, optimum = weighing.outcome(
-        tally.classes, {name: len(own) for name, own in old.weights.items()}
-    )
+    sizes = {name: len(own) for name, own in old.weights.items()}
+    weights, bias, optimum = weighing.outcome(tally.classes, sizes, old.portions)
     return replace(old, weights=weights, bias=bias, optimum=optimum)

@@ -16,7 +16,7 @@ from tallybayes.training.default.rows import Rows
 DRAWS = 2000
 """The curvature is estimated from this many contests between two classes for one row."""
 MOST_STEPS = 40
-ENOUGH = 3e-3
+ENOUGH = 0.01
 """The search ends when a step promises less than this share of the loss."""
 
 

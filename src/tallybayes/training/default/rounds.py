@@ -17,6 +17,8 @@ from tallybayes.training.default.tolls import tolls
 from tallybayes.training.default.weighing import Term, Weighing
 
 ROUNDS = 3
+SLIGHT = 0.02
+"""A combination that moves the log odds by less than this, as a root mean square, is not worth reading."""
 
 
 class Found(NamedTuple):
@@ -35,7 +37,7 @@ def room_for_combinations() -> int:
 def weigh_combinations(
     weighing: Weighing, search: Search, blank: Combinations, groups: Groups
 ) -> Found | None:
-    """Add rounds of combinations, until one brings nothing. `blank` is their coding without any questions."""
+    """Add rounds of combinations, until those that are weighed bring nothing. `blank` is their coding without any questions."""
     rows, n_plain = weighing.rows, len(weighing.terms)
     tried: list[tuple[Question, ...]] = []
     counts: list[np.ndarray] = []
@@ -49,17 +51,25 @@ def weigh_combinations(
         family = CombinationFamily(rows, counter, counter.count(rows.batch, groups))
         del rows.batch.memo[counter.coding]
         family.learn_from(weighing.proba)
-        each = tolls(rows, weighing.proba, family.cells, [len(own) for own in new], search.n_offered).repeat(
-            2
-        )
-        weighing.add(family, [Term(COMBINATIONS, first + at, toll) for at, toll in enumerate(each)], first)
+        depths = [len(own) for own in new]
+        each = tolls(rows, weighing.proba, family.cells, depths, search.n_offered, weighing.has_signal)
+        terms = [
+            Term(COMBINATIONS, first + 2 * place + kind, toll, ridge)
+            for place, (toll, ridge) in enumerate(each)
+            for kind in range(2 if toll < np.inf else 0)
+        ]
+        if not terms:
+            continue
+        weighing.add(family, terms, first)
         weighing.fit()
         weighing.keep((weighing.weights > 0) | (np.arange(len(weighing.terms)) < n_plain))
         tried += new
         counts += np.split(family.tally.counts, family.tally.starts[1:-1], axis=1)
         corrections += np.split(family.corrections, family.tally.starts[1:-1], axis=1)
+        search.favour(one for term in weighing.terms[n_plain:] for one in tried[term.place // 2])
         if all(term.place < first for term in weighing.terms[n_plain:]):
             break
+    _drop_slight(weighing, n_plain)
     kept = sorted({term.place // 2 for term in weighing.terms[n_plain:]})
     if not kept:
         return None
@@ -70,3 +80,12 @@ def weigh_combinations(
     coding = replace(blank, questions=tuple(tried[place] for place in kept))
     tally = Cells(np.hstack([counts[place] for place in kept]), coding.levels)
     return Found(CellCounter(coding), tally, np.hstack([corrections[place] for place in kept]))
+
+
+def _drop_slight(weighing: Weighing, n_plain: int) -> None:
+    """Let the other terms take over from the combinations that do little."""
+    combinations = np.array([term.place // 2 for term in weighing.terms[n_plain:]], np.int64)
+    effects = np.bincount(combinations, weighing.effects()[n_plain:])[combinations]
+    if (effects < SLIGHT).any():
+        weighing.keep(np.append(np.ones(n_plain, bool), effects >= SLIGHT))
+        weighing.fit()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -20,6 +20,9 @@ SEARCHED_COLUMNS, COMMON_VALUES = 1024, 32
 """Questions are about the most telling columns, and about the most common values of a category."""
 DEEPEST, MOST_COUNTS = 10, 1 << 15
 """A combination has this many questions at most, and this many cells x classes."""
+COLUMN_FAVOUR, NEAR_FAVOUR = 3.0, 10.0
+"""How much more often a column is offered once it has proved useful, and a cut within three bins of a useful one."""
+GROWTH = 1.0001
 SKETCH = 3
 """The residuals of more classes are seen along this many random directions."""
 EXPLAINED = 0.5
@@ -57,6 +60,7 @@ class Search:
         lowest = np.where(self.columns[self.places] < numbers.width, MISSING, highest)
         self.yes_codes = np.column_stack([lowest, highest]).astype(np.int32)
         self.chances = (np.sqrt(1 + strongest[self.columns]) / sizes.clip(1))[self.places]
+        self.favours = np.ones(len(self.places))
         self.n_offered = min(len(self.places), TEAM_QUESTIONS)
         cells = min(rows.weights.sum() / 2, MOST_COUNTS / rows.n_classes)
         self.depth = min(int(np.log2(max(cells, 1))), DEEPEST)
@@ -79,6 +83,15 @@ class Search:
                 code = self.blocks["category"].tally.levels[column - self.n_numbers][code]
             questions.append((column, None if code == MISSING else code))
         return tuple(questions)
+
+    def favour(self, questions: Iterable[Question]) -> None:
+        """Offer more often the columns of questions that have proved useful, and above all the cuts near theirs."""
+        columns, factors = self.columns[self.places], np.ones(len(self.places))
+        for column, value in set(questions):
+            own = slice(*np.searchsorted(columns, [column, column + 1]))
+            is_near = np.abs(self.yes_codes[own, 1] - value) <= 3 if isinstance(value, int) else False
+            factors[own] = np.maximum(factors[own], np.where(is_near, NEAR_FAVOUR, COLUMN_FAVOUR))
+        self.favours = factors
 
     def round(self, proba: np.ndarray, turn: int) -> list[tuple[Question, ...]]:
         """Combinations of two or more columns, grown on what these probabilities get wrong."""
@@ -106,7 +119,7 @@ class Search:
         self, drawn: np.ndarray, amounts: np.ndarray, chance: np.ndarray, random: np.random.Generator
     ) -> list[np.ndarray]:
         """Grow each combination on its own part of the drawn rows, among which the worst predicted are favoured."""
-        keys = random.exponential(size=len(self.places)) / self.chances
+        keys = random.exponential(size=len(self.places)) / (self.chances * self.favours)
         offered = np.sort(np.argpartition(keys, self.n_offered - 1)[: self.n_offered])
         columns, places = np.unique(self.places[offered], return_inverse=True)
         codes = self.codes[columns] if len(columns) < len(self.codes) else self.codes
@@ -116,7 +129,7 @@ class Search:
         found = []
         for _ in range(TEAM_SIZE):
             own = np.flatnonzero(random.random(len(drawn), np.float32) < chance)
-            chosen = _grow(answers, amounts, own, places, self.depth, self.max_order)
+            chosen = _grow(answers, amounts, own, places, self.depth, self.max_order, GROWTH)
             _explain(answers, amounts, chosen)
             found += [offered[np.sort(chosen)]] if len(chosen) else []
         return found
@@ -143,21 +156,20 @@ def _grow(
     amounts: np.ndarray,
     rows: np.ndarray,
     columns: np.ndarray,
-    depth: int,
-    max_order: int,
-) -> np.ndarray:
+    depth: int, max_order: int, growth: float) -> np.ndarray:
     """Choose questions one by one, each time the one whose cells have the highest sum of residual^2 / variance.
 
-    `amounts` has each row's variance, then its residuals, in an even number of lanes. `rows` is kept in such an order that each cell is a run.
+    `amounts` has each row's variance, then its residuals, in an even number of lanes.
+    `rows` is kept in such an order that each cell is a run.
     """
     chosen, gains = np.empty(depth, np.int64), np.empty(answers.shape[1], np.float32)
     cells, is_used = np.zeros(len(answers), np.int64), np.zeros(len(columns), np.int64)
-    spare, n_used, last = np.empty(len(rows), np.int64), 0, 0.0
+    spare, n_used, last = np.empty(len(rows), np.int64), 0, -1.0
     for level in range(depth):
         _gains(answers, amounts, rows, cells, gains)
         best = -1
         for q in range(len(columns)):
-            if (n_used < max_order or is_used[columns[q]]) and gains[q] > 1.0001 * last:
+            if (n_used < max_order or is_used[columns[q]]) and gains[q] > growth * last:
                 best = q if best < 0 or gains[q] > gains[best] else best
         if best < 0:
             return chosen[:level]
@@ -165,7 +177,7 @@ def _grow(
         is_used[columns[best]], n_no, n_yes = 1, 0, 0
         for place in range(len(rows)):
             row = rows[place]
-            is_yes = np.int64(answers[row, best])
+            is_yes = int(answers[row, best])
             cells[row], rows[n_no], spare[n_yes] = 2 * cells[row] + is_yes, row, row
             n_no, n_yes = n_no + 1 - is_yes, n_yes + is_yes
         for place in range(n_yes):
@@ -189,7 +201,7 @@ def _gains(
     while place < len(rows):
         a, b = np.uint64(rows[place]), np.uint64(rows[min(place + 1, len(rows) - 1)])
         is_pair = (a != b) & (cells[a] == cells[b])
-        place += 1 + is_pair
+        place += 2 if is_pair else 1
         for lane in range(0, n_lanes, 2):
             a0, a1 = amounts[a, lane], amounts[a, lane + 1]
             b0, b1 = amounts[b, lane] * np.float32(is_pair), amounts[b, lane + 1] * np.float32(is_pair)

@@ -13,8 +13,7 @@ from tallybayes.training.default.word_evidence import WordFamily
 
 OWN_WEIGHTS, MOST_EVIDENCE = 192, 20_000_000
 """So many terms of single columns get a weight of their own, as far as their evidence fits in so many cells."""
-WORD_WEIGHT = 0.25
-"""What the weight of words is believed to be, before any row is seen."""
+
 
 
 def distinct_columns(family: ColumnFamily) -> np.ndarray:
@@ -47,22 +46,23 @@ def weigh_plain_terms(weighing: Weighing, families: Mapping[str, Family]) -> Cho
     words = {name: family for name, family in families.items() if isinstance(family, WordFamily)}
     for name, family in families.items():
         if name in words:
-            weighing.add(
-                family, [Term(name, place, believed=WORD_WEIGHT) for place in range(family.size - 1)]
-            )
+            weighing.add(family, [Term(name, place) for place in range(family.size - 1)])
         elif name not in strengths:
             clouds = weighing.add(family, [Term(name, place) for place in range(family.size)])
             everyone.append(weighing.strengths(clouds))
     n_columns = sum(family.width for family in families.values() if isinstance(family, ColumnFamily))
     by_chance = np.sqrt(2 * np.log(max(n_columns, 2)))
     toll = by_chance / (1 + sum(np.count_nonzero(own > 1.5 * by_chance) for own in everyone))
-    weighing.terms = [term if term.believed else term._replace(toll=toll) for term in weighing.terms]
+    weighing.terms[1:] = [term if term.part in words else term._replace(toll=toll) for term in weighing.terms[1:]]
     weighing.fit()
     for name, family in words.items():
         family.learn_from(weighing.proba)
         weighing.add(family, [Term(name, family.size - 1, by_chance)])
     weighing.fit()  # The standard errors, which tolls are paid in, are now those of the fitted model.
     return strengths
+
+
+
 
 
 def _add_columns(weighing: Weighing, families: Mapping[str, Family]) -> dict[str, np.ndarray]:

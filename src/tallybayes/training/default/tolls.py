@@ -8,16 +8,19 @@ from tallybayes.compiled import kernel
 from tallybayes.training.default.rows import Rows
 from tallybayes.training.default.search import sketch, variance_of
 
-TOLL = 0.33
+TOLL = 0.22
 """The highest toll, as a share of the strength that the best of all choices would have by chance."""
+REACH = 3.0
+"""Doubt ends at this many times that strength."""
+SURE_RIDGE, DOUBTFUL_RIDGE = 10.0, 110.0
 
 
 def tolls(
-    rows: Rows, proba: np.ndarray, cells: np.ndarray, depths: Sequence[int], n_offered: int
-) -> np.ndarray:
-    """The toll of each combination, given its `cells` (combinations x rows) and its number of questions.
+    rows: Rows, proba: np.ndarray, cells: np.ndarray, depths: Sequence[int], n_offered: int, has_signal: bool) -> list[tuple[float, float]]:
+    """The toll and the ridge of each combination, given its `cells` (combinations x rows) and its number of questions.
 
-    The toll falls to zero as the combination's strength grows to three times that of chance.
+    Both fall as its strength grows beyond that of chance. Where nothing else tells the classes apart, one
+    that is no stronger than chance has an infinite toll.
     """
     residuals = sketch(rows.residuals(proba), np.random.default_rng(0)).astype(np.float64)
     products = (residuals * rows.weights) @ residuals.T
@@ -30,7 +33,10 @@ def tolls(
     )
     strengths = gains[:, 0] / np.sqrt((overlap * gains[:, 1]).clip(1e-30))
     by_chance = np.sqrt(2 * np.array(depths) * np.log(n_offered + 1))
-    return TOLL * by_chance * (1 - strengths / (3 * by_chance)).clip(0, 1)
+    tail = by_chance**2 / np.sqrt(2.0 ** (np.array(depths) + 1))  # With few cells, chance has a long one.
+    doubt = (1 - strengths / (REACH * by_chance)).clip(0, 1)
+    asked = np.where(has_signal | (strengths > by_chance + tail), TOLL * by_chance * doubt, np.inf)
+    return list(zip(asked.tolist(), (SURE_RIDGE + doubt * (DOUBTFUL_RIDGE - SURE_RIDGE)).tolist(), strict=True))
 
 
 @kernel

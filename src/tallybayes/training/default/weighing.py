@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,9 +24,16 @@ from tallybayes.training.default.word_evidence import WordFamily
 
 MOST_BIASES = 64
 """More classes than this get no bias."""
-RIDGE, COMBINATION_RIDGE, BIAS_RIDGE = 8.0, 25.0, 0.1
-SHARED_WEIGHT = 0.5
-"""What the common weight of the single columns is believed to be, before any row is seen."""
+RIDGE, BIAS_RIDGE = 5.0, 0.1
+
+
+LEAST_WEIGHT = 2.0
+"""Over the number of rows, this is added to the common weight, and half of it to those of words.
+
+A handful of rows, each left out, may prove nothing. The model then still leans the way that naive Bayes does.
+"""
+SIGNAL = 10.0
+"""A fall in the summed log loss that shuffled labels seldom give."""
 
 Chosen = Mapping[str, np.ndarray]
 """Some terms of each part of the tally."""
@@ -39,8 +46,8 @@ class Term(NamedTuple):
     place: int
     toll: float = 0.0
     """How many standard errors of evidence it must show before it gets a weight."""
-    believed: float = 0.0
-    """The weight that the ridge pulls it toward."""
+    ridge: float = RIDGE
+    """How firmly its weight is pulled toward zero."""
 
 
 def families_of(
@@ -71,7 +78,7 @@ class Weighing:
         self._scale = 1 / np.sqrt(max(sum(map(len, shared.values())), 1))
         self._evidence = np.empty((1 + room, rows.n_classes - 1, len(rows)), np.float32)
         self._evidence[0] = 0
-        self.terms = [Term("", 0, believed=SHARED_WEIGHT)]
+        self.terms = [Term("", 0)]
         self.values = np.zeros(self.n_biases + 1)
         """The biases, then the weights."""
         self.proba, loss = newton.predict(self._evidence[:0], rows, np.zeros(0))
@@ -85,6 +92,11 @@ class Weighing:
     @property
     def weights(self) -> np.ndarray:
         return self.values[self.n_biases :]
+
+    @property
+    def has_signal(self) -> bool:
+        """Whether the loss has fallen further from the prior's than it does by chance."""
+        return (self.losses[0] - self.losses[-1]) * float(self.rows.weights.sum()) > SIGNAL + self.rows.n_classes / 2
 
     def add(self, family: Family, terms: list[Term], first: int = 0) -> np.ndarray:
         """Add some terms, with no weight yet, and return their evidence. The family's first has the place `first`."""
@@ -113,11 +125,16 @@ class Weighing:
         noise = newton.noise(newton.contests(evidence, self.rows, self.proba))
         return -newton.gradient(evidence, self.rows, self.proba) / noise.clip(1e-3)
 
+    def effects(self) -> np.ndarray:
+        """By how much each term moves the log odds between the classes that are in doubt, as a root mean square."""
+        doubt = self.rows.weights @ (1 - np.square(self.proba).sum(axis=0)) / 2
+        squares = np.diagonal(self.curvature)[self.n_biases :] - [term.ridge for term in self.terms]
+        return self.weights * np.sqrt(squares.clip(0) / max(doubt, 1e-9))
+
     def ridge(self) -> newton.Belief:
         """What is believed before any row is seen."""
-        centre = np.append(np.zeros(self.n_biases), [term.believed for term in self.terms])
-        ridges = [COMBINATION_RIDGE if term.part == COMBINATIONS else RIDGE for term in self.terms]
-        return newton.Belief(centre, np.diag([BIAS_RIDGE] * self.n_biases + ridges))
+        ridges = [BIAS_RIDGE] * self.n_biases + [term.ridge for term in self.terms]
+        return newton.Belief(np.zeros(len(ridges)), np.diag(ridges))
 
     def fit(self, belief: newton.Belief | None = None) -> None:
         """Go on from the present weights to the best."""
@@ -141,12 +158,14 @@ class Weighing:
         return self.values[places], self.curvature[np.ix_(places, places)]
 
     def outcome(
-        self, classes: Sequence[Label], sizes: Mapping[str, int]
-    ) -> tuple[dict[str, np.ndarray], dict[Label, float], Optimum]:
-        """The weights of each part's terms, the biases, and what an update needs."""
+        self, classes: Sequence[Label], sizes: Mapping[str, int], bags: Iterable[str]) -> tuple[dict[str, np.ndarray], dict[Label, float], Optimum]:
+        """The weights of each part's terms, the biases, and what an update needs. Some parts are `bags` of words."""
+        least = LEAST_WEIGHT * self.rows.unit / self.rows.totals.sum()
         weights, free, order = {name: np.zeros(size) for name, size in sizes.items()}, {}, [0]
         for name, terms in self.shared.items():
-            weights[name][terms] = self.weights[0] * self._scale
+            weights[name][terms] = (self.weights[0] + least) * self._scale
+        for name in bags:
+            weights[name][:-1] = least / 2
         for name in sizes:
             own = [at for at, term in enumerate(self.terms) if term.part == name]
             free[name] = np.array([self.terms[at].place for at in own], np.int64)

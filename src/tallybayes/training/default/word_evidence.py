@@ -6,7 +6,7 @@ import numpy as np
 
 from tallybayes.compiled import kernel
 from tallybayes.data.blocks import Sparse
-from tallybayes.models.default.words import N_SMOOTHINGS, WordTally, group_of, n_word_terms, word_evidence
+from tallybayes.models.default.words import N_SIDES, WordTally, group_of, n_word_terms, word_evidence
 from tallybayes.models.terms import row_slices
 from tallybayes.tallies.default.portions import PortionCounter
 from tallybayes.tallies.statistic import ROUNDING
@@ -19,7 +19,7 @@ WORD_DAMPING = 0.2
 
 
 class WordFamily(CorrectedFamily):
-    """Each group of words under the first way of smoothing, then under the second, and so on; last, the corrections."""
+    """Each group of words for a class, then each against it, and last the corrections."""
 
     def __init__(self, rows: Rows, counter: PortionCounter, tally: WordTally, unit: float | None) -> None:
         self.rows, self.tally, self.size = rows, tally, n_word_terms(counter)
@@ -42,7 +42,7 @@ class WordFamily(CorrectedFamily):
         slots[terms], out[:] = np.arange(len(terms)), 0
         if slots[:-1].max() >= 0:
             slices = row_slices(len(rows), 16 * rows.n_classes * (1 + len(self.portions) // len(rows)))
-            fill = partial(self._fill_groups, slots[:-1].reshape(N_SMOOTHINGS, -1), out)
+            fill = partial(self._fill_groups, slots[:-1].reshape(N_SIDES, -1), out)
             rows.each(lambda place: fill(slices[place]), len(slices))
         if slots[-1] >= 0:
             self._fill_corrections(out[slots[-1]])
@@ -108,8 +108,8 @@ def _correct_words(
             word, amount = np.uint64(words[entry]), amounts[entry]
             sums[word, 0] += weights[i] * amount * surprise[i]
             sums[word, 1] += weights[i] * amount * amount * variance[i]
-    for word in range(len(sums)):
-        corrections[word] = sums[word, 0] / (sums[word, 1] + WORD_DAMPING)
+    for place in range(len(sums)):
+        corrections[place] = sums[place, 0] / (sums[place, 1] + WORD_DAMPING)
     for i in range(len(scores)):
         score = 0.0
         for entry in range(np.uint64(offsets[i]), np.uint64(offsets[i + 1])):
