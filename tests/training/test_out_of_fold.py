@@ -139,3 +139,10 @@ def test_shuffled_labels_are_not_learned(model):
     rng = np.random.default_rng(0)
     results = [tb.cross_validate(model, rng.normal(size=(60, 120)), np.arange(60) % 2, 3) for _ in range(5)]
     assert np.mean([result.metrics["accuracy"] for result in results]) < 0.58
+
+
+@pytest.mark.parametrize("kind", [tb.AODE, tb.TallyClassifier])
+def test_refits_on_several_threads_change_nothing(kind, mixed):
+    X, y = mixed(1200)
+    alone, shared = (tb.cross_validate(kind(kinds=mixed.kinds, n_jobs=n), X, y, 4).proba for n in (1, 3))
+    assert_array_equal(alone, shared)

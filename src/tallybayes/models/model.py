@@ -63,6 +63,11 @@ class Model:
         calibration = self.calibration and self.calibration.for_classes(self.classes)
         return Scorer(self.spec.prior_step(self), self.spec.terms(self), calibration)
 
+    def ready(self) -> Model:
+        """This model with its scorer built, so that several threads do not each build it."""
+        _ = self.scorer
+        return self
+
     @property
     def notes(self) -> list[str]:
         """What training did that the user should be told."""

@@ -31,6 +31,8 @@ MOST_REFITS = 5000
 HELD_COUNTS = 1 << 25
 """How many numbers the models of several folds may hold together."""
 HELD_FOLDS = 128
+SHARED_ROWS = 1000
+"""With fewer rows a fit is mostly Python, which threads cannot share."""
 
 
 class Tested(NamedTuple):
@@ -84,7 +86,7 @@ class OutOfFold:
                     f"With these options {self.spec.title} is fitted again for each fold, and {len(every):,} "
                     f"folds are past the limit of {MOST_REFITS:,}. Use fewer, such as 10."
                 )
-            return ({fold: self._refit(fold)} for fold in every)
+            return self._from_refits(every)
         if len(every) > HELD_FOLDS:
             return self._from_tallies(layout, count(layout, self.source, self.threads), every)
         tallies = self._count_folds(layout, range(TRAIN_ONLY, len(every)))
@@ -93,23 +95,34 @@ class OutOfFold:
     def _test_all(self, groups: Iterator[dict[int, Model]]) -> Iterator[Tested]:
         return chain.from_iterable(map(self.test, groups))
 
-    def _refit(self, fold: int) -> Model:
+    def _from_refits(self, folds: range) -> Iterator[dict[int, Model]]:
+        """A source of one batch gives the threads little to share, so there each takes a fold."""
+        is_shared = len(self.source.parts) == 1 and self.folds.census.n_rows >= SHARED_ROWS
+        threads = Threads(self.threads.n_jobs) if is_shared else self.threads  # One progress bar is enough.
+        at_once = 1  # Until a first model has shown its size.
+        while folds:
+            some, folds = folds[:at_once], folds[at_once:]
+            models = threads.each(lambda fold: self._refit(fold, threads).ready(), some)
+            if is_shared:
+                at_once = min(max(1, HELD_COUNTS // (4 * models[0].tally.n_counts + 1)), threads.n_jobs)
+            yield dict(zip(some, models, strict=True))
+            del models
+
+    def _refit(self, fold: int, threads: Threads) -> Model:
         def others(batch: Batch) -> Batch:
             own = self.folds.of(batch)
             return batch[np.flatnonzero((own != fold) & (own != UNUSED))]
 
-        return self.fit(self.spec, self.source.changed(others), self.threads)
+        return self.fit(self.spec, self.source.changed(others), threads)
 
     def _from_tallies(
         self, layout: Layout, total: Tally, folds: Sequence[int], known: Mapping[int, Tally] | None = None
     ) -> Iterator[dict[int, Model]]:
         def model_without(fold: int, tally: Tally) -> Model:
             try:
-                model = Model.of(self.spec, self.source.schema, layout, total - tally)
+                return Model.of(self.spec, self.source.schema, layout, total - tally).ready()
             except ModelError:  # The subtraction would cancel.
-                model = self._refit(fold)
-            model.scorer  # noqa: B018  (Built once, before the threads ask for it.)
-            return model
+                return self._refit(fold, self.threads).ready()
 
         at_once = min(max(1, HELD_COUNTS // (2 * total.n_counts + 1)), HELD_FOLDS)
         for start in range(0, len(folds), at_once):

@@ -22,7 +22,7 @@ def predict(model: Model, source: Source, threads: Threads, answer: Answer = "pr
     """One answer for each row, in order."""
     if len(source.parts) == 1:
         return predict_batch(model, source.read(0), answer, threads)
-    model.scorer  # noqa: B018  (Built once, before the threads ask for it.)
+    model.ready()
     if source.n_rows is None or not source.in_memory:
         return np.concatenate(list(threads.map(source, lambda batch: predict_batch(model, batch, answer))))
     out = _room(model, source.n_rows, answer)
