@@ -35,7 +35,7 @@ def opened(path):
         )
         page, messages, requests = browser.new_page(), [], []
         page.on("console", lambda message: messages.append(message.text))
-        page.on("pageerror", messages.append)
+        page.on("pageerror", lambda error: messages.append(error.message))
         page.on("request", lambda request: requests.append(request.url))
         page.goto(path.as_uri())
         yield page, messages, requests
