@@ -57,7 +57,7 @@ def predict(
     decide(np.empty((0, len(model.classes))), model.classes, **rule)
     with working("Predicting", n_jobs, show_bar=output is not None or not sys.stdout.isatty()) as threads:
         source = open_data(data, options, schema=model.schema, labelled=False, keep_cells=True)
-        model.scorer  # noqa: B018  (Built once, before the threads ask for it.)
+        model.ready()
         tables = threads.map(
             source, lambda batch: with_columns(batch.cells, _columns(model, batch, rule, reasons))
         )
