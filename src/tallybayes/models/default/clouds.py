@@ -47,7 +47,9 @@ class Shapes:
         n_classes, n_axes, _ = self.whitening.shape
         squares = np.empty((n_classes, len(points)))
         for rows in row_slices(len(points), 16 * n_classes * n_axes):
-            deviations = (self.whitening.reshape(-1, n_axes + 1) @ points[rows].T).reshape(n_classes, n_axes, -1)
+            deviations = (self.whitening.reshape(-1, n_axes + 1) @ points[rows].T).reshape(
+                n_classes, n_axes, -1
+            )
             squares[:, rows] = np.einsum("kar,kar->kr", deviations, deviations)
         return self._evidence(self.log_heights - (TAILS + n_axes) / 2 * np.log(1 + squares / TAILS))
 

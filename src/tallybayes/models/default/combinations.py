@@ -139,7 +139,10 @@ class Combined(Lookup):
             return "is not missing"
         place = sum(not answers[cut] for cut in cuts)
         holds_missing = any_row and place == 0 and None not in answers and column not in self.coding.gapless
-        edges, is_time = self.coding.numbers.bins.edges_of(column)[cuts], self.schema.is_time(self._column_names[column])
+        edges, is_time = (
+            self.coding.numbers.bins.edges_of(column)[cuts],
+            self.schema.is_time(self._column_names[column]),
+        )
         return spell_bin(edges, place, is_time) + " or missing" * holds_missing
 
     def _spell_values(

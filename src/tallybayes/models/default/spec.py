@@ -17,7 +17,6 @@ from tallybayes.tallies.default.combinations import MOST_QUESTIONS, Combinations
 from tallybayes.tallies.default.numbers import Numbers
 from tallybayes.tallies.default.portions import PortionCounter
 from tallybayes.tallies.default.scatter import Scatter, ScatterCounter
-
 from tallybayes.tallies.statistic import Counts
 
 if TYPE_CHECKING:
@@ -61,7 +60,9 @@ class TallySpec(Spec):
             if isinstance(counter, ScatterCounter):
                 sizes[name] = 2
             elif isinstance(counter, CellCounter) and isinstance(part, Cells):
-                sizes[name] = len(part.levels) * (2 if name == COMBINATIONS else len(blurs_of(counter.coding)))
+                sizes[name] = len(part.levels) * (
+                    2 if name == COMBINATIONS else len(blurs_of(counter.coding))
+                )
             elif isinstance(counter, PortionCounter) and name in learned.portions:
                 sizes[name] = n_word_terms(counter)
             if name == COMBINATIONS or isinstance(counter, PortionCounter):

@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from tallybayes.compiled import kernel
-
 from tallybayes.training.default.rows import Rows
 
 DRAWS = 2000

@@ -17,7 +17,7 @@ from tallybayes.training.default.tolls import tolls
 from tallybayes.training.default.weighing import Term, Weighing
 
 ROUNDS = 3
-SLIGHT = 0.02
+SLIGHT = 0.025
 """A combination that moves the log odds by less than this, as a root mean square, is not worth reading."""
 
 

@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-
 from typing import TypeVar
 
 import numpy as np
@@ -23,7 +22,6 @@ from tallybayes.tallies.cells import CellCounter, Cells
 from tallybayes.tallies.sums import nonzero_cells
 from tallybayes.tallies.tally import Layout, Tally
 from tallybayes.tallies.words import WordCounter
-
 from tallybayes.training.executor import Threads
 
 R = TypeVar("R")

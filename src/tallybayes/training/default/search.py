@@ -22,7 +22,6 @@ DEEPEST, MOST_COUNTS = 10, 1 << 15
 """A combination has this many questions at most, and this many cells x classes."""
 COLUMN_FAVOUR, NEAR_FAVOUR = 3.0, 10.0
 """How much more often a column is offered once it has proved useful, and a cut within three bins of a useful one."""
-GROWTH = 1.0001
 SKETCH = 3
 """The residuals of more classes are seen along this many random directions."""
 EXPLAINED = 0.5
@@ -129,7 +128,7 @@ class Search:
         found = []
         for _ in range(TEAM_SIZE):
             own = np.flatnonzero(random.random(len(drawn), np.float32) < chance)
-            chosen = _grow(answers, amounts, own, places, self.depth, self.max_order, GROWTH)
+            chosen = _grow(answers, amounts, own, places, self.depth, self.max_order)
             _explain(answers, amounts, chosen)
             found += [offered[np.sort(chosen)]] if len(chosen) else []
         return found
@@ -156,7 +155,9 @@ def _grow(
     amounts: np.ndarray,
     rows: np.ndarray,
     columns: np.ndarray,
-    depth: int, max_order: int, growth: float) -> np.ndarray:
+    depth: int,
+    max_order: int,
+) -> np.ndarray:
     """Choose questions one by one, each time the one whose cells have the highest sum of residual^2 / variance.
 
     `amounts` has each row's variance, then its residuals, in an even number of lanes.
@@ -169,7 +170,7 @@ def _grow(
         _gains(answers, amounts, rows, cells, gains)
         best = -1
         for q in range(len(columns)):
-            if (n_used < max_order or is_used[columns[q]]) and gains[q] > growth * last:
+            if (n_used < max_order or is_used[columns[q]]) and gains[q] > 1.0001 * last:
                 best = q if best < 0 or gains[q] > gains[best] else best
         if best < 0:
             return chosen[:level]

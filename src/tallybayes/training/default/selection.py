@@ -15,7 +15,6 @@ OWN_WEIGHTS, MOST_EVIDENCE = 192, 20_000_000
 """So many terms of single columns get a weight of their own, as far as their evidence fits in so many cells."""
 
 
-
 def distinct_columns(family: ColumnFamily) -> np.ndarray:
     """The columns that part the rows in a way of their own. Of several that are alike, the first stands for all.
 
@@ -53,16 +52,15 @@ def weigh_plain_terms(weighing: Weighing, families: Mapping[str, Family]) -> Cho
     n_columns = sum(family.width for family in families.values() if isinstance(family, ColumnFamily))
     by_chance = np.sqrt(2 * np.log(max(n_columns, 2)))
     toll = by_chance / (1 + sum(np.count_nonzero(own > 1.5 * by_chance) for own in everyone))
-    weighing.terms[1:] = [term if term.part in words else term._replace(toll=toll) for term in weighing.terms[1:]]
+    weighing.terms[1:] = [
+        term if term.part in words else term._replace(toll=toll) for term in weighing.terms[1:]
+    ]
     weighing.fit()
     for name, family in words.items():
         family.learn_from(weighing.proba)
         weighing.add(family, [Term(name, family.size - 1, by_chance)])
     weighing.fit()  # The standard errors, which tolls are paid in, are now those of the fitted model.
     return strengths
-
-
-
 
 
 def _add_columns(weighing: Weighing, families: Mapping[str, Family]) -> dict[str, np.ndarray]:

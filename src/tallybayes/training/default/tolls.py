@@ -16,7 +16,8 @@ SURE_RIDGE, DOUBTFUL_RIDGE = 10.0, 110.0
 
 
 def tolls(
-    rows: Rows, proba: np.ndarray, cells: np.ndarray, depths: Sequence[int], n_offered: int, has_signal: bool) -> list[tuple[float, float]]:
+    rows: Rows, proba: np.ndarray, cells: np.ndarray, depths: Sequence[int], n_offered: int, has_signal: bool
+) -> list[tuple[float, float]]:
     """The toll and the ridge of each combination, given its `cells` (combinations x rows) and its number of questions.
 
     Both fall as its strength grows beyond that of chance. Where nothing else tells the classes apart, one
@@ -36,7 +37,9 @@ def tolls(
     tail = by_chance**2 / np.sqrt(2.0 ** (np.array(depths) + 1))  # With few cells, chance has a long one.
     doubt = (1 - strengths / (REACH * by_chance)).clip(0, 1)
     asked = np.where(has_signal | (strengths > by_chance + tail), TOLL * by_chance * doubt, np.inf)
-    return list(zip(asked.tolist(), (SURE_RIDGE + doubt * (DOUBTFUL_RIDGE - SURE_RIDGE)).tolist(), strict=True))
+    return list(
+        zip(asked.tolist(), (SURE_RIDGE + doubt * (DOUBTFUL_RIDGE - SURE_RIDGE)).tolist(), strict=True)
+    )
 
 
 @kernel

@@ -96,7 +96,9 @@ class Weighing:
     @property
     def has_signal(self) -> bool:
         """Whether the loss has fallen further from the prior's than it does by chance."""
-        return (self.losses[0] - self.losses[-1]) * float(self.rows.weights.sum()) > SIGNAL + self.rows.n_classes / 2
+        return (self.losses[0] - self.losses[-1]) * float(
+            self.rows.weights.sum()
+        ) > SIGNAL + self.rows.n_classes / 2
 
     def add(self, family: Family, terms: list[Term], first: int = 0) -> np.ndarray:
         """Add some terms, with no weight yet, and return their evidence. The family's first has the place `first`."""
@@ -158,7 +160,8 @@ class Weighing:
         return self.values[places], self.curvature[np.ix_(places, places)]
 
     def outcome(
-        self, classes: Sequence[Label], sizes: Mapping[str, int], bags: Iterable[str]) -> tuple[dict[str, np.ndarray], dict[Label, float], Optimum]:
+        self, classes: Sequence[Label], sizes: Mapping[str, int], bags: Iterable[str]
+    ) -> tuple[dict[str, np.ndarray], dict[Label, float], Optimum]:
         """The weights of each part's terms, the biases, and what an update needs. Some parts are `bags` of words."""
         least = LEAST_WEIGHT * self.rows.unit / self.rows.totals.sum()
         weights, free, order = {name: np.zeros(size) for name, size in sizes.items()}, {}, [0]
