@@ -120,3 +120,9 @@ def test_softmax(seed, n_classes, scale):
     scores[::3, 1:2] = -np.inf
     assert_allclose(softmax(scores), special.softmax(scores, axis=1), rtol=1e-13, atol=1e-300)
     assert_allclose(log_softmax(scores), special.log_softmax(scores, axis=1), rtol=1e-13, atol=1e-14)
+
+
+def test_a_spike_at_zero_gives_the_classes_share_of_zeros():
+    x = np.concatenate([np.zeros(90), np.linspace(900, 1000, 10), np.zeros(60), np.linspace(900, 1000, 40)])
+    a, b = tb.NaiveBayes("kde").fit(x[:, None], np.arange(200) // 100).explain([[0]]).evidence[0, 0]
+    assert np.exp(a - b) == pytest.approx(90 / 60, rel=0.01)

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.special import expit, log_softmax
+from scipy.special import expit, log_softmax, softmax
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 import tallybayes as tb
+from tallybayes.models.calibration import Platt, Temperature
 from tallybayes.training.calibrating import fit_isotonic, fit_platt, fit_temperature
 
 
@@ -39,10 +40,10 @@ def test_the_three_fits_beside_known_answers():
     odds = rng.normal(0, 6, 20_000).round(1)
     y, ones = (rng.random(len(odds)) < expit(odds / 4)) * 1, np.ones(len(odds))
     assert fit_temperature(log_softmax(np.stack([0 * odds, odds], 1), axis=1), y, ones) == pytest.approx(
-        4, rel=0.05
+        (4, np.inf), rel=0.05
     )
     line = LogisticRegression(C=1e9, tol=1e-9).fit(odds[:, None], y)
-    assert_allclose(fit_platt(odds, y, ones), [line.coef_[0, 0], line.intercept_[0]], atol=1e-5)
+    assert_allclose(fit_platt(odds, y, ones), [line.coef_[0, 0], line.intercept_[0], np.inf], atol=1e-5)
     assert_allclose(
         np.interp(odds, *fit_isotonic(odds, y, ones)), IsotonicRegression().fit_transform(odds, y), atol=1e-12
     )
@@ -53,3 +54,13 @@ def test_the_three_fits_beside_known_answers():
 def test_a_few_rows_give_sound_probabilities(method, labels):
     X = np.arange(len(labels))[:, None] ** 2
     assert_allclose(tb.NaiveBayes(calibration=method).fit(X, list(labels)).predict_proba(X).sum(axis=1), 1)
+
+
+def test_huge_scores_do_not_flatten_the_rest():
+    rng = np.random.default_rng(0)
+    truth = rng.normal(0, 2, 5000)
+    y, ones, odds = (rng.random(5000) < expit(truth)) * 1, np.ones(5000), np.sinh(3 * truth)
+    log_proba = log_softmax(np.stack([0 * odds, odds], 1), axis=1)
+    curves = {0: fit_platt(-odds, 1 - y, ones), 1: fit_platt(odds, y, ones)}
+    for calibration in (Temperature(*fit_temperature(log_proba, y, ones)), Platt((0, 1), curves)):
+        assert_allclose(softmax(calibration.adjusted(log_proba), axis=1)[:, 1], expit(truth), atol=0.03)

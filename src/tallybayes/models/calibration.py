@@ -30,9 +30,10 @@ class Temperature(Calibration):
     """Every score is divided by one number, so the most probable class stays the same."""
 
     temperature: float
+    knee: float = np.inf
 
     def adjusted(self, log_proba: np.ndarray) -> np.ndarray:
-        return log_proba / self.temperature
+        return softened(log_proba - log_proba.max(axis=1, keepdims=True), self.knee) / self.temperature
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,10 +61,10 @@ class OneAgainstRest(Calibration):
 
 @dataclass(frozen=True, eq=False)
 class Platt(OneAgainstRest):
-    """A curve is a slope and an intercept: p = 1 / (1 + exp(-(slope * odds + intercept)))."""
+    """A curve is a slope, an intercept and a knee: p = 1 / (1 + exp(-(slope * odds + intercept)))."""
 
     def log_probability(self, curve: np.ndarray, odds: np.ndarray) -> np.ndarray:
-        return -np.logaddexp(0, -(curve[0] * odds + curve[1]))
+        return -np.logaddexp(0, -(curve[0] * softened(odds, curve[2]) + curve[1]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +73,14 @@ class Isotonic(OneAgainstRest):
 
     def log_probability(self, curve: np.ndarray, odds: np.ndarray) -> np.ndarray:
         return log(np.interp(odds, curve[0], curve[1]))
+
+
+def softened(odds: np.ndarray, knee: float) -> np.ndarray:
+    """Log odds as they are well below the knee, and growing like their logarithm beyond it.
+
+    One far value under a narrow Gaussian can give log odds in the millions, and would set the scale for all.
+    """
+    return odds if knee == np.inf else knee * np.arcsinh(odds / knee)
 
 
 def log_odds(log_proba: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tallybayes.compiled import kernel
+from tallybayes.compiled import kernel, step
 from tallybayes.data.schema import Schema
 from tallybayes.models.gaussian import FLOOR, log_normal, normal_curve
 from tallybayes.models.lookup import Lookup
@@ -34,13 +34,9 @@ class Densities(Lookup):
 def _densities(points: np.ndarray, counts: np.ndarray, alpha: float) -> np.ndarray:
     """(the sum of the rows' curves + alpha / range) / (n + alpha): `alpha` more rows lie evenly over the range."""
     densities, span, last = np.zeros(counts.shape), points[-1] - points[0], len(points) - 1
-    everyone = np.zeros(len(points))
+    bandwidths = _bandwidths(points, counts)
     for k in range(len(counts)):
-        for g in range(len(points)):
-            everyone[g] += counts[k, g]
-    floor = np.sqrt(FLOOR) * _spread(points, everyone)[1]
-    for k in range(len(counts)):
-        n, bandwidth = _spread(points, counts[k])[0], silverman(points, counts[k], floor)
+        n, bandwidth = _spread(points, counts[k])[0], bandwidths[k]
         for g in range(len(points)):
             if counts[k, g] > 0:
                 # A curve is no narrower than the rounding that put its value on the grid.
@@ -57,15 +53,34 @@ def _densities(points: np.ndarray, counts: np.ndarray, alpha: float) -> np.ndarr
 
 
 @kernel
-def silverman(points: np.ndarray, counts: np.ndarray, floor: float) -> float:
-    """Silverman's bandwidth: 0.9 min(deviation, interquartile range / 1.34) n^(-1/5), or `floor` with no spread."""
-    n, deviation = _spread(points, counts)
-    quartiles = (_quantile(points, counts, 0.75 * n) - _quantile(points, counts, 0.25 * n)) / 1.34
-    spread = min(deviation, quartiles) if quartiles > 0 else deviation
-    return 0.9 * spread * max(n, 1.0) ** -0.2 if spread > 0 else floor
+def _bandwidths(points: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Each class's own, unless some class has its middle half on one value, as with a column of mostly zeros.
+
+    The height of such a spike would tell more of the bandwidth than of the rows, so then all share their mean.
+    """
+    bandwidths, everyone = np.zeros(len(counts)), np.zeros(len(points))
+    for k in range(len(counts)):
+        for g in range(len(points)):
+            everyone[g] += counts[k, g]
+    total, column = _spread(points, everyone)
+    mean, has_spike = 0.0, False
+    for k in range(len(counts)):
+        n, deviation = _spread(points, counts[k])
+        quartiles = _quantile(points, counts[k], 0.75 * n) - _quantile(points, counts[k], 0.25 * n)
+        bandwidths[k] = silverman(n, deviation, quartiles) if deviation > 0 else np.sqrt(FLOOR) * column
+        mean, has_spike = mean + bandwidths[k] * n / total, has_spike or (n > 0 and quartiles == 0)
+    if has_spike:
+        bandwidths.fill(mean)
+    return bandwidths
 
 
-@kernel
+@step
+def silverman(n: float, deviation: float, quartiles: float) -> float:
+    """Silverman's bandwidth: 0.9 min(deviation, interquartile range / 1.34) n^(-1/5)."""
+    return 0.9 * (min(deviation, quartiles / 1.34) if quartiles > 0 else deviation) * max(n, 1.0) ** -0.2
+
+
+@step
 def _spread(points: np.ndarray, counts: np.ndarray) -> tuple[float, float]:
     """The number of rows and their standard deviation."""
     origin = _quantile(points, counts, 0.0)
@@ -76,7 +91,7 @@ def _spread(points: np.ndarray, counts: np.ndarray) -> tuple[float, float]:
     return n, np.sqrt(max(second - first * first / n, 0.0) / n) if n > 0 else 0.0
 
 
-@kernel
+@step
 def _quantile(points: np.ndarray, counts: np.ndarray, rank: float) -> float:
     """The first point that has more than `rank` rows at or below it."""
     below = 0.0

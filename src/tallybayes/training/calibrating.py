@@ -1,5 +1,6 @@
 """Fitting a calibration to out-of-fold scores."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -15,8 +16,9 @@ from tallybayes.models.calibration import (
     Platt,
     Temperature,
     log_odds,
+    softened,
 )
-from tallybayes.models.scorer import log_softmax
+from tallybayes.models.scorer import softmax
 from tallybayes.models.spec import Spec
 from tallybayes.tallies.tally import group_rows
 from tallybayes.training.default.blas import one_blas_thread
@@ -27,23 +29,25 @@ from tallybayes.training.out_of_fold import OutOfFold
 from tallybayes.training.passes import draw_sample, sample_limit
 
 N_FOLDS = 5
-MOST_SCORES = 20_000_000
+MOST_SCORES = 2_000_000
+"""Rows times classes that a map is fitted to."""
+KNEES = (np.inf, 30.0, 1.0)
 
 
 @one_blas_thread()
 def calibrate(spec: Spec, source: Source, executor: Executor) -> Calibration:
     """Cross-validate on a bounded sample, and fit the map that makes those scores honest."""
     sample = draw_sample(source, sample_limit(source.schema), executor).batch()
-    classes = group_rows(sample)[0]
-    if sample.n_rows * len(classes) > MOST_SCORES:
-        sample = draw_sample(Source.of(sample), MOST_SCORES // len(classes), executor.threads).batch()
-    if len(classes) < 2:
+    n_classes = len(group_rows(sample)[0])
+    if sample.n_rows * n_classes > 10 * MOST_SCORES:
+        sample = draw_sample(Source.of(sample), 10 * MOST_SCORES // n_classes, executor.threads).batch()
+    if n_classes < 2 or sample.n_rows < 2:
         return Temperature(1.0)
     census, log_proba, actual, weights = _out_of_fold(
         replace(spec, calibration=None), sample, executor.threads
     )
     if spec.calibration == "temperature":
-        return Temperature(fit_temperature(log_proba, actual, weights))
+        return Temperature(*fit_temperature(log_proba, actual, weights))
     kind, fit_curve = (Platt, fit_platt) if spec.calibration == "platt" else (Isotonic, fit_isotonic)
     odds, present = log_odds(log_proba), np.unique(actual).tolist()
     curves = {
@@ -64,26 +68,47 @@ def _out_of_fold(
     rows, _, actual, log_proba = map(np.concatenate, zip(*tested, strict=True))
     weights = np.ones(len(rows)) if sample.weights is None else sample.weights[rows]
     kept = np.isfinite(log_proba[np.arange(len(rows)), actual])
+    kept &= np.random.default_rng(0).random(len(rows)) * log_proba.size < MOST_SCORES
     return census, log_proba[kept], actual[kept], weights[kept]
 
 
-def fit_temperature(log_proba: np.ndarray, actual: np.ndarray, weights: np.ndarray) -> float:
-    """The temperature with the lowest log loss.
+def fit_temperature(log_proba: np.ndarray, actual: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+    """The temperature and knee with the lowest log loss.
 
     Each label is doubted by 1 / (rows + 2), in favour of its strongest rival, so that a few rows that are
     all right do not make the model certain.
     """
     if not len(actual):
-        return 1.0
+        return 1.0, np.inf
     rows, doubt, rivals = np.arange(len(actual)), 1 / (weights.sum() + 2), log_proba.copy()
     rivals[rows, actual] = -np.inf
     rival = np.where(np.isfinite(rivals).any(axis=1), rivals.argmax(axis=1), actual)
 
-    def loss(log_temperature: float) -> float:
-        scores = log_softmax(log_proba.clip(-LARGEST_LOG_ODDS) / np.exp(log_temperature))
-        return -float(weights @ ((1 - doubt) * scores[rows, actual] + doubt * scores[rows, rival]))
+    gaps = (log_proba - log_proba.max(axis=1, keepdims=True)).clip(-LARGEST_LOG_ODDS)
 
-    return float(np.exp(minimize_scalar(loss, bounds=(-3, 20), method="bounded", options={"xatol": 1e-6}).x))
+    def fit(knee: float) -> tuple[float, list[float]]:
+        scores = softened(gaps, knee)
+        aimed = weights @ ((1 - doubt) * scores[rows, actual] + doubt * scores[rows, rival])
+
+        def loss(log_temperature: float) -> float:
+            temperature = np.exp(log_temperature)
+            return -weights @ np.log(softmax(scores / temperature).max(axis=1)) - aimed / temperature
+
+        found = minimize_scalar(loss, bounds=(-3, 20), method="bounded", options={"xatol": 1e-5})
+        return found.fun, [float(np.exp(found.x))]
+
+    temperature, knee = _with_best_knee(fit, weights.sum())
+    return temperature, knee
+
+
+def _with_best_knee(fit: Callable[[float], tuple[float, list[float]]], n_rows: float) -> list[float]:
+    """A fit's values and its knee. A knee must lower the summed loss by log(rows) to be used at all."""
+    fits = [
+        (loss + np.log1p(n_rows) * (knee < np.inf), [*values, knee])
+        for knee in KNEES
+        for loss, values in [fit(knee)]
+    ]
+    return min(fits, key=lambda fitted: fitted[0])[1]
 
 
 def platt_targets(is_class: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -93,22 +118,26 @@ def platt_targets(is_class: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def fit_platt(odds: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The slope and intercept with the lowest log loss. The slope is not negative, so the order stays."""
+    """The slope, intercept and knee with the lowest log loss. The slope is not negative, so the order stays."""
     weights = weights * (np.abs(odds) < LARGEST_LOG_ODDS)  # No line can soften a certainty.
     if not weights.any():
-        return np.array([1.0, 0.0])
-    scale, shares = np.average(np.abs(odds), weights=weights) or 1.0, weights / weights.sum()
+        return np.array([1.0, 0.0, np.inf])
+    shares = weights / weights.sum()
 
-    def loss(line: np.ndarray) -> tuple[float, np.ndarray]:
-        z = line[0] * odds / scale + line[1]
-        errors = shares * (expit(z) - targets)
-        return shares @ (np.logaddexp(0, z) - targets * z), np.array([errors @ odds / scale, errors.sum()])
+    def fit(knee: float) -> tuple[float, list[float]]:
+        x = softened(odds, knee)
+        x = x / (scale := shares @ np.abs(x) or 1.0)
 
-    options = {"ftol": 1e-14, "gtol": 1e-9}
-    line = minimize(
-        loss, [0, 0], jac=True, method="L-BFGS-B", bounds=[(0, None), (None, None)], options=options
-    ).x
-    return line / [scale, 1]
+        def loss(line: np.ndarray) -> tuple[float, np.ndarray]:
+            z = line[0] * x + line[1]
+            errors = shares * (expit(z) - targets)
+            return shares @ (np.logaddexp(0, z) - targets * z), np.array([errors @ x, errors.sum()])
+
+        bounds, options = [(0, None), (None, None)], {"ftol": 1e-13, "gtol": 1e-8}
+        found = minimize(loss, [0, 0], jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+        return found.fun * weights.sum(), [found.x[0] / scale, found.x[1]]
+
+    return np.array(_with_best_knee(fit, weights.sum()))
 
 
 def fit_isotonic(odds: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
