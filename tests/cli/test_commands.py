@@ -13,6 +13,7 @@ from rich.cells import cell_len
 
 import tallybayes as tb
 from tallybayes.cli.explain import spell_exp
+from tallybayes.cli.terminal import print_table
 from tallybayes.models.catalogue import MODELS
 
 
@@ -58,7 +59,8 @@ def test_the_command_line_and_the_library_agree(run, model):
         tb.cross_validate(fitted, data.X, data.y, 3, seed=4).metrics["log_loss"]
     )
     assert "Glucose" in run("show m.tally").out
-    assert run("show m.tally --json").json["counts"] == [500, 268]
+    shown = run("show m.tally --json").json
+    assert (shown["counts"], shown["prior"][0]) == ([500, 268], pytest.approx(500 / 768, abs=1e-3))
     assert "posterior" in run("explain m.tally example:pima").out
 
 
@@ -252,3 +254,12 @@ def test_examples_are_listed(run):
 
 def test_help_cuts_no_description_short(run):
     assert "..." not in run("--help").out.partition("Commands:")[2]
+
+
+def test_a_terminal_gets_long_labels_wrapped_and_wide_tables_in_blocks(capsys, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("COLUMNS", "60")
+    print_table(["", *"abcdef"], [["size > 1 and " * 6 + "lid = on", *range(1000, 1006)]])
+    out = capsys.readouterr().out
+    assert max(map(len, out.splitlines())) <= 60
+    assert all(str(words) in out for words in ("lid = on", *range(1000, 1006)))

@@ -41,6 +41,8 @@ def show(
         ["rows", *(f"{n:.10g}" for n in summary["counts"])],
         ["prior", *(f"{p:.6g}" for p in summary["prior"])],
     ]
+    if summary["base"]["label"] != "prior":
+        rows.append([summary["base"]["label"], *(f"{factor:.6g}" for factor in summary["base"]["factors"])])
     print_table(["Class", *classes], rows)
     for term in summary["terms"]:
         say()

@@ -4,12 +4,14 @@ import json
 import math
 import shutil
 import sys
+import textwrap
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 _UNPRINTABLE = ("Cc", "Cf", "Cs", "Zl", "Zp")
 GAP = "  "
+LABEL_WIDTH = 40
 
 
 def _escaped(text: str, escape: Callable[[str], str]) -> str:
@@ -47,6 +49,8 @@ def print_table(
         [shown(cell).encode(encoding, "backslashreplace").decode(encoding) for cell in row]
         for row in (header, (), *rows)
     ]
+    if sys.stdout.isatty():
+        cells = [line for row in cells for line in _wrapped(row)]
     widths = [max(cell_len(row[j]) for row in cells if row) for j in range(len(header))]
     room = shutil.get_terminal_size().columns if sys.stdout.isatty() else math.inf
     blocks = [list(range(left))]
@@ -64,6 +68,14 @@ def print_table(
 
     lines = ("\n".join(GAP.join(padded(row, j) for j in block).rstrip() for row in cells) for block in blocks)
     print("\n\n".join(lines))
+
+
+def _wrapped(row: list[str]) -> list[list[str]]:
+    """A row whose long label runs over several lines, with its numbers on the last."""
+    lines = textwrap.wrap(row[0], LABEL_WIDTH, subsequent_indent=GAP, break_on_hyphens=False) if row else []
+    if len(lines) <= 1:
+        return [row]
+    return [[line, *[""] * (len(row) - 1)] for line in lines[:-1]] + [[lines[-1], *row[1:]]]
 
 
 def print_json(value: Any) -> None:

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from tallybayes.models.model import Model
-from tallybayes.models.scorer import softmax
 from tallybayes.models.spec import Spec
 from tallybayes.models.terms import Listing
 
@@ -20,6 +19,7 @@ def changed_options(spec: Spec) -> dict[str, Any]:
 def summarise(model: Model, n_words: int = 10) -> dict[str, Any]:
     """The options, columns, priors, every term's numbers, and each class's most telling words."""
     scorer, schema = model.scorer, model.schema
+    shares = model.spec.prior_shares(model.tally.totals, model.classes)
     return {
         "model": model.spec.name,
         "options": {field.name: getattr(model.spec, field.name) for field in fields(model.spec)},
@@ -31,7 +31,8 @@ def summarise(model: Model, n_words: int = 10) -> dict[str, Any]:
         ],
         "classes": list(model.classes),
         "counts": model.tally.totals.tolist(),
-        "prior": softmax(scorer.prior.log[None])[0].tolist(),
+        "prior": (shares / shares.sum()).tolist(),
+        "base": {"label": scorer.prior.label, "factors": scorer.prior.factor.tolist()},
         "terms": [_plain(listing) for terms in scorer.terms for listing in terms.listings()],
         "words": {
             name: words for terms in scorer.terms for name, words in terms.telling_words(n_words).items()
