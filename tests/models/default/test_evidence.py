@@ -101,6 +101,13 @@ def test_a_combination_is_named_in_the_users_words(passengers):
     ]
 
 
+def test_a_whole_number_that_has_a_bin_to_itself_is_named():
+    X = pd.DataFrame({"deck": [1, 2, 3] * 200, "sex": ["female", "male"] * 300})
+    why = tb.TallyClassifier().fit(X, (X.deck == 3) ^ (X.sex == "male")).explain(X)
+    assert why.labels(2)[:3] == ["deck = 3", "sex = female", "deck = 3 and sex = female"]
+    assert why.worked(2).steps[0].label == "deck = 3"
+
+
 def test_a_number_missing_for_the_first_time_gives_no_evidence(passengers):
     why = passengers[2].explain(pd.DataFrame({"age": [np.nan], "sex": ["male"]}))
     assert [step.note for step in why.worked(0).steps if "age" in step.label][:2] == ["missing"] * 2

@@ -21,7 +21,9 @@ def test_growing_takes_the_best_question_each_time(n_lanes, max_order):
     rows, expected = np.flatnonzero(rng.random(301) < 0.8), []
     for _ in range(5):
         allowed = [q for q in range(30) if len({*columns[expected], columns[q]}) <= max_order]
-        expected.append(max(allowed, key=lambda q: gain(answers[rows], amounts[rows], [*expected, q])))
+        gains = {q: gain(answers[rows], amounts[rows], [*expected, q]) for q in allowed}
+        if (best := max(gains, key=gains.get)) not in expected:  # Or no new question gains anything.
+            expected.append(best)
     assert search._grow(answers, amounts, rows, columns, 5, max_order).tolist() == expected
 
 

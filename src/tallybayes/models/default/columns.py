@@ -1,12 +1,15 @@
 """The evidence of single columns."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
+from tallybayes.data.batch import Batch
 from tallybayes.data.schema import Schema
 from tallybayes.models.lookup import Lookup
+from tallybayes.models.terms import Step
 from tallybayes.tallies.cells import Cells
 from tallybayes.tallies.coding import Coding
 from tallybayes.tallies.default.numbers import Numbers
@@ -15,6 +18,10 @@ PRIOR_ROWS = 4.0
 """How many rows' worth of the prior are added to each cell."""
 BLURS = (0.0, 1 / 60, 1 / 10)
 """A number gives one term for each of these bandwidths, which are shares of its bins."""
+
+
+FEW_VALUES = 8
+"""A whole number in a column with so few bins is spelled as a category is."""
 
 
 def class_shares(totals: np.ndarray) -> np.ndarray:
@@ -52,6 +59,13 @@ def blurs_of(coding: Coding) -> Sequence[float]:
     return BLURS if isinstance(coding, Numbers) else BLURS[:1]
 
 
+def plain_values(numbers: Numbers, batch: Batch, column: int, rows: np.ndarray) -> np.ndarray:
+    """The rows' numbers where they say more than their bins, as `Pclass = 3` does. Infinity for the others."""
+    values = numbers.read(batch)[0][rows, column].astype(np.float64)
+    is_plain = (values % 1 == 0) & (np.abs(values) < 1000) & (numbers.bins.sizes[column] < FEW_VALUES)
+    return np.where(is_plain, values, np.inf)
+
+
 class Columns(Lookup):
     """One term for each column: its evidence at each bandwidth, times that weight. Missing is a value."""
 
@@ -75,3 +89,15 @@ class Columns(Lookup):
         super().__init__(
             schema, coding, cells, table, (cells.counts.sum(axis=0) + np.abs(table).sum(axis=0)) > 0
         )
+
+    def labels(self, batch: Batch, term: int, rows: np.ndarray) -> Sequence[str]:
+        labels = list(super().labels(batch, term, rows))
+        if isinstance(self.coding, Numbers):
+            values = plain_values(self.coding, batch, term, rows)
+            for place in np.flatnonzero(values < np.inf).tolist():
+                labels[place] = f"{self.names[term]} = {values[place]:g}"
+        return labels
+
+    def steps(self, row: Batch) -> list[list[Step]]:
+        first, steps = np.zeros(1, np.int64), super().steps(row)
+        return [[replace(step, label=self.labels(row, term, first)[0])] for term, (step,) in enumerate(steps)]

@@ -10,7 +10,7 @@ from tallybayes.data.batch import Batch
 from tallybayes.data.blocks import Levels
 from tallybayes.data.schema import Schema
 from tallybayes.errors import ModelError
-from tallybayes.models.default.columns import PRIOR_ROWS, cell_evidence, class_shares
+from tallybayes.models.default.columns import PRIOR_ROWS, cell_evidence, class_shares, plain_values
 from tallybayes.models.lookup import Lookup
 from tallybayes.models.terms import Step
 from tallybayes.tallies.cells import Cells
@@ -101,23 +101,27 @@ class Combined(Lookup):
     def labels(self, batch: Batch, term: int, rows: np.ndarray) -> Sequence[str]:
         columns = np.unique([column for column, _ in self.coding.questions[term]])
         cells = self.coding.code(batch).codes[rows, term]
-        codes = column_codes(self.coding.numbers, batch, columns)[:, rows]
-        is_number = columns < self.coding.numbers.width
-        codes[is_number] = codes[is_number].clip(max=0)
+        numbers = self.coding.numbers
+        codes = column_codes(numbers, batch, columns)[:, rows].astype(np.float64)
+        codes[codes == MISSING] = -np.inf
+        for place, column in enumerate(columns[columns < numbers.width].tolist()):
+            codes[place] = np.where(codes[place] < 0, -np.inf, plain_values(numbers, batch, column, rows))
         cases, each = np.unique(np.vstack([cells, codes]), axis=1, return_inverse=True)
         spelled = []
         for cell, *own in cases.T.tolist():
             held: dict[int, object] = {}
             for column, code in zip(columns.tolist(), own, strict=True):
-                if code == MISSING:
+                if code == -np.inf:
                     held[column] = None
-                elif column >= self.coding.numbers.width and batch.category is not None:
-                    held[column] = batch.category.levels[column - self.coding.numbers.width][code]
-            spelled.append(self.names[term] if cell == MISSING else self._spell(term, cell, held))
+                elif column >= numbers.width and batch.category is not None:
+                    held[column] = batch.category.levels[column - numbers.width][int(code)]
+                elif code < np.inf:
+                    held[column] = int(code)
+            spelled.append(self.names[term] if cell == MISSING else self._spell(term, int(cell), held))
         return [spelled[place] for place in each.ravel().tolist()]
 
     def _spell(self, term: int, cell: int, held: Mapping[int, object] | None = None) -> str:
-        """A cell in words. `held` has a row's categories, and None where it has a missing cell."""
+        """A cell in words. `held` has a row's categories and plain numbers, and None where it has a missing cell."""
         answers: dict[int, dict[int | str | None, bool]] = {}
         for bit, (column, value) in enumerate(self.coding.questions[term]):
             if value != FORGOTTEN:
@@ -127,23 +131,29 @@ class Combined(Lookup):
             if own.get(None) or (held is not None and held.get(column, "") is None):
                 said = "is missing"
             elif column < self.coding.numbers.width:
-                said = self._spell_range(column, own, held is None)
+                said = self._spell_range(column, own, held)
             else:
                 said = self._spell_values(column, own, held)
             parts.append(f"{self._column_names[column]} {said}")
         return " and ".join(parts)
 
-    def _spell_range(self, column: int, answers: Mapping[int | str | None, bool], any_row: bool) -> str:
-        cuts = sorted(int(cut) for cut in answers if cut is not None)
+    def _spell_range(
+        self, column: int, answers: Mapping[int | str | None, bool], held: Mapping[int, object] | None
+    ) -> str:
+        cuts, edges = (
+            sorted(int(cut) for cut in answers if cut is not None),
+            self.coding.numbers.bins.edges_of(column),
+        )
         if not cuts:
             return "is not missing"
         place = sum(not answers[cut] for cut in cuts)
-        holds_missing = any_row and place == 0 and None not in answers and column not in self.coding.gapless
-        edges, is_time = (
-            self.coding.numbers.bins.edges_of(column)[cuts],
-            self.schema.is_time(self._column_names[column]),
+        if held is not None and column in held and np.diff([-1, *cuts, len(edges)])[place] == 1:
+            return f"= {held[column]}"
+        holds_missing = (
+            held is None and place == 0 and None not in answers and column not in self.coding.gapless
         )
-        return spell_bin(edges, place, is_time) + " or missing" * holds_missing
+        is_time = self.schema.is_time(self._column_names[column])
+        return spell_bin(edges[cuts], place, is_time) + " or missing" * holds_missing
 
     def _spell_values(
         self, column: int, answers: Mapping[int | str | None, bool], held: Mapping[int, object] | None

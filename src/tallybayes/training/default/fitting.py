@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from tallybayes.data.batch import Batch
+from tallybayes.data.schema import Schema
 from tallybayes.data.source import Source
 from tallybayes.models.default.spec import TallySpec
 from tallybayes.models.model import Model
@@ -14,18 +15,20 @@ from tallybayes.training.default.blas import one_blas_thread
 from tallybayes.training.default.layout import SPARSE_NUMBERS, is_wide_and_sparse
 from tallybayes.training.default.learning import adjusted, learn
 from tallybayes.training.executor import Executor, add_up
-from tallybayes.training.passes import SAMPLE_CELLS, draw_sample, read_once, sample_limit
+from tallybayes.training.passes import FEWEST_SAMPLE_ROWS, SAMPLE_CELLS, draw_sample, read_once, sample_limit
+
+SAMPLE_POINTS, SAMPLE_TEXT_BYTES = 10_000_000, 20_000_000
 
 
 def fit(spec: TallySpec, source: Source, executor: Executor) -> Model:
     """Learn bins, combinations and weights from a sample, and tally all the rows."""
     with one_blas_thread():
         source = read_once(source, executor)
-        sample = draw_sample(source, sample_limit(source.schema), executor)
+        sample = draw_sample(source, _sample_rows(source.schema), executor)
         if is_wide_and_sparse(sample.pieces[0]) and sample.n_seen > sample.limit:
             sample = draw_sample(source, SAMPLE_CELLS // SPARSE_NUMBERS, executor)
-        is_whole = sample.n_seen == source.n_rows and sample.n_seen <= sample.limit
-        batch = replace(sample.batch())  # With a memo of its own, which ends with this fit.
+        batch = _thinned(sample)
+        is_whole = batch.n_rows == source.n_rows
         del sample
         layout, tally, learned = learn(spec, batch, executor.threads)
         del batch
@@ -39,13 +42,23 @@ def update(model: Model, source: Source, executor: Executor) -> Model:
     with one_blas_thread():
         source = read_once(source, executor)
         updated = model.with_tally(model.tally + executor.total(source, partial(_count, model.layout)))
-        sample = executor.total(source, partial(Sample.of, sample_limit(source.schema), 0))
+        sample = executor.total(source, partial(Sample.of, _sample_rows(source.schema), 0))
         if not sample.n_seen:
             return updated
         share_before = model.tally.totals.sum() / updated.tally.totals.sum()
-        return replace(
-            updated, learned=adjusted(updated, replace(sample.batch()), share_before, executor.threads)
-        )
+        return replace(updated, learned=adjusted(updated, _thinned(sample), share_before, executor.threads))
+
+
+def _sample_rows(schema: Schema) -> int:
+    """Each row of the sample is also held as a point of each cloud."""
+    return min(sample_limit(schema), SAMPLE_POINTS // min(max(schema.width("numeric"), 1), 400))
+
+
+def _thinned(sample: Sample) -> Batch:
+    """The sampled rows, or fewer if their texts are long. Their memo is their own, so it ends with this fit."""
+    size = sum(len(texts.used) for piece in sample.pieces for texts in piece.text)
+    limit = max(FEWEST_SAMPLE_ROWS, len(sample.keys) * SAMPLE_TEXT_BYTES // max(size, 1))
+    return replace(replace(sample, limit=min(sample.limit, limit)).batch())
 
 
 def _count(layout: Layout, batch: Batch) -> Tally:

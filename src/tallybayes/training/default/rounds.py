@@ -37,7 +37,7 @@ def room_for_combinations() -> int:
 def weigh_combinations(
     weighing: Weighing, search: Search, blank: Combinations, groups: Groups
 ) -> Found | None:
-    """Add rounds of combinations, until those that are weighed bring nothing. `blank` is their coding without any questions."""
+    """Add rounds of combinations, until one brings nothing. `blank` is their coding without any questions."""
     rows, n_plain = weighing.rows, len(weighing.terms)
     tried: list[tuple[Question, ...]] = []
     counts: list[np.ndarray] = []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 from collections.abc import Iterable, Mapping
 
 import numpy as np
@@ -22,6 +23,8 @@ DEEPEST, MOST_COUNTS = 10, 1 << 15
 """A combination has this many questions at most, and this many cells x classes."""
 COLUMN_FAVOUR, NEAR_FAVOUR = 3.0, 10.0
 """How much more often a column is offered once it has proved useful, and a cut within three bins of a useful one."""
+CODES = 1 << 32
+"""More than any column has."""
 SKETCH = 3
 """The residuals of more classes are seen along this many random directions."""
 EXPLAINED = 0.5
@@ -68,10 +71,15 @@ class Search:
         if column < self.n_numbers:
             counts = self.blocks["numeric"].tally.column(column)
             return np.arange(MISSING if counts[:, 0].any() else 0, counts.shape[1] - 2)
-        rows = self.blocks["category"].tally.column(column - self.n_numbers).sum(axis=0)
-        common = np.argsort(-rows, kind="stable")[:COMMON_VALUES]
-        common = common[rows[common] > 2 * self.rows.unit]
-        return (common[:1] if np.count_nonzero(rows) == 2 else common) - 1
+        tally, place = self.blocks["category"].tally, column - self.n_numbers
+        rows, values = tally.column(place).sum(axis=0), tally.levels[place]
+        # Ties fall by value, so that it does not matter how a batch happens to number them.
+        common = heapq.nsmallest(
+            1 if np.count_nonzero(rows) == 2 else COMMON_VALUES,
+            np.flatnonzero(rows > 2 * self.rows.unit).tolist(),
+            key=lambda cell: (-rows[cell], str(values[cell - 1]) if cell else ""),
+        )
+        return np.array(common, np.int64) - 1
 
     def _questions(self, chosen: np.ndarray) -> tuple[Question, ...]:
         questions: list[Question] = []
@@ -85,12 +93,12 @@ class Search:
 
     def favour(self, questions: Iterable[Question]) -> None:
         """Offer more often the columns of questions that have proved useful, and above all the cuts near theirs."""
-        columns, factors = self.columns[self.places], np.ones(len(self.places))
-        for column, value in set(questions):
-            own = slice(*np.searchsorted(columns, [column, column + 1]))
-            is_near = np.abs(self.yes_codes[own, 1] - value) <= 3 if isinstance(value, int) else False
-            factors[own] = np.maximum(factors[own], np.where(is_near, NEAR_FAVOUR, COLUMN_FAVOUR))
-        self.favours = factors
+        columns, useful = self.columns[self.places], set(questions)
+        cuts = [(column, cut) for column, cut in useful if column < self.n_numbers and cut is not None]
+        near = np.array(cuts, np.int64).reshape(-1, 2) @ [CODES, 1]
+        is_near = np.isin(columns * CODES + self.yes_codes[:, 1], near[:, None] + np.arange(-3, 4))
+        is_useful = np.isin(columns, [column for column, _ in useful])
+        self.favours = np.where(is_near, NEAR_FAVOUR, np.where(is_useful, COLUMN_FAVOUR, 1.0))
 
     def round(self, proba: np.ndarray, turn: int) -> list[tuple[Question, ...]]:
         """Combinations of two or more columns, grown on what these probabilities get wrong."""
