@@ -75,31 +75,38 @@ def _fill(
     bases: np.ndarray,
 ) -> None:
     counts, pairs, table_starts, pair_of, starts = tally
-    size = starts[parent + 1] - starts[parent]
+    size, seen = starts[parent + 1] - starts[parent], np.empty(len(counts) + 1, np.int64)
+    totals, never, usually = np.empty(len(counts)), np.empty(len(counts)), np.empty(len(counts))
     for child in range(len(usual)):
         if child == parent:
             continue
         pair, width = pair_of[child], starts[child + 1] - starts[child]
         down, across = (width, 1) if pairs[pair, 0] == parent else (1, size)
+        smoothing, n, common = alpha[child], n_values[child], usual[child] - starts[child]
         for a in range(1, size):
-            first = a * starts[-1] + starts[child]
+            first, row = a * starts[-1] + starts[child], table_starts[pair] + a * down
             for k in range(len(counts)):
-                row, total = table_starts[pair] + a * down, 0.0
+                total = 0.0
                 for b in range(1, width):
-                    total += counts[k, row + b * across]
-                never = np.log(smoothed_share(0.0, total, alpha[child], n_values[child]))
-                for b in range(1, width):
-                    count = counts[k, row + b * across]
-                    if count > 0:
-                        lines[first + b, k] = np.log(
-                            smoothed_share(count, total, alpha[child], n_values[child])
-                        )
-                    elif is_value[starts[child] + b]:
-                        lines[first + b, k] = never
-                usually = lines[first + usual[child] - starts[child], k]
-                bases[starts[parent] + a, k] += usually
-                for b in range(width):
-                    lines[first + b, k] -= usually
+                    total += counts[k, np.uint64(row + b * across)]
+                totals[k], never[k] = total, np.log(smoothed_share(0.0, total, smoothing, n))
+                count = counts[k, row + common * across]
+                usually[k] = np.log(smoothed_share(count, total, smoothing, n)) if common > 0 else 0.0
+                bases[starts[parent] + a, k] += usually[k]
+            for b in range(width):
+                line, cell = np.uint64(first + b), np.uint64(row + b * across)
+                if not is_value[starts[child] + b]:
+                    for k in range(len(counts)):
+                        lines[line, k] = -usually[k]
+                elif b != common:
+                    n_seen = 0
+                    for k in range(len(counts)):  # Most counts are 0, and need no logarithm of their own.
+                        lines[line, k], seen[n_seen] = never[k] - usually[k], k
+                        n_seen += counts[k, cell] > 0
+                    for at in range(n_seen):
+                        k = seen[at]
+                        share = smoothed_share(counts[k, cell], totals[k], smoothing, n)
+                        lines[line, k] = np.log(share) - usually[k]
 
 
 @kernel
