@@ -82,6 +82,11 @@ def test_copied_rows_give_the_model_of_one_copy(noisy):
     assert_allclose(proba(np.vstack([X, X]), np.tile(y, 2), ask), proba(X, y, ask), atol=1e-6)
 
 
+def test_repeated_columns_give_the_model_of_one_of_each(noisy):
+    X, y, ask, _ = noisy
+    assert_allclose(proba(np.tile(X, 3), y, np.tile(ask, 3)), proba(X, y, ask), atol=1e-4)
+
+
 def test_whole_weights_stand_for_rows_where_such_rows_are_common():
     X = pd.DataFrame({"a": list("nnyy") * 2, "b": list("nyny") * 2})
     found = proba(X, [0, 1, 1, 0, 1, 0, 0, 1], X[:4], [900] * 4 + [100] * 4)

@@ -49,7 +49,8 @@ def weigh_plain_terms(weighing: Weighing, families: Mapping[str, Family]) -> Cho
         elif name not in strengths:
             clouds = weighing.add(family, [Term(name, place) for place in range(family.size)])
             everyone.append(weighing.strengths(clouds))
-    n_columns = sum(family.width for family in families.values() if isinstance(family, ColumnFamily))
+    blocks = {name: family for name, family in families.items() if isinstance(family, ColumnFamily)}
+    n_columns = sum(np.count_nonzero(weighing.shared[name] < family.width) for name, family in blocks.items())
     by_chance = np.sqrt(2 * np.log(max(n_columns, 2)))
     toll = by_chance / (1 + sum(np.count_nonzero(own > 1.5 * by_chance) for own in everyone))
     weighing.terms[1:] = [
