@@ -26,7 +26,7 @@ from tallybayes.training.executor import Threads
 
 R = TypeVar("R")
 
-SHARED_WORK = 150_000
+SHARED_WORK = 1_000_000
 """From this many scores, work is shared among threads."""
 MOST_ROWS, FEWEST_ROWS, MOST_SCORES = 50_000, 200, 500_000
 """Weights are fitted on as many rows as keep rows x classes within `MOST_SCORES`, between these bounds."""
