@@ -1,6 +1,7 @@
 """Each counting kernel beside a slow and obvious version."""
 
 import collections
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,7 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+from tallybayes.data.batch import Batch
 from tallybayes.data.memory import source_of
+from tallybayes.tallies import sample
 from tallybayes.tallies.coding import Bins, Discrete, spell_bin
 from tallybayes.tallies.moments import MomentCounter
 from tallybayes.tallies.pairs import PairCounter
@@ -98,3 +101,24 @@ def test_a_sample_is_bounded_and_even_on_sorted_rows():
     assert batch.n_rows == 2000
     assert_array_equal(batch.numeric[:, 0] // 150_000, batch.labels.codes)
     assert all(430 < n < 570 for n in collections.Counter(batch.labels.codes.tolist()).values())
+
+
+def test_a_sample_of_long_texts_is_bounded_in_bytes_whatever_the_order(monkeypatch):
+    monkeypatch.setattr(sample, "TEXT_BYTES", 100_000)
+    X = {
+        "note": [f"{n:050}" if n < 10_000 else "x" for n in range(20_000)],
+        "name": [f"n{n}" for n in range(20_000)],
+    }
+    whole = Batch.stack(
+        list(source_of(X, np.arange(20_000) // 10_000, kinds={"note": "text", "name": "category"}))
+    )
+    parts = [
+        Sample.of(10**6, 0, replace(whole[top : top + 4000], part=top)) for top in range(0, 20_000, 4000)
+    ]
+    forward, backward = (sum(own[1:], own[0]).batch() for own in (parts, parts[::-1]))
+    assert 99_900 < len(forward.text[0].used) <= 100_000
+    assert 0.45 < forward.labels.codes.mean() < 0.55
+    assert sorted(forward.text[0].tolist()) == sorted(backward.text[0].tolist())
+    names = [forward.category.levels[0][code] for code in forward.category.codes[:, 0]]
+    assert [X["note"][int(name[1:])] for name in names] == forward.text[0].tolist()
+    assert len(forward.category.levels[0]) < 2 * forward.n_rows

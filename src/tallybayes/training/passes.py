@@ -8,11 +8,11 @@ from tallybayes.data.source import Source
 from tallybayes.errors import DataError
 from tallybayes.models.model import NOTHING_TO_LEARN
 from tallybayes.tallies.moments import MomentCounter
-from tallybayes.tallies.sample import Sample
+from tallybayes.tallies.sample import FEWEST_ROWS, Sample
 from tallybayes.tallies.tally import Layout, Tally
 from tallybayes.training.executor import Executor, Threads, add_up
 
-SAMPLE_ROWS, SAMPLE_CELLS, FEWEST_SAMPLE_ROWS = 200_000, 20_000_000, 1_000
+SAMPLE_ROWS, SAMPLE_CELLS = 200_000, 20_000_000
 REMEMBERED_BYTES = 128 << 20
 
 
@@ -42,7 +42,7 @@ def sample_limit(schema: Schema) -> int:
     """How many rows are sampled to learn bins, structure or a calibration."""
     cells = schema.width("numeric") + schema.width("category") + 200 * schema.width("text")
     cells += min(schema.width("count") + schema.width("binary"), 1000)
-    return max(FEWEST_SAMPLE_ROWS, min(SAMPLE_ROWS, SAMPLE_CELLS // max(cells, 1)))
+    return max(FEWEST_ROWS, min(SAMPLE_ROWS, SAMPLE_CELLS // max(cells, 1)))
 
 
 def read_once(source: Source, executor: Executor) -> Source:

@@ -9,13 +9,13 @@ from tallybayes.data.source import Source
 from tallybayes.models.default.spec import TallySpec
 from tallybayes.models.model import Model
 from tallybayes.models.terms import row_slices
-from tallybayes.tallies.sample import Sample
+from tallybayes.tallies.sample import FEWEST_ROWS, Sample
 from tallybayes.tallies.tally import Layout, Tally
 from tallybayes.training.default.blas import one_blas_thread
 from tallybayes.training.default.layout import SPARSE_NUMBERS, is_wide_and_sparse
 from tallybayes.training.default.learning import adjusted, learn
 from tallybayes.training.executor import Executor, add_up
-from tallybayes.training.passes import FEWEST_SAMPLE_ROWS, SAMPLE_CELLS, draw_sample, read_once, sample_limit
+from tallybayes.training.passes import SAMPLE_CELLS, draw_sample, read_once, sample_limit
 
 SAMPLE_POINTS, SAMPLE_TEXT_BYTES = 10_000_000, 20_000_000
 
@@ -57,7 +57,7 @@ def _sample_rows(schema: Schema) -> int:
 def _thinned(sample: Sample) -> Batch:
     """The sampled rows, or fewer if their texts are long. Their memo is their own, so it ends with this fit."""
     size = sum(len(texts.used) for piece in sample.pieces for texts in piece.text)
-    limit = max(FEWEST_SAMPLE_ROWS, len(sample.keys) * SAMPLE_TEXT_BYTES // max(size, 1))
+    limit = max(FEWEST_ROWS, len(sample.keys) * SAMPLE_TEXT_BYTES // max(size, 1))
     return replace(replace(sample, limit=min(sample.limit, limit)).batch())
 
 
