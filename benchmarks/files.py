@@ -1,6 +1,6 @@
 """Training and predicting from large files, whole process against whole process.
 
-    python benchmarks/files.py [--megabytes 1000] [--folder DIR] [--repeats 1]
+    python benchmarks/files.py [--megabytes 1000] [--folder DIR] [--repeats 3]
 
 Writes a numeric CSV of that size (sorted by label), one a tenth as large, and the same rows as Parquet. Then
 it runs the command line, and a pandas + scikit-learn script that does the same job.
@@ -86,7 +86,8 @@ def run(script, *arguments):
 
 def measure(folder, megabytes, repeats):
     def best(*command):
-        return min(run(*command) for _ in range(repeats))
+        first = run(*command)
+        return min([first, *(run(*command) for _ in range(repeats - 1) if first.seconds < 30)])
 
     small, large = folder / "small.csv", folder / "large.csv"
     model, pickled, output = folder / "model.tally", folder / "model.pickle", folder / "predicted.csv"
@@ -119,13 +120,20 @@ def measure(folder, megabytes, repeats):
             f"{ours.megabytes / tenth.megabytes:.2f}x the memory |",
             flush=True,
         )
+    tenth, ours = (best(OURS, "train", path, "-o", model) for path in (small, large))
+    growth = (
+        f"{ours.seconds / tenth.seconds:.1f}x the time, {ours.megabytes / tenth.megabytes:.2f}x the memory"
+    )
+    print(f"| train the default model, CSV | {ours.seconds:.1f} s, {ours.megabytes:,.0f} MB | | | {growth} |")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--megabytes", type=float, default=1000, help="the size of the large CSV")
     parser.add_argument("--folder", help="where the files are written for the length of the run")
-    parser.add_argument("--repeats", type=int, default=1, help="runs of each command; the fastest counts")
+    parser.add_argument(
+        "--repeats", type=int, default=3, help="runs of each command under 30 s; the fastest counts"
+    )
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(dir=options.folder) as folder:
         measure(Path(folder), options.megabytes, options.repeats)

@@ -1,5 +1,7 @@
 """The list of commands, and the way in which they end when something is wrong."""
 
+import atexit
+import gc
 import io
 import signal
 import sys
@@ -71,6 +73,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
             stream.reconfigure(errors="backslashreplace")
     if arguments is None and threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a half-written file is removed.
+        # Numba's imports make many objects and no garbage. Searching them is a seventh of a short command.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="tallybayes")
     except TallyError as error:
