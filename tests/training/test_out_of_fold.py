@@ -9,8 +9,12 @@ from sklearn.model_selection import GroupKFold, LeaveOneOut, RepeatedStratifiedK
 
 import tallybayes as tb
 from tallybayes.data import arrays
+from tallybayes.data.memory import source_of
 from tallybayes.estimators.loading import ESTIMATORS
+from tallybayes.studies.evaluation import evaluate, plan_folds
 from tallybayes.training import out_of_fold
+from tallybayes.training.executor import Threads
+from tallybayes.training.folds import Census
 
 
 def refitted(model, X, y, splits, weights=None):
@@ -146,3 +150,10 @@ def test_refits_on_several_threads_change_nothing(kind, mixed):
     X, y = mixed(1200)
     alone, shared = (tb.cross_validate(kind(kinds=mixed.kinds, n_jobs=n), X, y, 4).proba for n in (1, 3))
     assert_array_equal(alone, shared)
+
+
+def test_a_lone_batch_reports_its_progress_by_folds():
+    source, told = source_of(np.arange(30.0)[:, None], np.arange(30) % 2), []
+    threads = Threads(1, lambda *counts: told.append(counts))
+    evaluate(tb.AODE().spec(), source, plan_folds(Census.of(source, threads), 3), threads)
+    assert told == [(1, 3), (2, 3), (3, 3)]

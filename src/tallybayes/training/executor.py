@@ -20,7 +20,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 Progress = Callable[[int, int], None]
-"""Is told how many of a pass's batches are done, and how many there are."""
+"""Is told how many of a pass's batches, or of the folds, are done, and how many there are."""
 
 HEAVY = 1 << 24
 """Results with more numbers than this are made one at a time."""
@@ -65,7 +65,7 @@ class Threads(Executor):
         """`job(batch)` for every batch, in order. Only a few batches are held at a time."""
         places = range(len(source.parts))
         for done, result in enumerate(self._results(lambda place: job(source.read(place)), places), 1):
-            if self.progress is not None:
+            if self.progress is not None and len(places) > 1:
                 self.progress(done, len(places))
             yield result
 

@@ -105,6 +105,8 @@ class OutOfFold:
             models = threads.each(lambda fold: self._refit(fold, threads).ready(), some)
             if is_shared:
                 at_once = min(max(1, HELD_COUNTS // (4 * models[0].tally.n_counts + 1)), threads.n_jobs)
+            if self.threads.progress is not None and len(self.source.parts) == 1:
+                self.threads.progress(some.stop, self.folds.n_folds)
             yield dict(zip(some, models, strict=True))
             del models
 
