@@ -16,7 +16,9 @@ def test_two_classes_match_scikit_learn_before_and_after_calibration():
         ]
         assert own.roc_auc == pytest.approx(metrics.roc_auc_score(pima.y, proba))
         assert own.average_precision == pytest.approx(metrics.average_precision_score(pima.y, proba))
-        np.testing.assert_allclose([own.observed, own.stated], calibration_curve(pima.y, proba, n_bins=10))
+        np.testing.assert_allclose(
+            [own.observed, own.stated], calibration_curve(pima.y, proba, n_bins=10, strategy="uniform")
+        )
         false_rate, true_rate, _ = metrics.roc_curve(pima.y, proba, drop_intermediate=False)
         np.testing.assert_allclose(own.true_positive_rate, np.interp(curves.grid, false_rate, true_rate))
         assert own.precision.mean() == pytest.approx(own.average_precision, abs=0.005)

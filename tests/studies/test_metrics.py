@@ -33,7 +33,9 @@ def test_metrics_are_scikit_learns(n_classes):
     assert {name: result.metrics[name] for name in expected} == pytest.approx(expected)
     assert_array_equal(result.confusion, metrics.confusion_matrix(y, predicted))
     per_class = [[own[name] for own in result.per_class] for name in ("precision", "recall", "f1", "rows")]
-    assert_allclose(per_class, metrics.precision_recall_fscore_support(y, predicted, zero_division=0))
+    assert_allclose(
+        per_class, metrics.precision_recall_fscore_support(y, predicted, average=None, zero_division=0)
+    )
 
 
 def test_repeats_pool_the_folds_of_successive_seeds():
