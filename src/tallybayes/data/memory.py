@@ -31,8 +31,6 @@ def source_of(
     Given a `schema`, nothing is inferred. `default_kind` gives every column that kind.
     """
     source = _rows(X, kinds, schema, default_kind)
-    if len(source.parts) > 1:
-        source = replace(source, in_memory=True)
     if y is None:
         return source
     labels, n_rows = label_array(y), source.n_rows or 0
@@ -41,7 +39,7 @@ def source_of(
             f"X and y have inconsistent numbers of samples: {n_rows} rows and {len(labels)} labels."
         )
     label = partial(_labelled, labels, None if weights is None else weight_array(weights, n_rows))
-    return replace(source.changed(label), n_rows=n_rows, in_memory=True)
+    return replace(source.changed(label), n_rows=n_rows)
 
 
 def is_sparse(X: Any) -> bool:

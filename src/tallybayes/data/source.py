@@ -24,8 +24,6 @@ class Source:
     """None where only reading everything would tell."""
     notes: tuple[str, ...] = field(default=())
     """What the reader did that the user should be told, such as skipping a title row."""
-    in_memory: bool = False
-    """The rows come from an array or a frame, so every batch knows its `first_row`."""
 
     def read(self, part: int) -> Batch:
         """The batch at one place."""
@@ -37,7 +35,7 @@ class Source:
     def changed(self, change: Callable[[Batch], Batch]) -> Source:
         """These batches, each passed through a function, such as one that keeps some of the rows."""
         parts = [partial(_changed, part, place, change) for place, part in enumerate(self.parts)]
-        return replace(self, parts=parts, n_rows=None, in_memory=False)
+        return replace(self, parts=parts, n_rows=None)
 
     def remembering(self, n_bytes: int) -> Source:
         """These batches, read only once for as long as they fit in that much memory. For threads alone."""

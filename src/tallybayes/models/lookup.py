@@ -118,9 +118,7 @@ class Lookup(Terms):
         return [spelled[place] for place in each.tolist()]
 
     def _spell_value(self, column: int, value: str | int) -> str:
-        if self.schema.is_time(self.column_names[column]):
-            return self.coding.spell(column, value, True)
-        return self.coding.spell(column, value)
+        return self.coding.spell(column, value, self.schema.is_time(self.column_names[column]))
 
     def add_to(self, batch: Batch, scores: np.ndarray) -> None:
         coded = self.coding.code(batch)

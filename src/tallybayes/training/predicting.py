@@ -9,7 +9,7 @@ from tallybayes.data.source import Source
 from tallybayes.models.model import Model
 from tallybayes.training.executor import Threads
 
-Answer = Literal["proba", "log_proba", "joint", "scores", "best"]
+Answer = Literal["proba", "log_proba", "joint", "best"]
 """A method of `Scorer`."""
 
 SHARED_WORK = 1 << 21
@@ -19,12 +19,11 @@ SCORE_CELLS = 1 << 20
 
 
 def predict(model: Model, source: Source, threads: Threads, answer: Answer = "proba") -> np.ndarray:
-    """One answer for each row, in order."""
+    """One answer for each row of an array or a frame, whose batches know their `first_row`."""
     if len(source.parts) == 1:
         return predict_batch(model, source.read(0), answer, threads)
     model.ready()
-    if source.n_rows is None or not source.in_memory:
-        return np.concatenate(list(threads.map(source, lambda batch: predict_batch(model, batch, answer))))
+    assert source.n_rows is not None
     out = _room(model, source.n_rows, answer)
     for _ in threads.map(source, lambda batch: _fill(model, batch, answer, out[batch.first_row :])):
         pass
