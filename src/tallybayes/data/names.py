@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from tallybayes.data import overview
 from tallybayes.data.cells.fault import quoted
 from tallybayes.data.cells.spellings import canonical
 from tallybayes.data.limits import MAX_COLUMNS
@@ -102,8 +103,7 @@ def by_place(given: Mapping[Any, T], names: Sequence[str], option: str, *, first
 
 def listed(names: Sequence[object], most: int = 8) -> str:
     """The first few names, for a message."""
-    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(map(quoted, names[:most])) + rest
+    return overview.listed(names, most, quoted)
 
 
 def _hint(name: str, names: Sequence[str]) -> str:

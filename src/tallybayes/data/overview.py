@@ -1,14 +1,16 @@
 """A schema in words, to tell the user how the data was understood."""
 
+from collections.abc import Callable, Sequence
+
 from tallybayes.data.schema import Schema
 
 LISTED = 12
 """How many names a list spells out."""
 
 
-def listed(names: list[str], most: int = LISTED) -> str:
+def listed(names: Sequence[object], most: int = LISTED, spell: Callable[[object], str] = str) -> str:
     """Some names, and how many more there are."""
-    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
+    return ", ".join(map(spell, names[:most])) + f" and {len(names) - most:,} more" * (len(names) > most)
 
 
 def columns_by_kind(schema: Schema) -> dict[str, list[str]]:

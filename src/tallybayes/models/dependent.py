@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tallybayes.data.overview import listed
 from tallybayes.errors import OptionError
 from tallybayes.models.classical import ClassicalSpec, counter_of
 from tallybayes.models.terms import Terms
@@ -60,8 +61,9 @@ class DependentSpec(ClassicalSpec):
         uncut = [name for j, name in enumerate(names) if j not in used]
         if not uncut or self.keep is not None:
             return []
-        listed = ", ".join(uncut[:5]) + f" and {len(uncut) - 5:,} more" * (len(uncut) > 5)
-        return [f"No cut tells the classes apart in {listed}, so {self.title} gets nothing from there."]
+        return [
+            f"No cut tells the classes apart in {listed(uncut, 5)}, so {self.title} gets nothing from there."
+        ]
 
 
 def candidates_of(model: Model) -> tuple[np.ndarray, int]:

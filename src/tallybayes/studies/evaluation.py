@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from tallybayes.data.batch import Batch
+from tallybayes.data.overview import listed
 from tallybayes.data.schema import Label
 from tallybayes.data.source import Source
 from tallybayes.display import html_of
@@ -158,9 +159,8 @@ def blank_evaluation(rounds: Sequence[Folds], most_cells: float = np.inf) -> Eva
     needed = first.n_folds if isinstance(first, KFold) else 2
     rare = [f"{label} ({n})" for label, n in zip(census.classes, census.counts, strict=True) if n < needed]
     if rare:
-        listed = ", ".join(rare[:10]) + f" and {len(rare) - 10:,} more" * (len(rare) > 10)
         reach = f"reach all {needed} folds" if isinstance(first, KFold) else "be both learned and tested"
-        result.notes.append(f"Classes with too few rows to {reach}: {listed}.")
+        result.notes.append(f"Classes with too few rows to {reach}: {listed(rare, 10)}.")
     if unlabelled := census.n_rows - int(census.counts.sum()):
         result.notes.append(f"Rows without a label were neither learned nor tested: {unlabelled:,}.")
     if len(census.classes) == 1:

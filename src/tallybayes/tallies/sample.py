@@ -48,19 +48,21 @@ class Sample:
         both = Sample(
             a.pieces + b.pieces, np.concatenate([a.keys, b.keys]), a.limit, a.n_seen + b.n_seen, ceiling
         )
-        is_large = len(both.keys) > 2 * both.limit or both._text_bytes() > 2 * TEXT_BYTES
+        is_large = len(both.keys) > 2 * both.limit or both.text_bytes > 2 * TEXT_BYTES
         return both._trimmed() if is_large else both
 
     def batch(self) -> Batch:
         """The sampled rows."""
         return Batch.stack(self._trimmed().pieces)
 
-    def _text_bytes(self) -> int:
+    @property
+    def text_bytes(self) -> int:
+        """The size of the texts that are held."""
         return sum(len(texts.used) for piece in self.pieces for texts in piece.text)
 
     def _trimmed(self) -> Sample:
         n_rows = self.limit
-        if self._text_bytes() > TEXT_BYTES:
+        if self.text_bytes > TEXT_BYTES:
             sizes = np.concatenate(
                 [sum(np.diff(texts.offsets) for texts in piece.text) for piece in self.pieces]
             )

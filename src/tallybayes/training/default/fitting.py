@@ -56,8 +56,7 @@ def _sample_rows(schema: Schema) -> int:
 
 def _thinned(sample: Sample) -> Batch:
     """The sampled rows, or fewer if their texts are long. Their memo is their own, so it ends with this fit."""
-    size = sum(len(texts.used) for piece in sample.pieces for texts in piece.text)
-    limit = max(FEWEST_ROWS, len(sample.keys) * SAMPLE_TEXT_BYTES // max(size, 1))
+    limit = max(FEWEST_ROWS, len(sample.keys) * SAMPLE_TEXT_BYTES // max(sample.text_bytes, 1))
     return replace(replace(sample, limit=min(sample.limit, limit)).batch())
 
 
