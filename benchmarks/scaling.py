@@ -13,7 +13,7 @@ import pandas as pd
 from measuring import print_header, print_row, print_setting, seconds, spelled
 from speed import gaussian, texts
 
-from tallybayes.data.files import open_data
+from tallybayes.data.read.files import open_data
 from tallybayes.models.catalogue import MODELS
 from tallybayes.training.executor import Threads
 from tallybayes.training.fitting import fit

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from measuring import print_header, print_row, print_setting, ratio, seconds, spelled
 
-from tallybayes.data.files import input_files
+from tallybayes.data.read.files import input_files
 
 THEIR_TRAIN = """
 import pickle, pandas as pd

@@ -10,7 +10,7 @@ import tallybayes as tb
 from tallybayes.report.drawing import compose
 from tallybayes.report.sections import sections_of
 from tallybayes.report.views.reasons import waterfall_panel
-from tallybayes.studies.reasons import waterfall
+from tallybayes.studies.explanation.reasons import waterfall
 
 TARGET = Path(__file__).parents[1] / "docs/images/overview.png"
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 import tallybayes as tb
-from tallybayes.models.file import FORMAT
+from tallybayes.storage.file import FORMAT
 
 KINDS = {"apples": "count", "pears": "count", "washed": "binary", "note": "text", "picked": "date"}
 MIXED = {

@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 import tallybayes as tb
 from tallybayes.estimators.loading import ESTIMATORS
-from tallybayes.models.file import FORMAT
+from tallybayes.storage.file import FORMAT
 
 SAVED = Path(__file__).parent / "saved"
 

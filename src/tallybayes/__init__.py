@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tallybayes.data.dataset import read_data as read_data
+    from tallybayes.data.read.dataset import read_data as read_data
     from tallybayes.errors import DataError as DataError
     from tallybayes.errors import ModelError as ModelError
     from tallybayes.errors import OptionError as OptionError
@@ -42,7 +42,7 @@ _HOMES = {
     "CategoricalNB": "estimators.single_kind",
     "cross_validate": "estimators.validation",
     "load": "estimators.loading",
-    "read_data": "data.dataset",
+    "read_data": "data.read.dataset",
     "Study": "report.study",
     "compare": "report.study",
     "figure": "report.sections",

@@ -5,8 +5,8 @@ import pytest
 
 from tallybayes.data.batch import Batch
 from tallybayes.data.blocks import dense
-from tallybayes.data.files import open_data
-from tallybayes.data.options import ReadOptions
+from tallybayes.data.read.files import open_data
+from tallybayes.data.read.options import ReadOptions
 from tallybayes.data.source import Source
 from tallybayes.errors import TallyError
 

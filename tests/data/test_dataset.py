@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import tallybayes as tb
-from tallybayes.data import dataset
-from tallybayes.data.memory import source_of
+from tallybayes.data.read import dataset
+from tallybayes.data.read.memory import source_of
 
 TEXT = (
     "id;price;zip;region;day;note;ripe\n"

@@ -5,7 +5,7 @@ import sys
 import pandas as pd
 import pytest
 
-from tallybayes.data.files import input_files, official_test, open_data
+from tallybayes.data.read.files import input_files, official_test, open_data
 
 
 @pytest.fixture
@@ -64,8 +64,8 @@ def test_most_data_has_no_official_split(folder):
 
 def test_reading_and_writing_import_no_heavy_library(folder):
     script = (
-        "import sys; from tallybayes.data.files import open_data\n"
-        "from tallybayes.data.output import write_tables\n"
+        "import sys; from tallybayes.data.read.files import open_data\n"
+        "from tallybayes.data.write.output import write_tables\n"
         "for path in ('example:watermelon', sys.argv[1] + '/part11.parquet'):\n"
         "    for name in ('out.csv', 'out.parquet', 'out.xlsx', 'out.jsonl'):\n"
         "        write_tables((batch.cells for batch in open_data(path, keep_cells=True)), name)\n"

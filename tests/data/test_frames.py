@@ -6,7 +6,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from tallybayes.data.frames import frame_source
+from tallybayes.data.read.frames import frame_source
 from tallybayes.errors import DataError
 
 COLUMNS = {"size": [1.5, None, 3.0], "box": ["s", "l", None]}

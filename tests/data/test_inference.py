@@ -2,7 +2,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tallybayes.data import sampling
+from tallybayes.data.infer import sampling
 from tallybayes.errors import DataError, OptionError, TallyError
 
 ONE_TO_20 = list(map(str, range(1, 21)))

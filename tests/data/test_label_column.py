@@ -1,6 +1,6 @@
 import pytest
 
-from tallybayes.data import label_column
+from tallybayes.data.infer import label_column
 
 
 def labelled(*labels, name="y"):

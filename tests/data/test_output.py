@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tallybayes.data.files import open_data
-from tallybayes.data.output import check_output, with_columns, write_tables
-from tallybayes.data.writers import typed
+from tallybayes.data.read.files import open_data
+from tallybayes.data.write import typed
+from tallybayes.data.write.output import check_output, with_columns, write_tables
 from tallybayes.errors import DataError, OptionError
 
 TABLE = pa.table(

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from tallybayes.data.files import open_data
+from tallybayes.data.read.files import open_data
 from tallybayes.data.schema import Column
 
 TRAINING = "id,Size,box,ripe\n1,1.5,s,yes\n2,2.5,l,no\n3,3.5,s,no\n"

@@ -19,7 +19,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import tallybayes as tb
-from tallybayes.data import arrays
+from tallybayes.data.read import arrays
 from tallybayes.estimators.loading import ESTIMATORS
 from tallybayes.training.executor import Threads
 

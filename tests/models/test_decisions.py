@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import tallybayes as tb
-from tallybayes.models.decisions import decide
+from tallybayes.scoring.decisions import decide
 
 PROBA = np.array([[0.9, 0.1], [0.7, 0.3], [0.4, 0.6]])
 

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 import tallybayes as tb
 from tallybayes.estimators.loading import ESTIMATORS
-from tallybayes.models import file
+from tallybayes.storage import file
 
 
 @pytest.fixture(scope="module")

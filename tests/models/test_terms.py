@@ -12,7 +12,7 @@ from sklearn.feature_selection import mutual_info_classif
 
 import tallybayes as tb
 from tallybayes.models.relevance import chi_square
-from tallybayes.models.scorer import log_softmax, softmax
+from tallybayes.scoring.scorer import log_softmax, softmax
 
 SEEDS = st.integers(0, 2**32 - 1)
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import tallybayes as tb
-from tallybayes.data.memory import source_of
+from tallybayes.data.read.memory import source_of
 from tallybayes.studies.rows import FEWEST_ROWS, draw_rows
 from tallybayes.training.executor import Threads
 

@@ -3,7 +3,7 @@ import pytest
 from sklearn.base import clone
 
 import tallybayes as tb
-from tallybayes.studies.metrics import score
+from tallybayes.studies.performance.metrics import score
 
 FIGURES = ("accuracy", "log_loss", "calibration_error")
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tallybayes.data.batch import Batch
-from tallybayes.data.memory import source_of
+from tallybayes.data.read.memory import source_of
 from tallybayes.tallies import sample
 from tallybayes.tallies.coding import Bins, Discrete, spell_bin
 from tallybayes.tallies.moments import MomentCounter

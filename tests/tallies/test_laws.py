@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import tallybayes as tb
-from tallybayes.data.memory import source_of
-from tallybayes.models.records import to_plain
+from tallybayes.data.read.memory import source_of
+from tallybayes.storage.records import to_plain
 from tallybayes.tallies.moments import Moments
 from tallybayes.tallies.tally import Tally
 

@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 import tallybayes as tb
-from tallybayes.models.calibration import Platt, Temperature
+from tallybayes.scoring.calibration import Platt, Temperature
 from tallybayes.training.calibrating import fit_isotonic, fit_platt, fit_temperature
 
 

@@ -8,10 +8,10 @@ from sklearn.base import clone
 from sklearn.model_selection import GroupKFold, LeaveOneOut, RepeatedStratifiedKFold, TimeSeriesSplit
 
 import tallybayes as tb
-from tallybayes.data import arrays
-from tallybayes.data.memory import source_of
+from tallybayes.data.read import arrays
+from tallybayes.data.read.memory import source_of
 from tallybayes.estimators.loading import ESTIMATORS
-from tallybayes.studies.evaluation import evaluate, plan_folds
+from tallybayes.studies.performance.evaluation import evaluate, plan_folds
 from tallybayes.training import out_of_fold
 from tallybayes.training.executor import Threads
 from tallybayes.training.folds import Census

@@ -33,11 +33,11 @@ def compare(
 ) -> None:
     """Measure several models on identical folds. Each DATA is a data set of its own."""
     from tallybayes.cli.running import working
-    from tallybayes.data.files import input_files, open_data
+    from tallybayes.data.read.files import input_files, open_data
     from tallybayes.report.documents import comparison_document
     from tallybayes.report.language import speaking
     from tallybayes.report.sections import sections_of
-    from tallybayes.studies.comparison import PEERS, compare_models, usual_models
+    from tallybayes.studies.performance.comparison import PEERS, compare_models, usual_models
 
     named = [text.lower() if text.lower() in PEERS else _spec(text) for text in model or ()]
     options, announce = reading.options(), progress()
@@ -60,7 +60,7 @@ def compare(
 def _spec(text: str) -> "Spec":
     """`nb:alpha=0.1,ngrams=2` means what `--model nb --alpha 0.1 --ngrams 2` means elsewhere."""
     from tallybayes.models.catalogue import MODELS
-    from tallybayes.studies.comparison import PEERS
+    from tallybayes.studies.performance.comparison import PEERS
 
     name, _, options = text.partition(":")
     if name.lower() not in MODELS:

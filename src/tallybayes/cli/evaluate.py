@@ -10,7 +10,7 @@ from tallybayes.cli.terminal import notice, print_json, print_table, say
 from tallybayes.errors import OptionError
 
 if TYPE_CHECKING:
-    from tallybayes.studies.evaluation import Evaluation
+    from tallybayes.studies.performance.evaluation import Evaluation
 
 KEPT_PROBABILITIES = 4_000_000
 """ROC AUC needs the rows themselves. Beyond this many probabilities it is taken from a sample."""
@@ -33,9 +33,9 @@ def evaluate(
     from dataclasses import replace
 
     from tallybayes.cli.running import tell_what_was_read, working
-    from tallybayes.data.files import official_test, open_data
+    from tallybayes.data.read.files import official_test, open_data
     from tallybayes.models.summary import changed_options
-    from tallybayes.studies import evaluation
+    from tallybayes.studies.performance import evaluation
     from tallybayes.training.fitting import fit
     from tallybayes.training.folds import Census
     from tallybayes.training.passes import read_once

@@ -10,8 +10,8 @@ from tallybayes.cli.terminal import counted, print_json, print_table, say
 from tallybayes.errors import OptionError
 
 if TYPE_CHECKING:
-    from tallybayes.models.explanation import WorkedRow
-    from tallybayes.models.terms import Step
+    from tallybayes.scoring.explanation import WorkedRow
+    from tallybayes.scoring.terms import Step
 
 
 def explain(
@@ -23,9 +23,9 @@ def explain(
 ) -> None:
     """Print the arithmetic behind one row's prediction, to check on paper."""
     from tallybayes.cli.running import tell_what_was_read, working
-    from tallybayes.data.files import open_data
-    from tallybayes.models.explanation import Explanation
-    from tallybayes.models.file import load_model
+    from tallybayes.data.read.files import open_data
+    from tallybayes.scoring.explanation import Explanation
+    from tallybayes.storage.file import load_model
 
     model, before = load_model(model_file), 0
     with working("Reading", None) as threads:

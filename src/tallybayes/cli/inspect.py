@@ -19,12 +19,12 @@ def inspect(
 ) -> None:
     """See whether data is fit for the model: its columns, classes, correlations and warnings."""
     from tallybayes.cli.running import working
-    from tallybayes.data.files import input_files, open_data
+    from tallybayes.data.read.files import input_files, open_data
     from tallybayes.report.documents import inspection_document
     from tallybayes.report.language import speaking
     from tallybayes.report.sections import sections_of
-    from tallybayes.studies.columns import Columns
-    from tallybayes.studies.inspection import inspect_columns
+    from tallybayes.studies.data.columns import Columns
+    from tallybayes.studies.data.inspection import inspect_columns
 
     options = reading.options(continuous=True)
     publishing.check(input_files(data, options))

@@ -15,11 +15,11 @@ def merge(
     """Add up models that were trained on different rows."""
     from tallybayes.cli import saving
     from tallybayes.cli.running import working
-    from tallybayes.models.file import load_model
-    from tallybayes.training import living
+    from tallybayes.storage.file import load_model
+    from tallybayes.training import incremental
 
     if len({path.resolve() for path in model_files}) < max(len(model_files), 2):
         raise OptionError("Name two or more models, each once.")
     saving.check_destination(output)
     with saving.locked(output), working("Merging", None):
-        saving.save(living.merge([load_model(path) for path in model_files]), output)
+        saving.save(incremental.merge([load_model(path) for path in model_files]), output)

@@ -12,7 +12,7 @@ from typer import Argument, Option
 from tallybayes.errors import OptionError
 
 if TYPE_CHECKING:
-    from tallybayes.data.options import ReadOptions
+    from tallybayes.data.read.options import ReadOptions
 
 Data = Annotated[
     list[str], Argument(metavar="DATA", help="Files, a folder, a pattern, - for stdin, or example:NAME.")
@@ -47,7 +47,7 @@ class Format:
 
     def options(self, **more: Any) -> "ReadOptions":
         """The flags as the readers take them."""
-        from tallybayes.data.options import ReadOptions
+        from tallybayes.data.read.options import ReadOptions
 
         markers: dict[str, list[str]] = {}
         for name, marker in pairs(self.missing, "--missing", "Glucose=0"):

@@ -44,10 +44,10 @@ def predict(
     import numpy as np
 
     from tallybayes.cli.running import tell_what_was_read, working
-    from tallybayes.data.files import input_files, open_data
-    from tallybayes.data.output import check_output, with_columns, write_tables
-    from tallybayes.models.decisions import decide
-    from tallybayes.models.file import load_model
+    from tallybayes.data.read.files import input_files, open_data
+    from tallybayes.data.write.output import check_output, with_columns, write_tables
+    from tallybayes.scoring.decisions import decide
+    from tallybayes.storage.file import load_model
 
     options = reading.options()
     inputs = [model_file, *input_files(data, options)]
@@ -69,8 +69,8 @@ def predict(
 
 def _columns(model: "Model", batch: "Batch", rule: dict[str, Any], n_reasons: int) -> dict[str, Any]:
     from tallybayes.data import arrow
-    from tallybayes.models.decisions import decide
-    from tallybayes.models.explanation import Explanation
+    from tallybayes.scoring.decisions import decide
+    from tallybayes.scoring.explanation import Explanation
     from tallybayes.training.predicting import predict_batch
 
     proba = predict_batch(model, batch)

@@ -7,10 +7,10 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from tallybayes.cli.terminal import counted, notice
-from tallybayes.data.output import refuse_input
+from tallybayes.data.write.output import refuse_input
 from tallybayes.errors import ModelError, OptionError
-from tallybayes.models.file import load_model, save_model
 from tallybayes.models.model import Model
+from tallybayes.storage.file import load_model, save_model
 
 
 def check_destination(path: Path, inputs: Iterable[Path] = ()) -> None:

@@ -18,8 +18,8 @@ def show(
     """Print everything that a model has learned."""
     from tallybayes.cli.running import working
     from tallybayes.data.overview import columns_by_kind, listed, omissions
-    from tallybayes.models.file import load_model
     from tallybayes.models.summary import changed_options, summarise
+    from tallybayes.storage.file import load_model
 
     model = load_model(model_file)
     with working("Reading", None):

@@ -30,8 +30,8 @@ def split(
     from tallybayes.cli.running import tell_what_was_read, working
     from tallybayes.data import arrow
     from tallybayes.data.batch import Batch
-    from tallybayes.data.files import input_files, open_data
-    from tallybayes.data.output import refuse_input, with_numbers, write_tables
+    from tallybayes.data.read.files import input_files, open_data
+    from tallybayes.data.write.output import refuse_input, with_numbers, write_tables
     from tallybayes.training.folds import Census, Holdout
 
     options, paths = reading.options(), {False: output / "train.csv", True: output / "test.csv"}
@@ -82,10 +82,10 @@ def _first_line(path: Path) -> bytes:
 
 def _tell_what_csv_loses(schema: "Schema", path: Path) -> None:
     """CSV records neither the target nor the kinds, so say where they will be taken otherwise."""
-    from tallybayes.data.files import open_data
-    from tallybayes.data.names import single_columns
-    from tallybayes.data.options import ReadOptions
     from tallybayes.data.overview import listed
+    from tallybayes.data.read.files import open_data
+    from tallybayes.data.read.names import single_columns
+    from tallybayes.data.read.options import ReadOptions
 
     assert schema.target is not None
     try:

@@ -84,7 +84,7 @@ class Publishing:
 
     def check(self, inputs: Sequence[Path]) -> None:
         """Refuse what could not be written, before any work is done."""
-        from tallybayes.data.output import refuse_input
+        from tallybayes.data.write.output import refuse_input
         from tallybayes.report.language import check_language
 
         check_language(self.lang)

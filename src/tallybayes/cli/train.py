@@ -28,11 +28,11 @@ def train(
 
     from tallybayes.cli import saving
     from tallybayes.cli.running import tell_what_was_read, working
-    from tallybayes.data.files import input_files, open_data
-    from tallybayes.models.file import load_model
+    from tallybayes.data.read.files import input_files, open_data
+    from tallybayes.storage.file import load_model
     from tallybayes.training.cluster import connected
     from tallybayes.training.fitting import fit
-    from tallybayes.training.living import fit_like
+    from tallybayes.training.incremental import fit_like
 
     if like is not None and (modelling.model or modelling.given() or reading.kind):
         raise OptionError(

@@ -31,10 +31,9 @@ def change_model(
     from tallybayes.cli.running import tell_what_was_read, working
     from tallybayes.data.batch import Batch
     from tallybayes.data.cells.spellings import canonical
-    from tallybayes.data.files import input_files, open_data
     from tallybayes.data.overview import listed
-    from tallybayes.models.file import load_model
-    from tallybayes.training import living
+    from tallybayes.data.read.files import input_files, open_data
+    from tallybayes.storage.file import load_model
 
     options = reading.options()
     if output is not None:
@@ -52,7 +51,7 @@ def change_model(
             return replace(batch, labels=replace(batch.labels, classes=classes))
 
         source = open_data(data, options, schema=before.schema)
-        after = getattr(living, change)(before, source.changed(measured), threads)
+        after = getattr(incremental, change)(before, source.changed(measured), threads)
         n_rows, unlabelled = map(sum, zip(*sizes.values(), strict=True))
         tell_what_was_read(source, n_rows)
         if unlabelled:

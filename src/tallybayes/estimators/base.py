@@ -13,20 +13,20 @@ from sklearn.exceptions import DataConversionWarning, NotFittedError
 from sklearn.utils import Tags, estimator_html_repr
 
 from tallybayes.data.batch import Batch
-from tallybayes.data.memory import is_dask, source_of
 from tallybayes.data.overview import omissions
+from tallybayes.data.read.memory import is_dask, source_of
+from tallybayes.data.read.targets import target_column
 from tallybayes.data.schema import Schema
 from tallybayes.data.source import Source
-from tallybayes.data.targets import target_column
 from tallybayes.display import html_of
 from tallybayes.errors import DataError, OptionError, TallyWarning
-from tallybayes.models import decisions
-from tallybayes.models.explanation import Explanation
-from tallybayes.models.file import save_model
 from tallybayes.models.model import Model
 from tallybayes.models.spec import Spec
 from tallybayes.models.summary import summarise
-from tallybayes.training import living
+from tallybayes.scoring import decisions
+from tallybayes.scoring.explanation import Explanation
+from tallybayes.storage.file import save_model
+from tallybayes.training import incremental
 from tallybayes.training.executor import Executor, Threads
 from tallybayes.training.fitting import fit
 from tallybayes.training.predicting import Answer, predict
@@ -56,7 +56,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
         if type(like) is not type(self):
             raise OptionError(f"like must be another {type(self).__name__}, not {type(like).__name__}.")
         source, executor = self.training_data(X, y, sample_weight, like._fitted().schema)
-        model = living.fit_like(like.model_, source, executor)
+        model = incremental.fit_like(like.model_, source, executor)
         self.set_params(**like.get_params() | {"n_jobs": self.n_jobs})
         return self._keep(model, y)._warn(source.notes, model.notes)
 
@@ -81,20 +81,20 @@ class Estimator(ClassifierMixin, BaseEstimator):
         if before is None:
             return self._fit(spec, X, y, sample_weight)
         source, executor = self.training_data(X, y, sample_weight, before.schema)
-        model = living.update(living.with_spec(before, spec), source, executor)
+        model = incremental.update(incremental.with_spec(before, spec), source, executor)
         return self._keep(model, self.classes_)._warn(source.notes, model.notes_since(before))
 
     def forget(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Unlearn rows, in place. Rows that the model cannot have learned are refused, and it stays as it was."""
         model = self._fitted()
         source, executor = self.training_data(X, y, sample_weight, model.schema)
-        return self._keep(living.forget(model, source, executor), self.classes_)
+        return self._keep(incremental.forget(model, source, executor), self.classes_)
 
     def merge(self, *others: Estimator) -> Self:
         """A new model of this one's rows and the others'."""
         if not all(isinstance(other, Estimator) for other in others):
             raise OptionError("Only tallybayes models can be merged.")
-        model = living.merge([self._fitted(), *(other._fitted() for other in others)])
+        model = incremental.merge([self._fitted(), *(other._fitted() for other in others)])
         return clone(self)._keep(model, self.classes_)
 
     def predict(self, X: Any) -> np.ndarray:

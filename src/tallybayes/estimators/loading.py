@@ -11,7 +11,7 @@ from tallybayes.estimators.single_kind import (
     GaussianNB,
     MultinomialNB,
 )
-from tallybayes.models.file import load_model
+from tallybayes.storage.file import load_model
 
 ESTIMATORS: tuple[type[Estimator], ...] = (
     *(TallyClassifier, NaiveBayes, AODE, TAN),

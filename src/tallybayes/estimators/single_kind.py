@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.utils import Tags
 
-from tallybayes.data.memory import source_of
+from tallybayes.data.read.memory import source_of
 from tallybayes.data.schema import Schema
 from tallybayes.data.source import Source
 from tallybayes.estimators.base import Estimator
@@ -18,7 +18,7 @@ from tallybayes.models.single_kind import (
     MultinomialSpec,
     SingleKindSpec,
 )
-from tallybayes.models.terms import log
+from tallybayes.scoring.terms import log
 
 
 class SingleKindEstimator(Estimator):

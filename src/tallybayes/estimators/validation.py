@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from tallybayes.data.memory import is_dask
 from tallybayes.data.overview import omissions
+from tallybayes.data.read.memory import is_dask
 from tallybayes.errors import DataError, OptionError
 from tallybayes.estimators.base import Estimator
-from tallybayes.studies.evaluation import Evaluation, evaluate, plan_folds
+from tallybayes.studies.performance.evaluation import Evaluation, evaluate, plan_folds
 from tallybayes.training.folds import TRAIN_ONLY, UNUSED, Census, Folds, GivenFolds
 from tallybayes.training.passes import read_once
 

@@ -12,11 +12,11 @@ from tallybayes.compiled import kernel
 from tallybayes.data.batch import Batch
 from tallybayes.models.categorical import Shares
 from tallybayes.models.dependent import DependentSpec, candidates_of
-from tallybayes.models.exponential import exponentiate
 from tallybayes.models.parent_tables import ParentTables
 from tallybayes.models.relevance import column_relevance
 from tallybayes.models.smoothing import smoothed_share
-from tallybayes.models.terms import EVIDENCE_CELLS, Listing, Step, Terms, fractions, log
+from tallybayes.scoring.exponential import exponentiate
+from tallybayes.scoring.terms import EVIDENCE_CELLS, Listing, Step, Terms, fractions, log
 from tallybayes.tallies.coding import Discrete
 from tallybayes.tallies.pairs import Pairs
 

@@ -12,8 +12,8 @@ from tallybayes.compiled import kernel
 from tallybayes.data.batch import Batch
 from tallybayes.data.blocks import Sparse
 from tallybayes.data.schema import Schema
-from tallybayes.models.lanes import add_lines, padded
-from tallybayes.models.terms import Listing, Step, Terms, difference
+from tallybayes.scoring.simd import add_lines, padded
+from tallybayes.scoring.terms import Listing, Step, Terms, difference
 from tallybayes.tallies.sums import AS_THEY_ARE, SumCounter, amount, is_ordinary
 from tallybayes.tallies.vocabulary import Vocabulary
 from tallybayes.tallies.words import WordCounter

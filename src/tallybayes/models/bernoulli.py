@@ -8,9 +8,9 @@ import numpy as np
 
 from tallybayes.data.batch import Batch
 from tallybayes.models.bags import BagTerm, ColumnItems, add_bags
-from tallybayes.models.lanes import padded
 from tallybayes.models.smoothing import log_laplace
-from tallybayes.models.terms import Listing, Step, fractions
+from tallybayes.scoring.simd import padded
+from tallybayes.scoring.terms import Listing, Step, fractions
 from tallybayes.tallies.statistic import remainder
 from tallybayes.tallies.sums import AS_THEY_ARE, Sums, missing_cells
 

@@ -5,7 +5,6 @@ from typing import Any
 from tallybayes.data.blocks import Strings
 from tallybayes.data.schema import Column, Schema
 from tallybayes.models.aode import AodeSpec
-from tallybayes.models.calibration import Isotonic, Platt, Temperature
 from tallybayes.models.default import spec as default
 from tallybayes.models.dependent import Structure
 from tallybayes.models.model import Model
@@ -19,6 +18,7 @@ from tallybayes.models.single_kind import (
 )
 from tallybayes.models.spec import Spec
 from tallybayes.models.tan import TanSpec
+from tallybayes.scoring.calibration import Isotonic, Platt, Temperature
 from tallybayes.tallies.cells import CellCounter, Cells
 from tallybayes.tallies.coding import Bins, Categories, Discrete, Grid
 from tallybayes.tallies.moments import MomentCounter, Moments

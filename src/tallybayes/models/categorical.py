@@ -7,7 +7,7 @@ import numpy as np
 from tallybayes.data.schema import Schema
 from tallybayes.models.lookup import Lookup
 from tallybayes.models.smoothing import log_laplace
-from tallybayes.models.terms import LeftOut, fractions
+from tallybayes.scoring.terms import LeftOut, fractions
 from tallybayes.tallies.cells import Cells
 from tallybayes.tallies.coding import Bins, Coding
 from tallybayes.tallies.statistic import remainder

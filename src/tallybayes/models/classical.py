@@ -17,7 +17,7 @@ from tallybayes.models.multinomial import Multinomial, is_frequent
 from tallybayes.models.prior import prior_shares
 from tallybayes.models.relevance import MEASURES, best, item_relevance
 from tallybayes.models.spec import Spec
-from tallybayes.models.terms import Terms
+from tallybayes.scoring.terms import Terms
 from tallybayes.tallies.statistic import Counter
 from tallybayes.tallies.sums import SumCounter, Sums
 from tallybayes.tallies.words import WordCounter, WordCounts

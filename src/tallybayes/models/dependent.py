@@ -11,7 +11,7 @@ import numpy as np
 from tallybayes.data.overview import listed
 from tallybayes.errors import OptionError
 from tallybayes.models.classical import ClassicalSpec, counter_of
-from tallybayes.models.terms import Terms
+from tallybayes.scoring.terms import Terms
 from tallybayes.tallies.coding import Discrete
 from tallybayes.tallies.pairs import PairCounter, Pairs
 

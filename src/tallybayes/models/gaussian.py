@@ -8,7 +8,7 @@ from tallybayes.compiled import inlined, kernel
 from tallybayes.data.batch import Batch
 from tallybayes.data.blocks import Sparse, dense
 from tallybayes.data.schema import Schema
-from tallybayes.models.terms import LeftOut, Listing, Step, Terms
+from tallybayes.scoring.terms import LeftOut, Listing, Step, Terms
 from tallybayes.tallies.moments import Moments
 
 FLOOR = 0.01

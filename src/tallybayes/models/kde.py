@@ -6,7 +6,7 @@ from tallybayes.compiled import kernel, step
 from tallybayes.data.schema import Schema
 from tallybayes.models.gaussian import FLOOR, log_normal, normal_curve
 from tallybayes.models.lookup import Lookup
-from tallybayes.models.terms import log
+from tallybayes.scoring.terms import log
 from tallybayes.tallies.cells import Cells
 from tallybayes.tallies.coding import Grid
 

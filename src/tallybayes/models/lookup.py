@@ -9,8 +9,8 @@ from tallybayes.compiled import kernel
 from tallybayes.data.batch import Batch
 from tallybayes.data.blocks import Coded, Levels
 from tallybayes.data.schema import Schema
-from tallybayes.models.lanes import add_lines, padded
-from tallybayes.models.terms import Listing, Step, Terms
+from tallybayes.scoring.simd import add_lines, padded
+from tallybayes.scoring.terms import Listing, Step, Terms
 from tallybayes.tallies.cells import Cells, cell_starts
 from tallybayes.tallies.coding import Coding
 

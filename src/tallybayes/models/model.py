@@ -10,9 +10,9 @@ import numpy as np
 
 from tallybayes.data.schema import Label, Schema
 from tallybayes.errors import DataError
-from tallybayes.models.calibration import Calibration
-from tallybayes.models.scorer import Scorer
 from tallybayes.models.spec import Spec
+from tallybayes.scoring.calibration import Calibration
+from tallybayes.scoring.scorer import Scorer
 from tallybayes.tallies.tally import Layout, Tally, sorted_classes
 
 NOTHING_TO_LEARN = "There is nothing to learn from: no row has a label and a weight above zero."

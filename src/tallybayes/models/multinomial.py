@@ -7,7 +7,7 @@ import numpy as np
 
 from tallybayes.models.bags import BagTerm, Items
 from tallybayes.models.smoothing import log_laplace
-from tallybayes.models.terms import LeftOut, fractions
+from tallybayes.scoring.terms import LeftOut, fractions
 from tallybayes.tallies.statistic import remainder
 
 

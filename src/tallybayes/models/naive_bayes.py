@@ -12,7 +12,7 @@ from tallybayes.models.classical import ClassicalSpec, counter_of
 from tallybayes.models.gaussian import Gaussians
 from tallybayes.models.kde import Densities
 from tallybayes.models.relevance import best_columns
-from tallybayes.models.terms import Terms
+from tallybayes.scoring.terms import Terms
 from tallybayes.tallies.cells import CellCounter, Cells
 from tallybayes.tallies.coding import Bins, Categories, Grid
 from tallybayes.tallies.moments import MomentCounter, Moments

@@ -10,8 +10,8 @@ import numpy as np
 from tallybayes.compiled import kernel
 from tallybayes.data.blocks import offsets_of
 from tallybayes.models.categorical import ValueCounts
-from tallybayes.models.lanes import add_lines, padded_width
 from tallybayes.models.smoothing import smoothed_share
+from tallybayes.scoring.simd import add_lines, padded_width
 from tallybayes.tallies.pairs import Pairs
 
 

@@ -18,7 +18,7 @@ from tallybayes.models.gaussian import Gaussians
 from tallybayes.models.multinomial import Complement, Multinomial
 from tallybayes.models.prior import check_prior, prior_shares
 from tallybayes.models.spec import Spec
-from tallybayes.models.terms import Step, Terms, log
+from tallybayes.scoring.terms import Step, Terms, log
 from tallybayes.tallies.cells import CellCounter, Cells, cell_starts
 from tallybayes.tallies.coding import Categories
 from tallybayes.tallies.moments import MomentCounter, Moments

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tallybayes.compiled import exact_kernel, formula
-from tallybayes.models.terms import log
+from tallybayes.scoring.terms import log
 
 MANY = 1 << 18
 

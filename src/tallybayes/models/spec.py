@@ -13,8 +13,8 @@ import numpy as np
 from tallybayes.data.schema import Kind, Label, Schema
 from tallybayes.errors import OptionError
 from tallybayes.models.prior import check_class_weight, check_prior, prior_shares
-from tallybayes.models.records import same
-from tallybayes.models.terms import Step, Terms, fractions, log
+from tallybayes.scoring.terms import Step, Terms, fractions, log
+from tallybayes.storage.records import same
 from tallybayes.tallies.tally import Layout
 
 if TYPE_CHECKING:

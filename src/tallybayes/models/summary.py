@@ -7,7 +7,7 @@ import numpy as np
 
 from tallybayes.models.model import Model
 from tallybayes.models.spec import Spec
-from tallybayes.models.terms import Listing
+from tallybayes.scoring.terms import Listing
 
 
 def changed_options(spec: Spec) -> dict[str, Any]:

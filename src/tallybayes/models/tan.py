@@ -11,10 +11,10 @@ import numpy as np
 from tallybayes.data.batch import Batch
 from tallybayes.models.categorical import Shares
 from tallybayes.models.dependent import DependentSpec, candidates_of
-from tallybayes.models.lanes import padded
 from tallybayes.models.lookup import add_cells
 from tallybayes.models.smoothing import log_laplace
-from tallybayes.models.terms import Listing, Step, Terms, fractions
+from tallybayes.scoring.simd import padded
+from tallybayes.scoring.terms import Listing, Step, Terms, fractions
 from tallybayes.tallies.coding import Discrete
 from tallybayes.tallies.pairs import Pairs
 

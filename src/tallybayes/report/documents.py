@@ -11,10 +11,10 @@ from tallybayes.report.language import _
 from tallybayes.report.sections import sections_of
 from tallybayes.report.verdict import headlines, verdict
 from tallybayes.report.wording import file_name, listed, method, model_title, quoted
-from tallybayes.studies.comparison import Comparison
+from tallybayes.studies.data.inspection import Inspection
 from tallybayes.studies.dossier import Dossier
-from tallybayes.studies.evaluation import Evaluation
-from tallybayes.studies.inspection import Inspection
+from tallybayes.studies.performance.comparison import Comparison
+from tallybayes.studies.performance.evaluation import Evaluation
 
 
 def report_document(

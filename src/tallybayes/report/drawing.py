@@ -10,7 +10,7 @@ import matplotlib.style
 from matplotlib.figure import Figure, FigureBase
 from matplotlib.text import Text
 
-from tallybayes.data.atomic import replacing
+from tallybayes.data.write.atomic import replacing
 from tallybayes.report import typeface
 from tallybayes.report.blocks import Chart, Panel
 from tallybayes.report.marks import GREY, INK, LIGHT, label

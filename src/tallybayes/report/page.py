@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 from rich.cells import cell_len
 
 from tallybayes import __version__
-from tallybayes.data.atomic import replacing
+from tallybayes.data.write.atomic import replacing
 from tallybayes.report import drawing, typeface
 from tallybayes.report.blocks import Document, Panel, Section
 from tallybayes.report.language import _, language_tag

@@ -6,25 +6,25 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from tallybayes.errors import OptionError
-from tallybayes.models.explanation import Explanation
 from tallybayes.models.model import Model
 from tallybayes.report.blocks import Section
 from tallybayes.report.language import speaking
 from tallybayes.report.views import columns, comparison, data, model, nomogram, performance, reasons, settings
-from tallybayes.studies.association import Correlations
-from tallybayes.studies.comparison import Comparison
-from tallybayes.studies.curves import Curves
-from tallybayes.studies.distributions import Distributions
-from tallybayes.studies.dropping import Dropped
-from tallybayes.studies.evaluation import Evaluation
-from tallybayes.studies.inspection import Inspection
-from tallybayes.studies.nomogram import Nomogram
-from tallybayes.studies.profile import Profile
-from tallybayes.studies.ranking import Ranking
-from tallybayes.studies.reasons import Case, Drivers, Mistakes
-from tallybayes.studies.regressions import Regressions
-from tallybayes.studies.sweeps import Contrast, LossCurve, Sweep
-from tallybayes.studies.words import TopWords
+from tallybayes.scoring.explanation import Explanation
+from tallybayes.studies.data.association import Correlations
+from tallybayes.studies.data.distributions import Distributions
+from tallybayes.studies.data.inspection import Inspection
+from tallybayes.studies.data.profile import Profile
+from tallybayes.studies.data.ranking import Ranking
+from tallybayes.studies.data.regressions import Regressions
+from tallybayes.studies.explanation.nomogram import Nomogram
+from tallybayes.studies.explanation.reasons import Case, Drivers, Mistakes
+from tallybayes.studies.explanation.words import TopWords
+from tallybayes.studies.performance.comparison import Comparison
+from tallybayes.studies.performance.curves import Curves
+from tallybayes.studies.performance.dropping import Dropped
+from tallybayes.studies.performance.evaluation import Evaluation
+from tallybayes.studies.performance.sweeps import Contrast, LossCurve, Sweep
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from tallybayes.data.batch import Batch, Labels
-from tallybayes.data.memory import source_of
+from tallybayes.data.read.memory import source_of
+from tallybayes.data.read.targets import label_array, target_column
 from tallybayes.data.schema import Column, Label
 from tallybayes.data.source import Source
-from tallybayes.data.targets import label_array, target_column
 from tallybayes.errors import DataError, OptionError
 from tallybayes.estimators.base import Estimator
 from tallybayes.models.default.spec import TallySpec
@@ -23,12 +23,13 @@ from tallybayes.models.naive_bayes import NaiveBayesSpec
 from tallybayes.models.single_kind import SingleKindSpec
 from tallybayes.models.spec import Spec
 from tallybayes.report.language import check_language, speaking
-from tallybayes.studies import comparison, curves, dropping, nomogram, reasons, sweeps, words
 from tallybayes.studies.bench import Bench
-from tallybayes.studies.columns import Columns
+from tallybayes.studies.data.columns import Columns
+from tallybayes.studies.data.inspection import DRAWN, Inspection, inspect_columns
 from tallybayes.studies.dossier import compile_dossier
-from tallybayes.studies.evaluation import Evaluation
-from tallybayes.studies.inspection import DRAWN, Inspection, inspect_columns
+from tallybayes.studies.explanation import nomogram, reasons, words
+from tallybayes.studies.performance import comparison, curves, dropping, sweeps
+from tallybayes.studies.performance.evaluation import Evaluation
 from tallybayes.studies.rows import draw_rows
 from tallybayes.training.executor import Threads
 

@@ -17,7 +17,7 @@ from tallybayes.report.wording import (
     term,
 )
 from tallybayes.studies.dossier import Dossier
-from tallybayes.studies.evaluation import Evaluation
+from tallybayes.studies.performance.evaluation import Evaluation
 
 Z = 1.959964
 HONEST = 0.05

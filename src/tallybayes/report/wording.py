@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from rich.cells import cell_len
 
 from tallybayes.report.language import _
-from tallybayes.studies.comparison import Design, Difference
+from tallybayes.studies.performance.comparison import Design, Difference
 
 NOTHING = "–"
 _CONDITION = re.compile(r" (=|<=|>|is) | -?[\d.e+]+(-| to )-?\d")

@@ -16,7 +16,7 @@ from tallybayes.errors import DataError
 from tallybayes.models.model import Model
 from tallybayes.models.spec import Spec
 from tallybayes.models.summary import changed_options
-from tallybayes.studies.evaluation import Evaluation, blank_evaluation, evaluate, plan_folds
+from tallybayes.studies.performance.evaluation import Evaluation, blank_evaluation, evaluate, plan_folds
 from tallybayes.studies.rows import MOST_WORK, Rows, row_work
 from tallybayes.training.executor import Threads
 from tallybayes.training.fitting import fit

@@ -6,10 +6,21 @@ from dataclasses import dataclass, replace
 from tallybayes.models.default.spec import TallySpec
 from tallybayes.models.naive_bayes import NaiveBayesSpec
 from tallybayes.models.spec import Spec
-from tallybayes.studies import sweeps
 from tallybayes.studies.bench import Bench, is_same, name_of
-from tallybayes.studies.columns import Columns
-from tallybayes.studies.comparison import (
+from tallybayes.studies.data.columns import Columns
+from tallybayes.studies.data.inspection import DRAWN, Inspection, inspect_columns
+from tallybayes.studies.explanation.nomogram import Nomogram, draw_nomogram
+from tallybayes.studies.explanation.reasons import (
+    Case,
+    Drivers,
+    Mistakes,
+    first_case,
+    weigh_terms,
+    worst_mistakes,
+)
+from tallybayes.studies.explanation.words import has_words
+from tallybayes.studies.performance import sweeps
+from tallybayes.studies.performance.comparison import (
     Comparison,
     Difference,
     compare_models,
@@ -17,15 +28,11 @@ from tallybayes.studies.comparison import (
     shared_options,
     usual_models,
 )
-from tallybayes.studies.curves import Curves, before_and_after, draw_curves
-from tallybayes.studies.dropping import Dropped, drop_columns, droppable
-from tallybayes.studies.evaluation import Evaluation
-from tallybayes.studies.inspection import DRAWN, Inspection, inspect_columns
-from tallybayes.studies.nomogram import Nomogram, draw_nomogram
-from tallybayes.studies.reasons import Case, Drivers, Mistakes, first_case, weigh_terms, worst_mistakes
+from tallybayes.studies.performance.curves import Curves, before_and_after, draw_curves
+from tallybayes.studies.performance.dropping import Dropped, drop_columns, droppable
+from tallybayes.studies.performance.evaluation import Evaluation
+from tallybayes.studies.performance.sweeps import Contrast, LossCurve, Sweep
 from tallybayes.studies.result import Result
-from tallybayes.studies.sweeps import Contrast, LossCurve, Sweep
-from tallybayes.studies.words import has_words
 
 WORST = 4
 BALANCED = 0.9

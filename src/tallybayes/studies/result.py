@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tallybayes.studies.evaluation import Evaluation
+from tallybayes.studies.performance.evaluation import Evaluation
 
 
 class Result:

@@ -9,7 +9,8 @@ from scipy.special import expit
 
 from tallybayes.data.batch import Batch
 from tallybayes.data.source import Source
-from tallybayes.models.calibration import (
+from tallybayes.models.spec import Spec
+from tallybayes.scoring.calibration import (
     LARGEST_LOG_ODDS,
     Calibration,
     Isotonic,
@@ -18,10 +19,9 @@ from tallybayes.models.calibration import (
     log_odds,
     softened,
 )
-from tallybayes.models.scorer import softmax
-from tallybayes.models.spec import Spec
+from tallybayes.scoring.scorer import softmax
 from tallybayes.tallies.tally import group_rows
-from tallybayes.training.default.blas import one_blas_thread
+from tallybayes.training.blas import one_blas_thread
 from tallybayes.training.executor import Executor, Threads
 from tallybayes.training.folds import Census, KFold
 from tallybayes.training.learning import learn

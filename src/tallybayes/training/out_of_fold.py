@@ -16,9 +16,9 @@ from tallybayes.data.batch import Batch
 from tallybayes.data.source import Source
 from tallybayes.errors import ModelError, OptionError
 from tallybayes.models.model import Model
-from tallybayes.models.scorer import log_softmax, settle_impossible, softmax
 from tallybayes.models.spec import Spec
-from tallybayes.models.terms import LeftOut, log, row_slices
+from tallybayes.scoring.scorer import log_softmax, settle_impossible, softmax
+from tallybayes.scoring.terms import LeftOut, log, row_slices
 from tallybayes.tallies.tally import Layout, Tally
 from tallybayes.training.executor import Executor, Threads, add_up
 from tallybayes.training.folds import TRAIN_ONLY, UNUSED, Folds, LeaveOneOut

@@ -10,7 +10,7 @@ import dask.array as da
 import numpy as np
 
 from tallybayes.data.batch import Batch
-from tallybayes.data.memory import is_dask, source_of
+from tallybayes.data.read.memory import is_dask, source_of
 from tallybayes.data.schema import Schema
 from tallybayes.data.source import Part, Source
 from tallybayes.errors import DataError

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tallybayes.data.formats import delimited
-from tallybayes.data.formats.digits import parse_numbers
+from tallybayes.data.read.formats import delimited
+from tallybayes.data.read.formats.digits import parse_numbers
 
 WANTED = {0: pa.float64(), 2: pa.string()}
 

@@ -3,8 +3,8 @@ import gzip
 import numpy as np
 import pytest
 
-from tallybayes.data.dataset import read_data
-from tallybayes.data.files import input_files
+from tallybayes.data.read.dataset import read_data
+from tallybayes.data.read.files import input_files
 
 
 def idx(array):

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tallybayes.data.files import open_data
-from tallybayes.data.formats import parquet
+from tallybayes.data.read.files import open_data
+from tallybayes.data.read.formats import parquet
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from tallybayes.models.default import clouds
 from tallybayes.models.default.columns import PRIOR_ROWS, blurred, cell_evidence
 from tallybayes.models.default.combinations import separately
 from tallybayes.models.default.words import word_evidence
-from tallybayes.models.file import save_model
+from tallybayes.storage.file import save_model
 from tallybayes.tallies.cells import Cells
 from tallybayes.tallies.coding import Bins
 from tallybayes.tallies.default.combinations import Combinations

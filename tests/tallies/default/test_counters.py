@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from tallybayes.data.memory import source_of
+from tallybayes.data.read.memory import source_of
 from tallybayes.errors import DataError
 from tallybayes.tallies.coding import Bins
 from tallybayes.tallies.default.combinations import Combinations

@@ -10,7 +10,7 @@ from sklearn.metrics import log_loss
 from threadpoolctl import threadpool_info
 
 import tallybayes as tb
-from tallybayes.data.memory import source_of
+from tallybayes.data.read.memory import source_of
 from tallybayes.data.source import Source
 from tallybayes.errors import OptionError
 from tallybayes.training.default import fitting, rows

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy.special import softmax
 
 import tallybayes as tb
-from tallybayes.data.memory import source_of
+from tallybayes.data.read.memory import source_of
 from tallybayes.models.default import columns, words
 from tallybayes.models.default.clouds import Shapes
 from tallybayes.models.default.combinations import EXPECTED_ROWS, separately

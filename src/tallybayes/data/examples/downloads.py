@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pooch
 
-from tallybayes.data.atomic import replacing
-from tallybayes.data.formats.text import unpacked
+from tallybayes.data.read.formats.text import unpacked
+from tallybayes.data.write.atomic import replacing
 from tallybayes.errors import DataError
 
 FOLDER_VARIABLE = "TALLYBAYES_EXAMPLES"

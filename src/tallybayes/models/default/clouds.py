@@ -6,7 +6,7 @@ import numpy as np
 
 from tallybayes.data.batch import Batch
 from tallybayes.models.default.columns import class_shares
-from tallybayes.models.terms import Terms, row_slices
+from tallybayes.scoring.terms import Terms, row_slices
 from tallybayes.tallies.default.scatter import Scatter, ScatterCounter
 
 ROUND_ROWS = 0.1

@@ -9,7 +9,7 @@ import numpy as np
 from tallybayes.data.batch import Batch
 from tallybayes.data.schema import Schema
 from tallybayes.models.lookup import Lookup
-from tallybayes.models.terms import Step
+from tallybayes.scoring.terms import Step
 from tallybayes.tallies.cells import Cells
 from tallybayes.tallies.coding import Coding
 from tallybayes.tallies.default.numbers import Numbers

@@ -12,7 +12,7 @@ from tallybayes.data.schema import Schema
 from tallybayes.errors import ModelError
 from tallybayes.models.default.columns import PRIOR_ROWS, cell_evidence, class_shares, plain_values
 from tallybayes.models.lookup import Lookup
-from tallybayes.models.terms import Step
+from tallybayes.scoring.terms import Step
 from tallybayes.tallies.cells import Cells
 from tallybayes.tallies.coding import spell_bin
 from tallybayes.tallies.default.combinations import FORGOTTEN, MISSING, Combinations, column_codes

@@ -11,7 +11,7 @@ from tallybayes.models.default.combinations import Combined
 from tallybayes.models.default.learned import COMBINATIONS, Corrections, Learned, Optimum
 from tallybayes.models.default.words import Words, WordTally, n_word_terms
 from tallybayes.models.spec import Spec
-from tallybayes.models.terms import Step, Terms
+from tallybayes.scoring.terms import Step, Terms
 from tallybayes.tallies.cells import CellCounter, Cells
 from tallybayes.tallies.default.combinations import MOST_QUESTIONS, Combinations
 from tallybayes.tallies.default.numbers import Numbers

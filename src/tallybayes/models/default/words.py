@@ -12,7 +12,7 @@ from tallybayes.data.blocks import Sparse
 from tallybayes.data.schema import Schema
 from tallybayes.models.bags import BagTerm, ColumnItems, WordItems
 from tallybayes.models.default.columns import class_shares
-from tallybayes.models.terms import Listing, Step
+from tallybayes.scoring.terms import Listing, Step
 from tallybayes.tallies.default.portions import PortionCounter
 from tallybayes.tallies.statistic import Counts
 from tallybayes.tallies.sums import AS_THEY_ARE

@@ -22,10 +22,10 @@ from tallybayes.report.marks import (
     number_axis,
 )
 from tallybayes.report.wording import listed, number, quoted, sentences, shortened, with_amounts
-from tallybayes.studies.association import Correlations
-from tallybayes.studies.distributions import Distribution, Distributions
-from tallybayes.studies.ranking import Ranking
-from tallybayes.studies.regressions import Line, Regressions
+from tallybayes.studies.data.association import Correlations
+from tallybayes.studies.data.distributions import Distribution, Distributions
+from tallybayes.studies.data.ranking import Ranking
+from tallybayes.studies.data.regressions import Line, Regressions
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -22,7 +22,7 @@ from tallybayes.report.wording import (
     sampling,
     sentences,
 )
-from tallybayes.studies.comparison import Comparison, Contest, Standing
+from tallybayes.studies.performance.comparison import Comparison, Contest, Standing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tallybayes.data.inference import EMPTY, IDENTIFIER
+from tallybayes.data.infer.inference import EMPTY, IDENTIFIER
 from tallybayes.report.blocks import Block, Chart, Panel, Section, Table, Warnings
 from tallybayes.report.language import _
 from tallybayes.report.marks import COLOURS, bars, list_height
@@ -24,9 +24,9 @@ from tallybayes.report.wording import (
     term,
     with_amounts,
 )
-from tallybayes.studies.findings import Finding
-from tallybayes.studies.profile import ColumnProfile, Profile
-from tallybayes.studies.words import TopWords
+from tallybayes.studies.data.findings import Finding
+from tallybayes.studies.data.profile import ColumnProfile, Profile
+from tallybayes.studies.explanation.words import TopWords
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

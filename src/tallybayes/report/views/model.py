@@ -1,6 +1,5 @@
 """A fitted model, and the explanation of some rows, as a notebook shows them."""
 
-from tallybayes.models.explanation import Explanation
 from tallybayes.models.model import Model
 from tallybayes.models.summary import summarise
 from tallybayes.report.blocks import Block, Chart, Section, Table, Warnings
@@ -8,9 +7,10 @@ from tallybayes.report.language import _
 from tallybayes.report.views.data import words_section
 from tallybayes.report.views.reasons import waterfall_panel, worked_table
 from tallybayes.report.wording import model_title, number, percent, shortened
+from tallybayes.scoring.explanation import Explanation
 from tallybayes.studies.bench import name_of
-from tallybayes.studies.reasons import waterfall
-from tallybayes.studies.words import words_of
+from tallybayes.studies.explanation.reasons import waterfall
+from tallybayes.studies.explanation.words import words_of
 
 CLASSES, TERMS, LINES, ROWS = 10, 12, 8, 4
 

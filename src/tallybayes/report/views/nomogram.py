@@ -13,7 +13,7 @@ from tallybayes.report.blocks import Chart, Panel, Section
 from tallybayes.report.language import _
 from tallybayes.report.marks import BLUE, GREY, INK, LIGHT, ORANGE, label
 from tallybayes.report.wording import model_title, number, quoted, sentences
-from tallybayes.studies.nomogram import Nomogram, Ruler
+from tallybayes.studies.explanation.nomogram import Nomogram, Ruler
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -20,8 +20,8 @@ from tallybayes.report.wording import (
     sentences,
     shortened,
 )
-from tallybayes.studies.curves import Curves
-from tallybayes.studies.evaluation import Evaluation
+from tallybayes.studies.performance.curves import Curves
+from tallybayes.studies.performance.evaluation import Evaluation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

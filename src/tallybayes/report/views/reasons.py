@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tallybayes.models.explanation import WorkedRow
-from tallybayes.models.terms import Step
 from tallybayes.report.blocks import Block, Chart, Panel, Section, Table
 from tallybayes.report.language import _
 from tallybayes.report.marks import BLUE, GREY, INK, ORANGE, TERM_CELLS, bars, label, name_rows, term_height
 from tallybayes.report.wording import model_title, number, percent, quoted, sentences, shortened, term
-from tallybayes.studies.reasons import Case, Drivers, Mistakes, Waterfall
+from tallybayes.scoring.explanation import WorkedRow
+from tallybayes.scoring.terms import Step
+from tallybayes.studies.explanation.reasons import Case, Drivers, Mistakes, Waterfall
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

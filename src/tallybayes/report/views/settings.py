@@ -12,8 +12,8 @@ from tallybayes.report.language import _
 from tallybayes.report.marks import BLUE, GREY, ORANGE, as_percent, bars, list_height
 from tallybayes.report.views.performance import confusion_panel
 from tallybayes.report.wording import listed, model_title, number, percent, sentences, shortened
-from tallybayes.studies.dropping import Dropped
-from tallybayes.studies.sweeps import Contrast, LossCurve, Sweep
+from tallybayes.studies.performance.dropping import Dropped
+from tallybayes.studies.performance.sweeps import Contrast, LossCurve, Sweep
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

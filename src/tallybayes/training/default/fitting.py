@@ -8,10 +8,10 @@ from tallybayes.data.schema import Schema
 from tallybayes.data.source import Source
 from tallybayes.models.default.spec import TallySpec
 from tallybayes.models.model import Model
-from tallybayes.models.terms import row_slices
+from tallybayes.scoring.terms import row_slices
 from tallybayes.tallies.sample import FEWEST_ROWS, Sample
 from tallybayes.tallies.tally import Layout, Tally
-from tallybayes.training.default.blas import one_blas_thread
+from tallybayes.training.blas import one_blas_thread
 from tallybayes.training.default.layout import SPARSE_NUMBERS, is_wide_and_sparse
 from tallybayes.training.default.learning import adjusted, learn
 from tallybayes.training.executor import Executor, add_up

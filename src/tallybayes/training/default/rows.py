@@ -17,7 +17,7 @@ from tallybayes.data.batch import Batch
 from tallybayes.data.blocks import Sparse
 from tallybayes.models.default.columns import class_shares
 from tallybayes.models.lookup import CellFinder
-from tallybayes.models.terms import row_slices
+from tallybayes.scoring.terms import row_slices
 from tallybayes.tallies.cells import CellCounter, Cells
 from tallybayes.tallies.sums import nonzero_cells
 from tallybayes.tallies.tally import Layout, Tally

@@ -10,7 +10,7 @@ import numpy as np
 from tallybayes.data.schema import Label
 from tallybayes.models.default.learned import COMBINATIONS, Optimum
 from tallybayes.models.default.words import WordTally
-from tallybayes.models.terms import row_slices
+from tallybayes.scoring.terms import row_slices
 from tallybayes.tallies.cells import CellCounter, Cells
 from tallybayes.tallies.default.portions import PortionCounter
 from tallybayes.tallies.default.scatter import Scatter, ScatterCounter

@@ -7,7 +7,7 @@ import numpy as np
 from tallybayes.compiled import kernel
 from tallybayes.data.blocks import Sparse
 from tallybayes.models.default.words import N_SIDES, WordTally, group_of, n_word_terms, word_evidence
-from tallybayes.models.terms import row_slices
+from tallybayes.scoring.terms import row_slices
 from tallybayes.tallies.default.portions import PortionCounter
 from tallybayes.tallies.statistic import ROUNDING
 from tallybayes.tallies.words import WordCounter

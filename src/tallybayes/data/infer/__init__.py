@@ -1,0 +1,1 @@
+"""Schema inference: what each column is, told from its cells."""

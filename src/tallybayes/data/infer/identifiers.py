@@ -1,0 +1,54 @@
+"""Numbers that name rows or things, and measure nothing."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pyarrow.compute as pc
+
+from tallybayes.data import arrow
+from tallybayes.data.cells.spellings import canonical
+from tallybayes.data.read.names import is_identifier_name, is_nameless, may_name_identifier
+
+MANY_ROWS = 20
+"""In fewer rows, values may all differ by chance."""
+
+_CODE = r"^(0[0-9]+|[0-9]{16,})$"
+_SLIP_SHARE = 0.05
+
+
+def may_number_rows(name: str, sample: arrow.Cells, *, named: bool) -> bool:
+    """Whether `numbers_rows` is worth asking, told at a glance."""
+    if len(sample) < 3:
+        return False
+    if named:
+        return may_name_identifier(name)
+    return canonical(sample[0].as_py()).isdecimal() and len(sample[:12].unique()) == len(sample[:12])
+
+
+def numbers_rows(name: str, sample: arrow.Cells, numbers: np.ndarray, *, named: bool) -> bool:
+    """Whether a column has whole numbers that all differ, and an identifier's name or none."""
+    if len(numbers) < 3 or not may_number_rows(name, sample, named=named):
+        return False
+    if (numbers != np.floor(numbers)).any() or len(arrow.distinct(sample)[0]) < len(sample):
+        return False
+    if named and (is_identifier_name(name) or is_nameless(name)):
+        return True
+    # Where the name leaves doubt, only counting the rows marks a column out.
+    rising = len(numbers) >= MANY_ROWS and (numbers[1:] > numbers[:-1]).all()
+    return bool(rising or (len(numbers) >= 10 and np.ptp(numbers) == len(numbers) - 1))
+
+
+def count_rows(values: Collection[str]) -> bool:
+    """Whether ten or more values are one word followed by 1, 2, 3, ..., such as D1 to D14."""
+    word = next(iter(values)).rstrip("0123456789")
+    return len(values) >= 10 and all(f"{word}{number + 1}" in values for number in range(len(values)))
+
+
+def are_codes(cells: arrow.Cells) -> bool:
+    """Whether whole numbers are codes, as leading zeros or very many digits show. One slip does not."""
+    cells = pc.ascii_trim_whitespace(cells)
+    if not pc.any(pc.starts_with(cells, "0")).as_py() and pc.max(pc.binary_length(cells)).as_py() < 16:
+        return False
+    n_codes = pc.sum(pc.match_substring_regex(cells, _CODE)).as_py()
+    lengths = set(pc.binary_length(cells).unique().to_pylist()) - {0, None}
+    return bool(n_codes > _SLIP_SHARE * len(cells) or (n_codes and len(lengths) == 1))

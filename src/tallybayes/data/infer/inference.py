@@ -1,0 +1,274 @@
+"""The kind of a column, told from its cells."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from tallybayes.data import arrow
+from tallybayes.data.cells.categories import value_counts
+from tallybayes.data.cells.dates import date_order, written_date
+from tallybayes.data.cells.missing import MARKERS, is_missing_number, na_is_a_value
+from tallybayes.data.cells.numbers import Written, decimal_mark, plain_numbers, written_number
+from tallybayes.data.cells.spellings import are_strays, canonical, spelling_key, variants
+from tallybayes.data.infer.identifiers import MANY_ROWS, are_codes, count_rows, may_number_rows, numbers_rows
+from tallybayes.data.infer.number_columns import plain_columns, traits
+from tallybayes.data.infer.sampling import sample_of, seldom_repeats
+from tallybayes.data.read.names import is_identifier_name, listed
+from tallybayes.data.schema import KINDS, Column, Kind
+from tallybayes.errors import DataError, OptionError
+
+NUMBER_SHARE = 0.95
+"""A column with this share of numbers is numeric, and its other cells are mistakes. So too for dates."""
+
+IDENTIFIER = "an identifier: every row has its own value"
+EMPTY = "empty"
+NUMBER_KINDS = ("numeric", "count", "binary")
+
+_IDEOGRAPH = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
+_WORD = re.compile(r"[^\s,;|]+")
+
+
+class Untyped(NamedTuple):
+    """A column's cells, and what is known of it."""
+
+    name: str
+    cells: arrow.Cells
+    kind: Kind | None = None
+    missing: tuple[str, ...] = ()
+    asked: bool = False
+    """The kind is the user's word, which keeps even an identifier, and not a file's or a frame's."""
+
+
+class Typist:
+    """Tells the kinds of one table's columns, and collects what the user should know about that."""
+
+    def __init__(self, *, named: bool = True, complete: bool = True, keep_all: bool = False) -> None:
+        self.named = named
+        self.complete = complete
+        """Whether it is shown whole columns, and not a sample."""
+        self.keep_all = keep_all
+        self.notes: list[str] = []
+        self.coded: dict[str, pa.DictionaryArray] = {}
+        """The categories that were numbered to count their spellings, which need not be done again."""
+
+    def columns(self, untyped: Sequence[Untyped], *, is_all: bool = True) -> list[Column]:
+        """Each column with its kind and the rules for its cells. `is_all` says that there are no others."""
+        samples = {
+            place: arrow.plain(sample_of(each.cells))
+            for place, each in enumerate(untyped)
+            if each.kind not in ("ignore", "text") and not _is_coded_words(each)
+        }
+        easy = plain_columns(
+            {
+                place: samples[place]
+                for place, each in enumerate(untyped)
+                if each.kind in (None, *NUMBER_KINDS)
+                and (self.keep_all or not may_number_rows(each.name, samples[place], named=self.named))
+            }
+        )
+        columns = [
+            Column(each.name, each.kind or "numeric", missing=each.missing, **easy[place]._asdict())
+            if place in easy
+            else self._column(each, samples.get(place))
+            for place, each in enumerate(untyped)
+        ]
+        if not is_all or any(column.kind != "ignore" for column in columns):
+            return columns
+        # Where nothing else is left, words that never repeat are texts and not identifiers.
+        return [
+            Column(column.name, "text")
+            if place in samples
+            and column.reason == IDENTIFIER
+            and not is_identifier_name(column.name)
+            and plain_numbers(samples[place]) is None
+            else column
+            for place, column in enumerate(columns)
+        ]
+
+    def _column(self, untyped: Untyped, sample: arrow.Cells) -> Column:
+        name, cells, kind, missing, asked = untyped
+        if kind == "ignore":
+            return Column(name, kind, reason="as asked" if asked else IDENTIFIER)
+        column = Column(name, kind or "numeric", missing=missing)
+        if kind == "text":
+            return column
+        if _is_coded_words(untyped):
+            return self._coded(column, arrow.whole(cells), asked=asked)
+        if arrow.is_moment(sample) or sample.type == pa.bool_():
+            return replace(column, kind=kind or ("date" if arrow.is_moment(sample) else "category"))
+        numbers = plain_numbers(sample) if kind in (None, *NUMBER_KINDS) else None
+        if numbers is not None and not (arrow.is_text(sample) and np.isnan(numbers).all()):
+            numbers = numbers[~np.isnan(numbers)]
+            is_kept = asked or self.keep_all
+            if (
+                not is_kept
+                and numbers_rows(name, sample, numbers, named=self.named)
+                and seldom_repeats(cells)
+            ):
+                return Column(name, "ignore", reason=IDENTIFIER)
+            if not (kind or len(numbers)):
+                return self._unfilled(column, Counter())
+            return self._plain(column, sample, numbers, given=kind is not None)
+        counts = value_counts(sample)
+        for marker in missing:
+            del counts[canonical(marker)]
+        column = self._written(column, counts, kind)
+        if column.reason == IDENTIFIER and not seldom_repeats(cells):
+            column = Column(name, "category", missing=missing)
+        if column.kind != "category":
+            return column
+        column = replace(column, keeps_na=na_is_a_value(counts))
+        if asked or not arrow.is_text(sample):
+            return column
+        if len(sample) < len(cells):
+            self.coded[name] = arrow.whole(arrow.plain(cells)).dictionary_encode()
+            counts = value_counts(self.coded[name])
+        return self.with_spellings(column, counts)
+
+    def _coded(self, column: Column, cells: pa.DictionaryArray, *, asked: bool) -> Column:
+        """Categories that come numbered. Their rows are counted only if two of their names are alike."""
+        names = [canonical(name) for name in cells.dictionary.to_pylist() if name is not None]
+        column = replace(column, keeps_na=True) if na_is_a_value(names) else column
+        if asked or (self.complete and len(set(map(spelling_key, names))) == len(names)):
+            return column
+        return self.with_spellings(column, value_counts(cells))
+
+    def _plain(self, column: Column, sample: arrow.Cells, numbers: np.ndarray, *, given: bool) -> Column:
+        """A column of numbers that need no rules."""
+        written = arrow.is_text(sample)
+        if written and not given and (numbers == np.floor(numbers)).all() and are_codes(sample):
+            return self._words(column, value_counts(sample))
+        return replace(column, **traits(numbers[None], written=written)[0]._asdict())
+
+    def _written(self, column: Column, counts: Counter[str], kind: Kind | None) -> Column:
+        """A column of text: numbers or dates as people write them, or else words."""
+        filled = {value: count for value, count in counts.items() if not is_missing_number(value)}
+        total = sum(filled.values())
+        if kind == "category":
+            return column
+        if not filled and not kind:
+            return self._unfilled(column, counts)
+        numbers, unit = _numbers_among(filled) if kind != "date" else ({}, "")
+        n_numbers = sum(filled[value] for value in numbers)
+        one_slip = total - n_numbers == 1 and len(numbers) >= 10
+        if kind in NUMBER_KINDS or (not kind and (n_numbers >= NUMBER_SHARE * total or one_slip)):
+            if unit not in ("", "%"):
+                self.notes.append(f"Read column {column.name!r} as numbers in {unit!r}.")
+            bare = np.array([max(n.readings.values()) for n in numbers.values() if not n.unit])
+            decimal = decimal_mark(numbers.values())
+            points = traits(bare[None], written=False)[0].percent_points
+            return replace(column, decimal=decimal, unit=unit, percent_points=points)
+        dates = _dates_among(filled)
+        if kind == "date" or sum(filled[value] for value in dates) >= NUMBER_SHARE * total:
+            return replace(column, kind="date", date_order=date_order(dates.values()))
+        column = self._words(column, counts)
+        if (
+            n_numbers > total / 2
+            and (len(numbers) >= 5 or decimal_mark(numbers.values()))
+            and column.kind != "ignore"
+        ):
+            words = listed([value for value in filled if value not in numbers], 3)
+            self.notes.append(
+                f"Read column {column.name!r} as {column.kind}: {n_numbers / total:.0%} of it is numbers, "
+                f"but it also holds {words}. --missing {column.name}=MARKER declares a missing marker."
+            )
+        return column
+
+    def _unfilled(self, column: Column, counts: Counter[str]) -> Column:
+        if any(value not in MARKERS for value in counts):
+            return replace(column, kind="category")
+        if self.complete and not self.keep_all:
+            return Column(column.name, "ignore", reason=EMPTY)
+        return column  # As numbers, a word that the sample missed is reported and not passed over.
+
+    def _words(self, column: Column, counts: Counter[str]) -> Column:
+        """Categories repeat, texts have several words, and identifiers do neither."""
+        filled = {value: count for value, count in counts.items() if value not in MARKERS}
+        total = sum(filled.values())
+        share, words = len(filled) / total, np.mean([count_words(value) for value in list(filled)[:200]])
+        is_marked = is_identifier_name(column.name) or count_rows(filled)
+        if share == 1 and total >= 3 and words < 8 and is_marked and not self.keep_all:
+            return Column(column.name, "ignore", reason=IDENTIFIER)
+        are_phrases = words >= 3 and (share > 0.5 or len(filled) > 200)
+        if words >= 8 or are_phrases or (words >= 1.5 and share > 0.9 and total >= 4):
+            return replace(column, kind="text")
+        if share == 1 and total >= MANY_ROWS and not self.keep_all:
+            return Column(column.name, "ignore", reason=IDENTIFIER)
+        return replace(column, kind="category")
+
+    def with_spellings(self, column: Column, counts: Mapping[str, int]) -> Column:
+        """The column, set to read stray variants as their dominant spelling."""
+        counts = {value: count for value, count in counts.items() if value not in MARKERS}
+        groups = variants(counts)
+        # Where spelling is all that tells the values apart, as with AA, Aa and aa, it is meant.
+        merged = [group for group in groups if are_strays(group, counts) and len(group) < len(counts)]
+        kept = [group for group in groups if not are_strays(group, counts) or len(group) == len(counts)]
+        if merged:
+            shown = "; ".join(f"{listed(group[1:], 3)} as {listed(group[:1])}" for group in merged[:5])
+            more = f", and {len(merged) - 5:,} more like these" * (len(merged) > 5)
+            self.notes.append(f"In column {column.name!r}, read {shown}{more}.")
+        if kept:
+            self.notes.append(f"In column {column.name!r}, {listed(kept[0])} stay separate values.")
+        spellings = {group[0] for group in merged}
+        if not self.complete and len(counts) > 1:
+            # A variant that the sample missed is rare, so it is a stray of any value that is common.
+            least = max(100, sum(counts.values()) / 200)
+            common = {value for value, count in counts.items() if count >= least}
+            spellings |= common.difference(*groups)
+        return replace(column, spellings=tuple(sorted(spellings)))
+
+
+def _is_coded_words(untyped: Untyped) -> bool:
+    kind = untyped.cells.type
+    return untyped.kind == "category" and pa.types.is_dictionary(kind) and kind.value_type.id in arrow.TEXTS
+
+
+def count_words(value: str) -> float:
+    """Roughly how many words a cell has. Two characters of a script without spaces count as one."""
+    rest, ideographs = _IDEOGRAPH.subn(" ", value[:400])
+    return ideographs / 2 + sum(any(map(str.isalnum, word)) for word in _WORD.findall(rest))
+
+
+def _numbers_among(counts: Mapping[str, int]) -> tuple[dict[str, Written], str]:
+    """The values that are numbers, and the unit that most cells carry, if one does."""
+    numbers = {value: number for value in counts if len(value) < 60 and (number := written_number(value))}
+    units: Counter[str] = Counter()
+    for value, number in numbers.items():
+        units[number.unit] += counts[value]
+    unit = max(units, key=units.__getitem__, default="")
+    return {value: number for value, number in numbers.items() if number.unit in ("", "%", unit)}, unit
+
+
+def _dates_among(counts: Mapping[str, int]) -> dict[str, dict[str, float]]:
+    """The values that are dates. The search ends where too many are not."""
+    dates, spare = {}, (1 - NUMBER_SHARE) * sum(counts.values())
+    for value, count in counts.items():
+        if readings := written_date(value):
+            dates[value] = readings
+        elif (spare := spare - count) < -1:
+            break
+    return dates
+
+
+def check_kinds(kinds: Sequence[str]) -> None:
+    """Refuse a kind that does not exist."""
+    if unknown := [kind for kind in kinds if kind not in KINDS]:
+        raise OptionError(f"There is no kind {unknown[0]!r}. The kinds are {', '.join(KINDS)}.")
+
+
+def check_features(columns: Sequence[Column]) -> None:
+    """Refuse columns that no model can learn from."""
+    if all(column.kind == "ignore" for column in columns):
+        why = "".join(f" Left out {column.name!r}: {column.reason}." for column in columns[:3])
+        raise DataError(f"there is no column to learn from.{why} --kind NAME=KIND keeps a column.")
+    counts = [name for column in columns if column.kind == "count" for name in column.names[:2]]
+    if len(counts) == 1:
+        raise OptionError(
+            f"{counts[0]!r} is the only count column. Counts are compared with each other, "
+            "so one alone says nothing: give it the kind numeric."
+        )

@@ -1,0 +1,159 @@
+"""Which column holds the labels, and of what type they are."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from tallybayes.data import arrow
+from tallybayes.data.cells.categories import label_type, value_counts, whole_label
+from tallybayes.data.cells.missing import MARKERS, is_missing_number, na_is_a_value
+from tallybayes.data.cells.numbers import written_number
+from tallybayes.data.cells.spellings import canonical
+from tallybayes.data.infer.inference import NUMBER_SHARE, Typist, Untyped, count_words
+from tallybayes.data.infer.sampling import SAMPLE_ROWS, sample_of
+from tallybayes.data.limits import MAX_CLASSES
+from tallybayes.data.read.formats.stored import spread
+from tallybayes.data.read.names import is_identifier_name, is_nameless, listed
+from tallybayes.data.schema import Column, Kind
+from tallybayes.errors import DataError
+
+FEW_VALUES = 20
+"""So few numbers can be classes, whatever they are."""
+
+_LABEL_NAME = re.compile(r"(?i)class|label|target|outcome|y|类别|标签|分类")
+
+
+def choose_target(
+    names: Sequence[str],
+    cells: Callable[[int], arrow.Cells],
+    kinds: Mapping[int, Kind],
+    named: bool,
+    notes: list[str],
+) -> int:
+    """The last column, or else the only one that can hold labels."""
+
+    def is_spare(place: int) -> bool:
+        """Whether a column is empty, or is a few jottings beside the table."""
+        if named and is_nameless(names[place]):
+            return _filled_share(cells(place)) < 0.5
+        return not _LABEL_NAME.fullmatch(names[place]) and not _filled(sample_of(cells(place)))
+
+    def can_be_label(place: int) -> bool:
+        kind = kinds.get(place)
+        return kind == "category" or (not kind and _can_be_label(names[place], cells(place)))
+
+    places = [place for place in range(len(names)) if kinds.get(place) != "ignore"]
+    last = next((place for place in reversed(places) if not is_spare(place)), None)
+    if last is None:
+        raise DataError("every column is empty or left out, so there are no labels. Check --separator.")
+    called = [place for place in places if _LABEL_NAME.fullmatch(names[place]) and can_be_label(place)]
+    counts = _filled(sample := sample_of(cells(last)))
+    # A part of a sorted file may have a single class.
+    if can_be_label(last) or (len(counts) < 2 and counts.total() in (0, len(sample)) and not called):
+        if called and last not in called:
+            name = names[called[0]]
+            notes.append(f"Took the last column as the target. If {name!r} is meant, say --target {name}.")
+        return last
+    able = called if len(called) == 1 else list(islice(filter(can_be_label, places), 9))
+    if able and not called and _are_few_and_repeat(names[last], sample) and len(counts) <= counts.total() / 2:
+        raise DataError(
+            f"the last column, {names[last]!r}, looks like labels, but most rows have none. "
+            f"Name the column to predict with --target: {listed([names[at] for at in (last, *able)])}."
+        )
+    if len(able) > 1:
+        raise DataError(
+            f"the last column, {names[last]!r}, does not look like labels. "
+            f"Name the column to predict with --target: {', '.join(repr(names[at]) for at in able)}."
+        )
+    if able and _is_continuous(counts):
+        notes.append(f"Took {names[able[0]]!r} as the target, since {names[last]!r} is continuous.")
+    return able[0] if able else last
+
+
+def _filled(cells: arrow.Cells) -> Counter[str]:
+    return Counter({value: count for value, count in value_counts(cells).items() if value not in MARKERS})
+
+
+def _filled_share(cells: arrow.Cells) -> float:
+    some = arrow.take(cells, spread(len(cells), SAMPLE_ROWS))
+    return _filled(some).total() / len(some)
+
+
+def _can_be_label(name: str, cells: arrow.Cells) -> bool:
+    """Whether a column is called a label and is no measurement, or looks like labels and is mostly filled."""
+    sample = sample_of(cells)
+    if _LABEL_NAME.fullmatch(name) and (counts := _filled(sample)):
+        return not _is_continuous(counts)
+    return _are_few_and_repeat(name, sample) and _filled_share(cells) > 0.5
+
+
+def _are_few_and_repeat(name: str, cells: arrow.Cells) -> bool:
+    counts = _filled(cells)
+    total, distinct = counts.total(), len(counts)
+    if distinct < 2 or arrow.is_moment(cells):
+        return False
+    if _are_numbers(counts):
+        numbers = [whole_label(value) for value in counts if not is_missing_number(value)]
+        whole = sorted(number for number in numbers if number is not None)
+        if len(whole) < len(numbers) or (distinct == total > 2):
+            return False
+        return distinct <= FEW_VALUES or (
+            whole[0] in (0, 1) and whole[-1] - whole[0] < 1.2 * distinct < total / 2
+        )
+    if distinct == total and (is_identifier_name(name) or max(map(count_words, counts)) >= 3):
+        return False
+    return distinct <= max(total / 2, min(4, total))
+
+
+def _are_numbers(counts: Counter[str]) -> bool:
+    numbers = {value: written_number(value) for value in counts if not is_missing_number(value)}
+    found = sum(counts[value] for value, number in numbers.items() if number and number.unit in ("", "%"))
+    return found > 0 and found >= NUMBER_SHARE * sum(counts[value] for value in numbers)
+
+
+def _is_continuous(counts: Counter[str]) -> bool:
+    if len(counts) < 3 or not _are_numbers(counts):
+        return False
+    if any(
+        whole_label(value) is None and not value.isdecimal() and written_number(value) for value in counts
+    ):
+        return len(counts) > min(FEW_VALUES, counts.total() / 2)
+    return len(counts) > max(FEW_VALUES, counts.total() / 3)
+
+
+def target_column(
+    name: str,
+    cells: arrow.Cells,
+    typist: Typist,
+    kind: Kind | None,
+    missing: tuple[str, ...],
+    *,
+    continuous: bool,
+) -> Column:
+    """The target, with the rules for reading its labels. `continuous` allows one of measurements."""
+    counts = value_counts(cells)
+    column = Column(name, "category", missing=missing, keeps_na=na_is_a_value(counts))
+    for marker in [*(MARKERS - {"NA"} if column.keeps_na else MARKERS), *map(canonical, missing)]:
+        del counts[marker]
+    if not counts:
+        raise DataError(f"the target {name!r} is empty. Name the column of labels with --target.")
+    if kind == "numeric" or (not kind and _is_continuous(counts)):
+        if continuous:
+            return replace(
+                typist.columns([Untyped(name, cells, "numeric", missing, asked=True)])[0], label_type="float"
+            )
+        raise DataError(
+            f"the target {name!r} is continuous: it has {len(counts):,} different numbers, such as "
+            f"{listed(list(counts)[:3])}. Name a column of classes with --target, cut this one into ranges, "
+            f"or say --kind {name}=category if each number is a class."
+        )
+    remedy = "Name a column of classes with --target"
+    if len(counts) > MAX_CLASSES:
+        raise DataError(f"the target {name!r} has more than the limit of {MAX_CLASSES:,} classes. {remedy}.")
+    if not kind and len(counts) > max(FEW_VALUES, 0.9 * counts.total()):
+        raise DataError(f"nearly every row has its own value of the target {name!r}. {remedy}.")
+    kind_of_label = "str" if kind == "text" else label_type(counts)
+    column = replace(column, label_type=kind_of_label)
+    return typist.with_spellings(column, counts) if kind_of_label == "str" and not kind else column

@@ -1,0 +1,171 @@
+"""Weka's ARFF files, dense and sparse."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from tallybayes.data import arrow
+from tallybayes.data.read.formats.stored import StoredMatrix, StoredTable, held_rows
+from tallybayes.data.read.formats.text import Text
+from tallybayes.data.read.names import find_column, places_of, tidy_names
+from tallybayes.data.read.options import ReadOptions
+from tallybayes.data.schema import Kind, Schema
+from tallybayes.errors import DataError
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_TOKEN = re.compile(rf"""{_QUOTED}|[{{}}]|%.*|[^\s,{{}}%]+""")
+_SPECIAL = re.compile(r"""['"{}%\s]""")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+_KINDS: dict[str, Kind | None] = {
+    "numeric": "numeric",
+    "real": "numeric",
+    "integer": "numeric",
+    "date": "date",
+    "string": None,
+}
+
+
+@dataclass(frozen=True)
+class _Attribute:
+    name: str
+    kind: Kind | None
+    values: tuple[str, ...] = ()
+
+    @property
+    def omitted(self) -> str:
+        """What a sparse row means by leaving the attribute out."""
+        return self.values[0] if self.values else "0" if self.kind == "numeric" else ""
+
+    @property
+    def is_number(self) -> bool:
+        return self.kind == "numeric" or self.values == ("0", "1")
+
+
+def read_arff(
+    text: Text, name: str, options: ReadOptions, schema: Schema | None
+) -> StoredTable | StoredMatrix:
+    """Read the attributes and the rows. Sparse rows of numbers stay sparse."""
+    lines = enumerate(text.string().split("\n"), 1)
+    attributes = list(_attributes(lines))
+    names = tidy_names(attribute.name for attribute in attributes)
+    rows = {
+        number: row for number, line in lines if (row := _row(line.strip(), number, len(names))) is not None
+    }
+    nominal = [place for place, attribute in enumerate(attributes) if attribute.kind == "category"]
+    target = nominal[-1] if nominal and (len(nominal) == 1 or nominal[-1] == len(names) - 1) else None
+    if schema and schema.target:
+        target = places_of([schema.target.name], names)[0]
+    elif options.target is not None:
+        target = find_column(options.target, names, "--target")
+    sparse = [row for row in rows.values() if isinstance(row, dict)]
+    if len(sparse) == len(rows) > 0 and all(
+        each.is_number for at, each in enumerate(attributes) if at != target
+    ):
+        return _matrix(name, names, attributes, dict(zip(rows, sparse, strict=True)), target)
+    full = [
+        [row.get(at, each.omitted) for at, each in enumerate(attributes)] if isinstance(row, dict) else row
+        for row in rows.values()
+    ]
+    table = arrow.table_of(list(map(arrow.texts, zip(*full, strict=True) if full else [()] * len(names))))
+    kinds = {place: attribute.kind for place, attribute in enumerate(attributes) if attribute.kind}
+    return StoredTable(name, names, held_rows(table, list(rows)), kinds=kinds, target=target, decimal=".")
+
+
+def _tokens(line: str) -> list[str]:
+    return [token for token in _TOKEN.findall(line) if not token.startswith("%")]
+
+
+def _value(token: str) -> str:
+    if len(token) < 2 or token[0] not in "'\"" or token[-1] != token[0]:
+        return token
+    return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), token[1:-1])
+
+
+def _attributes(lines: Iterator[tuple[int, str]]) -> Iterator[_Attribute]:
+    """Read the header, up to `@data`."""
+    count = 0
+    for number, line in lines:
+        keyword, *rest = _tokens(line) or [""]
+        if keyword.lower() == "@data" and count:
+            return
+        if keyword.lower() != "@attribute":
+            continue
+        count += 1
+        if rest[1:2] == ["{"] and rest[-1] == "}":
+            yield _Attribute(_value(rest[0]), "category", tuple(map(_value, rest[2:-1])))
+        elif len(rest) > 1 and (kind := re.sub(r"\W.*", "", rest[1].lower())) in _KINDS:
+            yield _Attribute(_value(rest[0]), _KINDS[kind])
+        else:
+            raise DataError(
+                f"line {number}: write a name, then numeric, string, date or the values in braces."
+            )
+    raise DataError(
+        "it lacks the @attribute and @data lines of an ARFF file. If it is a table, name it .csv."
+    )
+
+
+def _row(line: str, number: int, width: int) -> list[str] | dict[int, str] | None:
+    """A dense row's values, a sparse row's values by place, or None for a line without a row."""
+    tokens = _tokens(line) if _SPECIAL.search(line) or not line else line.split(",")
+    if not tokens:
+        return None
+    if "{" in tokens[1:]:
+        raise DataError(
+            f"line {number} gives its row a weight. Remove the weights; in Python, pass sample_weight."
+        )
+    if tokens[0] != "{":
+        if len(tokens) != width:
+            raise DataError(
+                f"line {number} has {len(tokens)} values, but there are {width} attributes. "
+                "Write ? for a missing value, and put quotes around one with a space or a comma."
+            )
+        return list(map(_value, tokens))
+    places, values = tokens[1:-1:2], tokens[2:-1:2]
+    if (
+        tokens[-1] != "}"
+        or len(places) != len(values)
+        or not all(at.isdecimal() and len(at) < 9 and int(at) < width for at in places)
+    ):
+        raise DataError(
+            f"line {number}: write a sparse row like {{0 1.5, 3 yes}}, with places below {width}."
+        )
+    return dict(zip(map(int, places), map(_value, values), strict=True))
+
+
+def _matrix(
+    name: str,
+    names: list[str],
+    attributes: list[_Attribute],
+    rows: dict[int, dict[int, str]],
+    target: int | None,
+) -> StoredMatrix:
+    from scipy.sparse import csr_array
+
+    labels = (
+        None if target is None else [row.pop(target, attributes[target].omitted) for row in rows.values()]
+    )
+    offsets, columns, values = [0], [], []
+    for number, row in rows.items():
+        for place, value in row.items():
+            try:
+                values.append(np.nan if value == "?" else float(value))
+            except ValueError:
+                raise DataError(
+                    f"line {number}, column {names[place]!r}: {value!r} is not a number. Correct it."
+                ) from None
+            columns.append(place)
+        offsets.append(len(columns))
+    places = [place for place in range(len(names)) if place != target]
+    numbers = csr_array((np.array(values, float), columns, offsets), (len(rows), len(names)))[:, places]
+    are_counts = len(places) > 1 and not (numbers.data < 0).any()
+    return StoredMatrix(
+        name,
+        numbers,
+        None if labels is None else arrow.texts(labels),
+        "count" if are_counts else "numeric",
+        "label" if target is None else names[target],
+        [names[place] for place in places],
+        {at: "binary" for at, place in enumerate(places) if attributes[place].values},
+    )

@@ -1,0 +1,56 @@
+"""A folder of texts, with one subfolder for each class."""
+
+from pathlib import Path
+
+from tallybayes.data import arrow
+from tallybayes.data.limits import MAX_CELL_BYTES
+from tallybayes.data.read.formats.stored import StoredTable, held_rows
+from tallybayes.data.read.formats.text import open_text
+from tallybayes.data.read.options import ReadOptions
+from tallybayes.data.schema import Schema
+from tallybayes.errors import DataError
+
+_SYSTEM_FILES = ("thumbs.db", "desktop.ini")
+
+
+def read_folder(path: Path, name: str, options: ReadOptions, schema: Schema | None) -> StoredTable:
+    """One row for each file: its name, its text and its subfolder. A flat folder gives no labels."""
+    found = sorted(file.relative_to(path) for file in path.rglob("*") if file.is_file())
+    found = [
+        file
+        for file in found
+        if file.name.lower() not in _SYSTEM_FILES
+        and not any(part.startswith((".", "__")) for part in file.parts)
+    ]
+    files = [file for file in found if len(file.parts) > 1] or (found if schema else [])
+    if not files:
+        raise DataError(
+            "the folder has no data files, and no subfolder of texts for each class. Name a file."
+        )
+    names = [file.as_posix() for file in files]
+    texts = [_text(path / file, name, options.encoding) for file, name in zip(files, names, strict=True)]
+    labels = [file.parts[0] if len(file.parts) > 1 else "" for file in files]
+    used = [column.name for column in schema.columns if column.kind == "text"] if schema else []
+    left = len(found) - len(files)
+    return StoredTable(
+        name,
+        [
+            "file",
+            used[0] if len(used) == 1 else "text",
+            schema.target.name if schema and schema.target else "class",
+        ],
+        held_rows(arrow.table_of(list(map(arrow.texts, (names, texts, labels)))), names, "file"),
+        kinds={0: "ignore", 1: "text"},
+        target=2,
+        notes=[f"Skipped {left} file{'s' * (left > 1)} outside the subfolders."] * bool(left),
+    )
+
+
+def _text(path: Path, name: str, encoding: str | None) -> str:
+    try:
+        text = open_text(path, encoding)
+        if text.size > MAX_CELL_BYTES:
+            raise DataError(f"it is past the limit of {MAX_CELL_BYTES >> 20} MB for one text. Shorten it.")
+        return text.string()
+    except DataError as error:
+        raise DataError(f"{name}: {error}") from None

@@ -1,0 +1,53 @@
+"""LIBSVM files: a label, then `index:value` for each cell that is not zero."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.sparse import csr_array
+
+from tallybayes.data import arrow
+from tallybayes.data.limits import MAX_SPARSE_COLUMNS
+from tallybayes.data.read.formats.stored import StoredMatrix
+from tallybayes.data.read.formats.text import Text
+from tallybayes.data.read.options import ReadOptions
+from tallybayes.data.schema import Schema
+from tallybayes.errors import DataError
+
+_NUMBER = r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
+_ROW = rf"^([^\s:,]+)?((^|\s+)[0-9]{{1,18}}:({_NUMBER}|(?i:nan)))*$"
+
+
+def read_libsvm(text: Text, name: str, options: ReadOptions, schema: Schema | None) -> StoredMatrix:
+    """Read a sparse matrix, whose columns are the indices from 0 to the highest."""
+    content = re.sub(r"#.*|\sqid:\d+", "", text.string())
+    lines = pc.ascii_trim_whitespace(arrow.texts(content.split("\n")))
+    numbers = np.flatnonzero(arrow.to_numpy(pc.binary_length(lines))) + 1
+    if not len(numbers):
+        raise DataError("it is empty. Give a file with one row for each case.")
+    lines = arrow.take(lines, numbers - 1)
+    whole = arrow.to_numpy(pc.match_substring_regex(lines, _ROW))
+    if not whole.all():
+        raise DataError(
+            f"line {numbers[np.argmin(whole)]} is not like `+1 3:0.5 7:2`: one label, then index:value."
+        )
+    labels = pc.replace_substring_regex(lines, r"^\S*:.*|\s.*", "")
+    cells = pc.replace_substring_regex(lines, r"^[^\s:]+(\s+|$)", "")
+    sizes = arrow.to_numpy(pc.count_substring(cells, ":"))
+    words = pc.ascii_split_whitespace(
+        pc.replace_substring(arrow.take(cells, np.flatnonzero(sizes)), ":", " ")
+    )
+    pairs = arrow.to_numpy(words.flatten().cast(pa.float64())).reshape(-1, 2)
+    highest = int(pairs[:, 0].max(initial=1))
+    if highest > MAX_SPARSE_COLUMNS:
+        raise DataError(f"the index {highest:,} is past the limit of {MAX_SPARSE_COLUMNS:,}. Renumber them.")
+    rows = np.repeat(np.arange(len(lines), dtype=np.int32), sizes)
+    matrix = csr_array((pairs[:, 1], (rows, pairs[:, 0].astype(np.int32))), (len(lines), highest + 1))
+    if matrix.nnz < len(pairs):
+        raise DataError(
+            f"line {numbers[np.argmax(np.diff(matrix.indptr) < sizes)]} gives an index twice. Remove one."
+        )
+    return StoredMatrix(
+        name, matrix, labels if pc.max(pc.binary_length(labels)).as_py() else None, open_ended=True
+    )

@@ -1,0 +1,123 @@
+"""Whatever a program holds in memory, as a source."""
+
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from tallybayes.data.batch import Batch
+from tallybayes.data.read.arrays import array_schema, array_source, holds_only_numbers, uniform_schema
+from tallybayes.data.read.targets import encode_labels, label_array, weight_array
+from tallybayes.data.schema import Kind, Schema
+from tallybayes.data.source import Source
+from tallybayes.errors import DataError
+
+
+def source_of(
+    X: Any,
+    y: Any = None,
+    weights: Any = None,
+    *,
+    kinds: Mapping[Any, Kind] | None = None,
+    schema: Schema | None = None,
+    default_kind: Kind | None = None,
+) -> Source:
+    """The rows of an array, a sparse matrix, a table or a list of texts, with their labels and weights.
+
+    Given a `schema`, nothing is inferred. `default_kind` gives every column that kind.
+    """
+    source = _rows(X, kinds, schema, default_kind)
+    if y is None:
+        return source
+    labels, n_rows = label_array(y), source.n_rows or 0
+    if len(labels) != n_rows:
+        raise DataError(
+            f"X and y have inconsistent numbers of samples: {n_rows} rows and {len(labels)} labels."
+        )
+    label = partial(_labelled, labels, None if weights is None else weight_array(weights, n_rows))
+    return replace(source.changed(label), n_rows=n_rows)
+
+
+def is_sparse(X: Any) -> bool:
+    """Whether X is one of SciPy's sparse matrices, asked without importing SciPy."""
+    return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(X)
+
+
+def is_dask(X: Any) -> bool:
+    """Whether X is a Dask frame or array."""
+    return hasattr(type(X), "__dask_graph__")
+
+
+def _rows(
+    X: Any, kinds: Mapping[Any, Kind] | None, schema: Schema | None, default_kind: Kind | None
+) -> Source:
+    if isinstance(X, np.ma.MaskedArray) and X.dtype.kind in "biuf":
+        X = np.ma.filled(X.astype(np.float64), np.nan)
+    if default_kind and schema is None:
+        return _of_one_kind(X, default_kind)
+    if isinstance(X, np.ndarray) and X.dtype.kind in "biuf":
+        X = np.asarray(X)
+    elif not is_sparse(X):
+        return _frame(X, kinds, schema, None)
+    _check_shape(X, schema)
+    schema = schema or array_schema(
+        X.shape[1], getattr(X, "column_kind", "count") if is_sparse(X) else "numeric", kinds
+    )
+    if holds_only_numbers(schema):
+        return array_source(X, schema)
+    if is_sparse(X):
+        raise DataError("Sparse input holds only the kinds count, binary and numeric, in unnamed columns.")
+    return _frame(X, None, schema, None)
+
+
+def _of_one_kind(X: Any, kind: Kind) -> Source:
+    """Every column as that kind. Categories that all come as numbers are their own codes."""
+    if isinstance(X, np.ndarray) and X.dtype.kind == "O" and kind != "category":
+        with suppress(ValueError):  # A word among the numbers gets its message below.
+            X = X.astype(np.float64)
+    if is_sparse(X) or (isinstance(X, np.ndarray) and X.dtype.kind in "biuf"):
+        _check_shape(X, None)
+        return _rows(X, None, uniform_schema(X.shape[1], kind, coded=kind == "category"), None)
+    if kind != "category":
+        return _frame(X, None, None, kind)
+    from tallybayes.data import arrow
+    from tallybayes.data.read.containers import frame_of
+
+    frame = frame_of(X)
+    if frame.numbers is None and not all(map(arrow.is_number, frame.table.columns)):
+        return _frame(X, None, None, kind)
+    schema = _frame(X, None, None, "numeric").schema
+    columns = tuple(replace(column, kind=kind, coded=True) for column in schema.columns)
+    return _frame(X, None, replace(schema, columns=columns), None)
+
+
+def _frame(
+    X: Any, kinds: Mapping[Any, Kind] | None, schema: Schema | None, default_kind: Kind | None
+) -> Source:
+    from tallybayes.data.read.frames import frame_source  # PyArrow is slow to import, and arrays do without.
+
+    return frame_source(X, kinds=kinds, schema=schema, default_kind=default_kind)
+
+
+def _check_shape(X: Any, schema: Schema | None) -> None:
+    if X.ndim != 2:
+        raise DataError(
+            f"Expected a 2D array of rows and columns, got the shape {X.shape}. Reshape your data with "
+            "X.reshape(-1, 1) if it is one column, or X.reshape(1, -1) if it is one row."
+        )
+    if X.shape[1] == 0:
+        raise DataError(f"Found array with 0 feature(s) (shape={X.shape}) while a minimum of 1 is required.")
+    if schema is not None and X.shape[1] != schema.n_columns:
+        raise DataError(
+            f"X has {X.shape[1]} features, but tallybayes is expecting {schema.n_columns} features as input."
+        )
+
+
+def _labelled(y: Any, weights: np.ndarray | None, batch: Batch) -> Batch:
+    assert batch.first_row is not None
+    rows = slice(batch.first_row, batch.first_row + batch.n_rows)
+    return replace(batch, labels=encode_labels(y[rows]), weights=None if weights is None else weights[rows])

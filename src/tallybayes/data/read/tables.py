@@ -1,0 +1,221 @@
+"""The tables of one or more files as a source: typed from a sample, then read a piece at a time."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Literal
+
+import pyarrow as pa
+
+from tallybayes.data import arrow
+from tallybayes.data.batch import Batch
+from tallybayes.data.cells.fault import CellError
+from tallybayes.data.cells.missing import is_blank
+from tallybayes.data.infer.inference import NUMBER_KINDS, Typist, Untyped, check_features, check_kinds
+from tallybayes.data.infer.label_column import choose_target, target_column
+from tallybayes.data.read.conversion import Plan
+from tallybayes.data.read.described import description
+from tallybayes.data.read.formats.stored import PROBES, Piece, StoredTable, Wanted, spread
+from tallybayes.data.read.names import by_place, find_column, is_nameless, listed, places_of
+from tallybayes.data.read.options import ReadOptions
+from tallybayes.data.read.plans import agreed, as_written, markers_by_place, plan_for
+from tallybayes.data.schema import Column, Schema
+from tallybayes.data.source import Part, Source
+from tallybayes.errors import DataError
+
+Keep = bool | Literal["ignored"]
+"""Which cells a batch keeps as they were read: all, none, or at least those of the columns left out."""
+
+_SAMPLE_BYTES = 32 << 20
+_CODED = pa.dictionary(pa.int32(), pa.string())
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Put the name of an input before the message of an error in it."""
+    try:
+        yield
+    except DataError as error:
+        raise DataError(f"{name}: {error}") from None
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Rows from all over the files, by file."""
+
+    tables: dict[StoredTable, pa.Table]
+    complete: bool
+
+    @classmethod
+    def of(cls, files: Sequence[StoredTable]) -> "Sample":
+        probes = [(file, probe) for file in files for probe in file.probes or file.pieces]
+        chosen = spread(len(probes), PROBES if len(files) > 1 else len(probes))
+        complete = len(chosen) == len(probes) and all(file.probes is None for file in files)
+        found: dict[StoredTable, list[pa.Table]] = {}
+        for file, probe in (probes[place] for place in chosen):
+            with naming(file.name):
+                table = probe.read()
+            share = _SAMPLE_BYTES / len(chosen) / (table.get_total_buffer_size() or 1)
+            if len(files) > 1 and share < 1:
+                rows = spread(table.num_rows, max(3, int(share * table.num_rows)))
+                table, complete = arrow.take(table, rows), False
+            found.setdefault(file, []).append(table)
+        return cls({file: pa.concat_tables(tables) for file, tables in found.items()}, complete)
+
+    @property
+    def n_rows(self) -> int:
+        return sum(table.num_rows for table in self.tables.values())
+
+
+def table_source(
+    files: Sequence[StoredTable],
+    name: str,
+    options: ReadOptions,
+    schema: Schema | None,
+    labelled: bool,
+    keep: Keep,
+) -> Source:
+    """The rows of the files, in order. Without a schema, one is inferred."""
+    sample = Sample.of(files)
+    notes = [f"{file.name}: {note}" if len(files) > 1 else note for file in files for note in file.notes]
+    if sample.complete and not sample.n_rows:
+        raise DataError(f"{name}: it has a header but no rows. If its one row is data, say --no-header.")
+    if is_inferred := schema is None:
+        with naming(name):
+            schema = _infer(files, sample, options, notes)
+        if not sample.complete:
+            notes.append(
+                f"Told the kinds and spellings from {sample.n_rows:,} rows, taken from all over the data."
+            )
+    parts: list[Part] = []
+    for file in files:
+        with naming(file.name):
+            plan = plan_for(file, sample.tables.get(file), schema, options, labelled)
+        plan = replace(plan, zero_or_one=is_inferred)
+        if not is_inferred or len(files) > 1:
+            plan = as_written(plan, file, sample.tables.get(file), options)
+        wanted = None if keep is True else _wanted(plan, file, bool(keep))
+        fields = _cell_fields(file, plan) if keep else None
+        parts += [partial(_read, piece, wanted, plan, file.name, fields) for piece in file.pieces]
+    counts = [file.n_rows for file in files if file.n_rows is not None]
+    n_rows = sample.n_rows if sample.complete else sum(counts) if len(counts) == len(files) else None
+    return Source(schema, parts, name, n_rows, tuple(notes))
+
+
+def _read(piece: Piece, wanted: Wanted, plan: Plan, file: str, fields: Sequence[pa.Field] | None) -> Batch:
+    with naming(file):
+        table = piece.read(wanted)
+        try:
+            return plan.batch(table, cells=fields and _kept(table, fields))
+        except CellError as error:
+            raise DataError(f"{piece.locate(error.row)}, column {error.column!r}: {error}.") from None
+
+
+def _infer(files: Sequence[StoredTable], sample: Sample, options: ReadOptions, notes: list[str]) -> Schema:
+    first = files[0]
+    names = first.names
+    orders = {file: _order_in(file, first) for file in files}
+
+    @cache
+    def cells(place: int) -> arrow.Cells:
+        return arrow.joined([table.column(orders[file][place]) for file, table in sample.tables.items()])
+
+    def is_padding(place: int) -> bool:
+        """Whether a column has neither name nor cells, and no column is known by its place after it."""
+        later = range(place, place + 1 if first.named else len(names))
+        return is_nameless(names[place]) and all(is_blank(cells(other)) for other in reversed(later))
+
+    given = by_place(options.kinds, names, "--kind")
+    check_kinds(list(given.values()))
+    kinds = {**first.kinds, **given}
+    missing = markers_by_place(options, names)
+    if options.target is not None:
+        at = find_column(options.target, names, "--target")
+    elif len(names) == 1:
+        raise DataError("it has only one column, and labels need one of their own. Check --separator.")
+    else:
+        at = choose_target(names, cells, kinds, first.named, notes) if first.target is None else first.target
+    typist = Typist(named=first.named, complete=sample.complete)
+    target = target_column(
+        names[at], cells(at), typist, given.get(at), missing.get(at, ()), continuous=options.continuous
+    )
+    places = [place for place in range(len(names)) if place != at and not is_padding(place)]
+    columns = typist.columns(
+        [Untyped(names[at], cells(at), kinds.get(at), missing.get(at, ()), at in given) for at in places]
+    )
+    check_features(columns)
+    notes += typist.notes
+    return Schema(
+        _settled(columns, first.decimal, options), target, first.named, sum(place < at for place in places)
+    )
+
+
+def _order_in(file: StoredTable, first: StoredTable) -> Sequence[int]:
+    """Where a file has each column of the first file."""
+    if file.named and first.named:
+        places = places_of(first.names, file.names)
+        if None in places:
+            absent = [name for name, place in zip(first.names, places, strict=True) if place is None]
+            raise DataError(
+                f"{file.name} lacks {listed(absent)}, which {first.name} has. Give files with like columns."
+            )
+        return [place for place in places if place is not None]
+    if len(file.names) != len(first.names):
+        raise DataError(
+            f"{file.name} has {len(file.names)} columns, but {first.name} has {len(first.names)}."
+        )
+    return range(len(first.names))
+
+
+def _settled(columns: Sequence[Column], suggested: str, options: ReadOptions) -> tuple[Column, ...]:
+    """Where a column does not show its decimal mark or its order of day and month, the others may."""
+    marks = [column.decimal for column in columns]
+    mark, order = agreed(marks) if any(marks) else suggested, agreed(column.date_order for column in columns)
+
+    def settled(column: Column) -> Column:
+        if column.kind == "date":
+            return replace(column, date_order=options.dates or column.date_order or order)
+        decimal = options.decimal_mark or column.decimal or mark
+        return (
+            replace(column, decimal=decimal)
+            if column.kind in NUMBER_KINDS and decimal != column.decimal
+            else column
+        )
+
+    return tuple(map(settled, columns))
+
+
+def _wanted(plan: Plan, file: StoredTable, with_others: bool) -> Wanted:
+    """The plan's columns, each in the type that spares the most work, and perhaps the others as text."""
+
+    def best_type(column: Column) -> pa.DataType:
+        if column.kind in NUMBER_KINDS and (column.decimal or ".") == file.parsed_decimal and not column.unit:
+            return pa.float64()
+        return _CODED if column.kind == "category" else arrow.TEXT
+
+    others = dict.fromkeys(range(len(file.names)), arrow.TEXT) if with_others else {}
+    return others | {place: best_type(column) for place, column in plan.placed}
+
+
+def _cell_fields(file: StoredTable, plan: Plan) -> list[pa.Field]:
+    """The file's names for its columns, or the schema's where it has none.
+
+    Columns of numbers say how they are written, for output formats that tell numbers from text.
+    """
+    names, target = list(file.names), plan.schema.target
+    if not file.named and plan.schema.named:
+        for place, column in plan.placed:
+            names[place] = column.name
+    numbers = {at: replace(column, missing=()) for at, column in plan.columns if column.kind in NUMBER_KINDS}
+    if target and target.label_type == "int" and target.name in names:
+        numbers[names.index(target.name)] = replace(target, missing=(), spellings=())
+    return [
+        pa.field(name, arrow.TEXT, metadata=description(numbers[place]) if place in numbers else None)
+        for place, name in enumerate(names)
+    ]
+
+
+def _kept(table: pa.Table, fields: Sequence[pa.Field]) -> pa.Table:
+    typed = [field.with_type(kind) for field, kind in zip(fields, table.schema.types, strict=True)]
+    return pa.Table.from_arrays(table.columns, schema=pa.schema(typed))

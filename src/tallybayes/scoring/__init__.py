@@ -1,0 +1,1 @@
+"""The description that every model compiles to, and what is computed from it."""

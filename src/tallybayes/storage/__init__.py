@@ -1,0 +1,1 @@
+"""The model file: named records and migrations."""

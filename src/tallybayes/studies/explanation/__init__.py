@@ -1,0 +1,1 @@
+"""Studies of why a model predicts what it does."""

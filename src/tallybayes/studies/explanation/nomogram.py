@@ -1,0 +1,78 @@
+"""Naive Bayes as rulers: each value of each column is worth some points, and the points add up."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tallybayes.data.schema import Label
+from tallybayes.errors import DataError, OptionError
+from tallybayes.models.naive_bayes import NaiveBayesSpec
+from tallybayes.models.spec import Spec
+from tallybayes.scoring.terms import difference
+from tallybayes.studies.bench import Bench, name_of
+from tallybayes.studies.explanation.words import has_words
+from tallybayes.studies.result import Result
+
+MARKED_VALUES = 12
+
+
+@dataclass(frozen=True)
+class Ruler:
+    column: str
+    values: list[str]
+    points: list[float]
+    """The log odds that each value adds."""
+    rows: list[float]
+
+    @property
+    def commonest(self) -> np.ndarray:
+        """The places of as many values as a ruler has room for."""
+        return np.argsort(np.negative(self.rows), kind="stable")[:MARKED_VALUES]
+
+
+@dataclass(frozen=True)
+class Nomogram(Result):
+    """The log odds of one class against another are the prior's plus one value's from each ruler."""
+
+    model: str
+    favoured: Label
+    rival: Label
+    prior: float
+    rulers: list[Ruler]
+    """The one whose commonest values move the most rows furthest comes first."""
+    has_words: bool
+    """Words have no ruler, so the sum is without them."""
+
+
+def draw_nomogram(bench: Bench, spec: Spec, classes: tuple[Label, Label] | None = None) -> Nomogram:
+    """From naive Bayes on all the rows, with its numbers in bins. By default for the two largest classes."""
+    rows = bench.rows
+    if not isinstance(spec, NaiveBayesSpec):
+        raise OptionError(f"A nomogram adds up single columns, as NaiveBayes does and {spec.title} does not.")
+    if not rows.schema.width("numeric") + rows.schema.width("category"):
+        raise DataError(f"{rows.name} has no numeric or category column to make a ruler of.")
+    if classes is not None and len({*classes} & {*rows.classes}) != 2:
+        raise OptionError(f"classes must be two of {', '.join(map(repr, rows.classes))}, not {classes!r}.")
+    rival, top = (
+        map(rows.classes.index, classes[::-1]) if classes else np.argsort(-rows.counts, kind="stable")[:2]
+    )
+    spec = replace(spec, calibration=None)
+    if rows.schema.width("numeric"):
+        spec = replace(spec, numeric="bins", ddof=1, shrink=0.0)
+    scorer, rulers = bench.fit(spec).scorer, []
+    for listing in (listing for terms in scorer.terms for listing in terms.listings()):
+        if listing.kind in ("category", "bins") and listing.evidence is not None and len(listing.labels) > 1:
+            points = difference(listing.evidence[:, top], listing.evidence[:, rival])
+            counts = listing.values[:, [top, rival]].sum(axis=1)
+            rulers.append(Ruler(listing.term, list(listing.labels), points.tolist(), counts.tolist()))
+    rulers.sort(key=_pull, reverse=True)
+    prior = float(difference(scorer.prior.log[top], scorer.prior.log[rival]))
+    return Nomogram(
+        name_of(spec), rows.classes[top], rows.classes[rival], prior, rulers, has_words(rows.schema)
+    )
+
+
+def _pull(ruler: Ruler) -> float:
+    return float(np.abs(ruler.points).clip(0, 700)[ruler.commonest] @ np.take(ruler.rows, ruler.commonest))

@@ -1,0 +1,122 @@
+"""What is lost, or gained, by doing without each column in turn."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tallybayes.data.batch import Batch
+from tallybayes.data.blocks import Coded, dense
+from tallybayes.data.read.names import single_columns
+from tallybayes.data.schema import Schema
+from tallybayes.data.source import Source
+from tallybayes.errors import DataError, OptionError
+from tallybayes.models.naive_bayes import NaiveBayesSpec
+from tallybayes.models.spec import Spec
+from tallybayes.scoring.scorer import softmax
+from tallybayes.scoring.terms import row_slices
+from tallybayes.studies.bench import Bench, name_of
+from tallybayes.studies.data.columns import owners
+from tallybayes.studies.performance.evaluation import evaluate
+from tallybayes.studies.performance.metrics import SMALLEST_PROBABILITY
+from tallybayes.studies.result import Result
+from tallybayes.training.out_of_fold import MOST_REFITS
+
+
+@dataclass(frozen=True)
+class Without:
+    column: str
+    accuracy: float
+    log_loss: float
+
+
+@dataclass(frozen=True)
+class Dropped(Result):
+    model: str
+    accuracy: float
+    """With every column."""
+    log_loss: float
+    without: list[Without]
+    """The column that is missed most comes first."""
+
+
+def droppable(schema: Schema) -> list[str]:
+    """The numeric, category, date and text columns."""
+    return list(dict.fromkeys(owners(schema).values()))
+
+
+def drop_columns(bench: Bench, spec: Spec) -> Dropped:
+    """Plain naive Bayes only leaves the column's evidence out of its sum. Any other model is fitted again."""
+    names = droppable(bench.rows.schema)
+    if len(names) < 2:
+        raise DataError(f"{bench.rows.name} has fewer than two columns that could be dropped.")
+    is_plain = isinstance(spec, NaiveBayesSpec) and spec.keep is None and spec.calibration is None
+    without = (_from_evidence if is_plain else _from_refits)(bench, spec, names)
+    metrics = bench.run(spec).evaluation.metrics
+    without.sort(key=lambda own: (own.accuracy, -own.log_loss))
+    return Dropped(name_of(spec), metrics["accuracy"], metrics["log_loss"], without)
+
+
+def _from_evidence(bench: Bench, spec: Spec, names: list[str]) -> list[Without]:
+    rows, n_classes = bench.rows, len(bench.rows.classes)
+    place = {name: at for at, name in enumerate(names)}
+    column_of = {feature: place[name] for feature, name in owners(rows.schema).items()}
+    right, loss = np.zeros(len(names)), np.zeros(len(names))
+    for fold, model in bench.models(spec):
+        for some in row_slices(len(fold.test), len(names) * n_classes):
+            test, actual = rows.batch[fold.test[some]], rows.actual[fold.test[some]]
+            base = model.scorer.prior.log
+            by_column = np.zeros((len(names) + 1, test.n_rows, n_classes))  # The last is never dropped.
+            by_column[-1] = base
+            for terms in model.scorer.terms:
+                for name, evidence in zip(terms.names, terms.evidence(test).swapaxes(0, 1), strict=True):
+                    by_column[column_of.get(name, -1)] += evidence
+            # The columns after it and those before it: no subtraction, as a factor may be zero.
+            scores = np.cumsum(by_column[:0:-1], axis=0)[::-1]
+            scores[1:] += np.cumsum(by_column[:-2], axis=0)
+            scores[np.isneginf(scores).all(axis=2)] = base
+            proba = softmax(scores.reshape(-1, n_classes)).reshape(scores.shape)
+            right += (proba.argmax(axis=2) == actual).sum(axis=1)
+            loss -= np.log(proba[:, np.arange(test.n_rows), actual].clip(SMALLEST_PROBABILITY)).sum(axis=1)
+    n = sum(len(fold.test) for fold in bench.folds)
+    return [Without(*own) for own in zip(names, (right / n).tolist(), (loss / n).tolist(), strict=True)]
+
+
+def _from_refits(bench: Bench, spec: Spec, names: list[str]) -> list[Without]:
+    if len(names) * len(bench.folds) > MOST_REFITS:
+        raise OptionError(
+            f"{spec.title} would be fitted {len(names) * len(bench.folds):,} times, past the limit of "
+            f"{MOST_REFITS:,}. Use fewer folds, or plain naive Bayes."
+        )
+    without = []
+    for name in names:
+        own, bins = spec, getattr(spec, "bins", None)
+        if isinstance(bins, Mapping):
+            own = replace(spec, bins={column: bins[column] for column in bins if column != name})  # type: ignore[call-arg]
+        source = Source.of(_without(bench.rows.batch, name))
+        metrics = evaluate(own, source, bench.rounds, bench.threads).metrics
+        without.append(Without(name, metrics["accuracy"], metrics["log_loss"]))
+    return without
+
+
+def _without(batch: Batch, name: str) -> Batch:
+    owner = owners(batch.schema)
+    numeric, category, text = (
+        [j for j, feature in enumerate(batch.schema.features(block)) if owner[feature] != name]
+        for block in ("numeric", "category", "text")
+    )
+    columns = tuple(column for column in single_columns(batch.schema) if column.name != name)
+    coded = None
+    if category and batch.category is not None:
+        coded = Coded(
+            batch.category.codes.take(category, 1), tuple(batch.category.levels[j] for j in category)
+        )
+    return replace(
+        batch,
+        schema=replace(batch.schema, columns=columns),
+        numeric=dense(batch.numeric).take(numeric, 1) if numeric and batch.numeric is not None else None,
+        category=coded,
+        text=tuple(batch.text[j] for j in text),
+    )

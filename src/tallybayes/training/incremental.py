@@ -1,0 +1,106 @@
+"""Changing a model after it is fitted. Each change gives a new model, so a refusal leaves the old one whole."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import zip_longest
+
+from tallybayes.data.schema import Column, Schema
+from tallybayes.data.source import Source
+from tallybayes.errors import ModelError
+from tallybayes.models.default.forgetting import forgotten
+from tallybayes.models.default.spec import TallySpec
+from tallybayes.models.model import Model
+from tallybayes.models.spec import Spec
+from tallybayes.storage.records import same
+from tallybayes.tallies.cells import CellCounter, Cells
+from tallybayes.tallies.pairs import PairCounter, Pairs
+from tallybayes.training.executor import Executor, add_up
+from tallybayes.training.passes import count
+
+_REMEDY = "Train one model first, and the others with `train --like FIRST` or `fit(X, y, like=first)`."
+
+
+def with_spec(model: Model, spec: Spec) -> Model:
+    """The same counts under other options, such as another alpha or prior."""
+    for name in spec.differences(model.spec):
+        if name in spec.counting_options:
+            raise ModelError(f"{name} shapes what a model counts, so it cannot change later. Fit again.")
+    return replace(model, spec=spec).with_tally(model.tally)
+
+
+def update(model: Model, source: Source, executor: Executor) -> Model:
+    """The model with more rows. Its bins, structure and calibration stay as they are."""
+    if isinstance(model.spec, TallySpec):
+        from tallybayes.training.default import fitting
+
+        return fitting.update(model, source, executor)
+    return model.with_tally(model.tally + count(model.layout, source, executor))
+
+
+def fit_like(model: Model, source: Source, executor: Executor) -> Model:
+    """A model of other rows that has this one's options, columns, bins and structure, so the two can merge."""
+    return model.with_tally(count(model.layout, source, executor))
+
+
+def forget(model: Model, source: Source, executor: Executor) -> Model:
+    """The model without some rows that it learned. Values and words that only they had are gone."""
+    tally = (model.tally - count(model.layout, source, executor)).tidy()
+    if not tally.seen_classes():
+        raise ModelError("Forgetting these rows would leave nothing. The model is unchanged.")
+    model = model.with_tally(tally)
+    if isinstance(model.spec, TallySpec):
+        model = forgotten(model)
+    calibration = model.calibration and model.calibration.for_classes(model.classes)
+    return replace(model, schema=_without_forgotten_spellings(model), calibration=calibration)
+
+
+def _without_forgotten_spellings(model: Model) -> Schema:
+    known: dict[str, set[object]] = {}
+    for name, counter in model.layout.items():
+        part = model.tally.parts[name]
+        cells = part.singles if isinstance(part, Pairs) else part
+        if isinstance(counter, CellCounter | PairCounter) and isinstance(cells, Cells):
+            for column, values in zip(counter.coding.names(model.schema), cells.levels, strict=True):
+                known.setdefault(column, set()).update(values if isinstance(values, tuple) else ())
+
+    def is_known(column: Column, value: str) -> bool:
+        return value in (model.classes if column is model.schema.target else known.get(column.name, ()))
+
+    return model.schema.keeping_spellings(is_known)
+
+
+def merge(models: Sequence[Model]) -> Model:
+    """One model of all their rows. Weights and calibration are those of the one with the most rows."""
+    for other in models[1:]:
+        _check_alike(models[0], other)
+    largest = max(models, key=lambda model: model.tally.totals.sum())
+    declared = [label for model in models if model.spec.classes is not None for label in model.spec.classes]
+    if declared:
+        largest = replace(largest, spec=replace(largest.spec, classes=list(dict.fromkeys(declared))))
+    return largest.with_tally(add_up(model.tally for model in models))
+
+
+def _check_alike(a: Model, b: Model) -> None:
+    if type(a.spec) is not type(b.spec):
+        raise ModelError(f"One model is {a.spec.title} and the other is {b.spec.title}. {_REMEDY}")
+    for name in a.spec.differences(b.spec):
+        if name not in ("classes", "kinds"):
+            first, second = getattr(a.spec, name), getattr(b.spec, name)
+            raise ModelError(f"The models differ in {name}: {first!r} and {second!r}. {_REMEDY}")
+    for first, second in zip_longest(_used_columns(a), _used_columns(b), fillvalue="nothing"):
+        if first != second:
+            raise ModelError(
+                f"The models' columns differ: one has {first} where the other has {second}. {_REMEDY}"
+            )
+    if not same(a.layout, b.layout):
+        raise ModelError(
+            f"The models learned different bins or structure, so their counts do not add. {_REMEDY}"
+        )
+
+
+def _used_columns(model: Model) -> list[str]:
+    return [
+        f"{column.name!r}{f' x {len(column.run)}' if column.run else ''} ({'numbered ' * column.coded}{column.kind})"
+        for column in model.schema.columns
+        if column.kind != "ignore"
+    ]
