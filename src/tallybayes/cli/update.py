@@ -34,6 +34,7 @@ def change_model(
     from tallybayes.data.overview import listed
     from tallybayes.data.read.files import input_files, open_data
     from tallybayes.storage.file import load_model
+    from tallybayes.training import incremental
 
     options = reading.options()
     if output is not None:
