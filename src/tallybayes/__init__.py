@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from tallybayes.estimators.single_kind import GaussianNB as GaussianNB
     from tallybayes.estimators.single_kind import MultinomialNB as MultinomialNB
     from tallybayes.estimators.validation import cross_validate as cross_validate
+    from tallybayes.language import set_language as set_language
     from tallybayes.report.sections import figure as figure
     from tallybayes.report.study import Study as Study
     from tallybayes.report.study import compare as compare
@@ -46,6 +47,7 @@ _HOMES = {
     "Study": "report.study",
     "compare": "report.study",
     "figure": "report.sections",
+    "set_language": "language",
     "TallyError": "errors",
     "DataError": "errors",
     "OptionError": "errors",

@@ -7,10 +7,10 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
 import tallybayes as tb
+from tallybayes.messages import speaking
 from tallybayes.report import typeface
 from tallybayes.report.documents import report_document
 from tallybayes.report.drawing import compose, rendered
-from tallybayes.report.language import speaking
 from tallybayes.report.marks import folded
 
 

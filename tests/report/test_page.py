@@ -6,8 +6,8 @@ import matplotlib
 import pytest
 from playwright.sync_api import sync_playwright
 
+from tallybayes.messages import speaking
 from tallybayes.report.documents import report_document
-from tallybayes.report.language import speaking
 from tallybayes.report.page import publish
 
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from tallybayes.report.language import speaking
+from tallybayes.messages import speaking
 from tallybayes.report.wording import area, number, percent, shortened, term
 
 

@@ -12,8 +12,8 @@ from typing import Annotated
 
 import typer
 
-from tallybayes import __version__
-from tallybayes.cli.options import with_groups
+from tallybayes import __version__, messages
+from tallybayes.cli.options import as_flag, with_groups
 from tallybayes.cli.terminal import notice
 from tallybayes.errors import OptionError, TallyError
 
@@ -76,8 +76,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
         # Numba's imports make many objects and no garbage. Searching them is a seventh of a short command.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
+    before = dict(messages.defaults)
+    messages.defaults["spell"] = as_flag
     try:
-        app(arguments, prog_name="tallybayes")
+        app(arguments, prog_name="tallybayes", windows_expand_args=False)
     except TallyError as error:
         _fail(str(error), 2 if isinstance(error, OptionError) else 1)
     except OSError as error:
@@ -85,6 +87,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _fail(f"{error.filename}: {error.strerror}.{remedy}" if error.filename else str(error), 1)
     except MemoryError:
         _fail("There is not enough memory. Leave out some columns, or use --model nb.", 1)
+    finally:
+        messages.defaults.update(before)
 
 
 def _fail(message: str, status: int) -> None:

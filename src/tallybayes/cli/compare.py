@@ -34,8 +34,8 @@ def compare(
     """Measure several models on identical folds. Each DATA is a data set of its own."""
     from tallybayes.cli.running import working
     from tallybayes.data.read.files import input_files, open_data
+    from tallybayes.messages import speaking
     from tallybayes.report.documents import comparison_document
-    from tallybayes.report.language import speaking
     from tallybayes.report.sections import sections_of
     from tallybayes.studies.performance.comparison import PEERS, compare_models, usual_models
 

@@ -20,8 +20,8 @@ def inspect(
     """See whether data is fit for the model: its columns, classes, correlations and warnings."""
     from tallybayes.cli.running import working
     from tallybayes.data.read.files import input_files, open_data
+    from tallybayes.messages import speaking
     from tallybayes.report.documents import inspection_document
-    from tallybayes.report.language import speaking
     from tallybayes.report.sections import sections_of
     from tallybayes.studies.data.columns import Columns
     from tallybayes.studies.data.inspection import inspect_columns

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from tallybayes.errors import OptionError
+from tallybayes.messages import Setting
 
 if TYPE_CHECKING:
     from tallybayes.data.read.options import ReadOptions
@@ -21,6 +22,18 @@ ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A .tally file.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Seed = Annotated[int, Option(min=0, metavar="N", help="Decides which rows are held out.")]
 Jobs = Annotated[int | None, Option(metavar="N", help="Threads. By default, every core.")]
+
+
+def as_flag(setting: Setting) -> str:
+    """A setting as the command line spells it."""
+    name, value = (
+        {"kinds": "kind", "costs": "cost"}.get(setting.name, setting.name).replace("_", "-"),
+        setting.value,
+    )
+    if value is None or isinstance(value, bool):
+        return f"--no-{name}" if value is False else f"--{name}"
+    values = [f"{key}={item}" for key, item in value.items()] if isinstance(value, dict) else [str(value)]
+    return " ".join(f'--{name} "{text}"' if " " in text else f"--{name} {text}" for text in values)
 
 
 def flag(metavar: str, text: str) -> Any:

@@ -25,9 +25,9 @@ def report(
     """Write every study that applies as one HTML page, by default report.html, that works offline."""
     from tallybayes.cli.running import working
     from tallybayes.data.read.files import input_files, official_test, open_data
+    from tallybayes.messages import speaking
     from tallybayes.report.blocks import Section
     from tallybayes.report.documents import report_document
-    from tallybayes.report.language import speaking
     from tallybayes.report.verdict import verdict
     from tallybayes.studies.dossier import compile_dossier
     from tallybayes.studies.performance.evaluation import evaluate_on

@@ -85,7 +85,7 @@ class Publishing:
     def check(self, inputs: Sequence[Path]) -> None:
         """Refuse what could not be written, before any work is done."""
         from tallybayes.data.write.output import refuse_input
-        from tallybayes.report.language import check_language
+        from tallybayes.language import check_language
 
         check_language(self.lang)
         if self.output is not None:
@@ -103,7 +103,7 @@ class Publishing:
         """Write whatever was asked for."""
         if self.output is None and self.figures is None:
             return
-        from tallybayes.report.language import speaking
+        from tallybayes.messages import speaking
         from tallybayes.report.page import publish
 
         with speaking(self.lang):

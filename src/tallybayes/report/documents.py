@@ -6,8 +6,8 @@ from dataclasses import replace
 from importlib.metadata import version
 
 from tallybayes import __version__
+from tallybayes.messages import _
 from tallybayes.report.blocks import Block, Chapter, Code, Document, Section, Warnings
-from tallybayes.report.language import _
 from tallybayes.report.sections import sections_of
 from tallybayes.report.verdict import headlines, verdict
 from tallybayes.report.wording import file_name, listed, method, model_title, quoted

@@ -13,9 +13,9 @@ from rich.cells import cell_len
 
 from tallybayes import __version__
 from tallybayes.data.write.atomic import replacing
+from tallybayes.messages import LANGUAGES, _, language
 from tallybayes.report import drawing, typeface
 from tallybayes.report.blocks import Document, Panel, Section
-from tallybayes.report.language import _, language_tag
 from tallybayes.report.wording import visible
 
 
@@ -68,7 +68,7 @@ def page(document: Document) -> str:
     return _filled(
         "page.html",
         title=document.title,
-        language=language_tag(),
+        language=LANGUAGES[language()],
         version=__version__,
         font=font and _address(font, "font/woff"),
         body=Markup(body),

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from tallybayes.errors import OptionError
+from tallybayes.messages import speaking
 from tallybayes.models.model import Model
 from tallybayes.report.blocks import Section
-from tallybayes.report.language import speaking
 from tallybayes.report.views import columns, comparison, data, model, nomogram, performance, reasons, settings
 from tallybayes.scoring.explanation import Explanation
 from tallybayes.studies.data.association import Correlations

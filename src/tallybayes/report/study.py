@@ -18,11 +18,12 @@ from tallybayes.data.schema import Column, Label
 from tallybayes.data.source import Source
 from tallybayes.errors import DataError, OptionError
 from tallybayes.estimators.base import Estimator
+from tallybayes.language import check_language
+from tallybayes.messages import speaking
 from tallybayes.models.default.spec import TallySpec
 from tallybayes.models.naive_bayes import NaiveBayesSpec
 from tallybayes.models.single_kind import SingleKindSpec
 from tallybayes.models.spec import Spec
-from tallybayes.report.language import check_language, speaking
 from tallybayes.studies.bench import Bench
 from tallybayes.studies.data.columns import Columns
 from tallybayes.studies.data.inspection import DRAWN, Inspection, inspect_columns

@@ -2,7 +2,7 @@
 
 from math import sqrt
 
-from tallybayes.report.language import _
+from tallybayes.messages import _
 from tallybayes.report.views.data import warning
 from tallybayes.report.wording import (
     area,

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from rich.cells import cell_len
 
-from tallybayes.report.language import _
+from tallybayes.messages import _
 from tallybayes.studies.performance.comparison import Design, Difference
 
 NOTHING = "–"

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tallybayes.data.schema import Label
+from tallybayes.messages import _
 from tallybayes.report.blocks import Block, Chart, Panel, Section, Size, Table
-from tallybayes.report.language import _
 from tallybayes.report.marks import (
     BLUE,
     COLOURS,

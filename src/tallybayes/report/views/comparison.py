@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tallybayes.messages import _
 from tallybayes.report.blocks import Block, Chart, Panel, Section, Table
-from tallybayes.report.language import _
 from tallybayes.report.marks import BLUE, COLOURS, GREY, INK, RED, as_percent, label, name_rows
 from tallybayes.report.wording import (
     file_name,

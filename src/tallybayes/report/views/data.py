@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tallybayes.data.infer.inference import EMPTY, IDENTIFIER
+from tallybayes.messages import _
 from tallybayes.report.blocks import Block, Chart, Panel, Section, Table, Warnings
-from tallybayes.report.language import _
 from tallybayes.report.marks import COLOURS, bars, list_height
 from tallybayes.report.wording import (
     NOTHING,

@@ -1,9 +1,9 @@
 """A fitted model, and the explanation of some rows, as a notebook shows them."""
 
+from tallybayes.messages import _
 from tallybayes.models.model import Model
 from tallybayes.models.summary import summarise
 from tallybayes.report.blocks import Block, Chart, Section, Table, Warnings
-from tallybayes.report.language import _
 from tallybayes.report.views.data import words_section
 from tallybayes.report.views.reasons import waterfall_panel, worked_table
 from tallybayes.report.wording import model_title, number, percent, shortened

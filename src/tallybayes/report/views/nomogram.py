@@ -9,8 +9,8 @@ import numpy as np
 from rich.cells import cell_len
 from scipy.special import expit
 
+from tallybayes.messages import _
 from tallybayes.report.blocks import Chart, Panel, Section
-from tallybayes.report.language import _
 from tallybayes.report.marks import BLUE, GREY, INK, LIGHT, ORANGE, label
 from tallybayes.report.wording import model_title, number, quoted, sentences
 from tallybayes.studies.explanation.nomogram import Nomogram, Ruler

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tallybayes.messages import _
 from tallybayes.report.blocks import Block, Chart, Panel, Section, Table
-from tallybayes.report.language import _
 from tallybayes.report.marks import COLOURS, GREY, bars, heat_map, label, list_height
 from tallybayes.report.wording import (
     NOTHING,

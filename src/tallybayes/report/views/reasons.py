@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tallybayes.messages import _
 from tallybayes.report.blocks import Block, Chart, Panel, Section, Table
-from tallybayes.report.language import _
 from tallybayes.report.marks import BLUE, GREY, INK, ORANGE, TERM_CELLS, bars, label, name_rows, term_height
 from tallybayes.report.wording import model_title, number, percent, quoted, sentences, shortened, term
 from tallybayes.scoring.explanation import WorkedRow

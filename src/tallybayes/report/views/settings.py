@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tallybayes.messages import _
 from tallybayes.report.blocks import Chart, Panel, Section, Table
-from tallybayes.report.language import _
 from tallybayes.report.marks import BLUE, GREY, ORANGE, as_percent, bars, list_height
 from tallybayes.report.views.performance import confusion_panel
 from tallybayes.report.wording import listed, model_title, number, percent, sentences, shortened

@@ -1,0 +1,70 @@
+import pickle
+import runpy
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from string import Formatter
+
+import pytest
+from fontTools.ttLib import TTFont
+
+import tallybayes as tb
+from tallybayes.messages import Message, Setting, _, catalogue, speaking
+from tallybayes.report import typeface
+
+SCRIPT = runpy.run_path(str(Path(__file__).parents[1] / "scripts/update_messages.py"))
+TRANSLATED = ("cli", "report", "workflows")
+"""The areas in which every template must have its Chinese."""
+
+
+def test_every_message_has_its_chinese_and_none_is_left_over():
+    areas = SCRIPT["templates_by_area"]()
+    needed = {text for area, texts in areas.items() if area.startswith(TRANSLATED) for text in texts}
+    assert needed - set(catalogue("zh")) == set(), "Run scripts/update_messages.py"
+    assert set(catalogue("zh")).difference(*areas.values()) == set(), "Run scripts/update_messages.py"
+
+
+def test_a_translation_keeps_its_messages_fields():
+    def fields(text):
+        return sorted((name, form) for _text, name, form, _conversion in Formatter().parse(text) if name)
+
+    assert [text for text, chinese in catalogue("zh").items() if fields(text) != fields(chinese)] == []
+
+
+def test_the_font_has_all_of_the_catalogue_and_of_gb2312():
+    with TTFont(typeface.FILE) as font:
+        known = set(map(chr, font.getBestCmap()))
+    assert {character for character in "".join(catalogue("zh").values()) if character >= "\u2e80"} <= known
+    assert sum("\u4e00" <= character <= "\u9fff" for character in known) >= 6763
+    assert "−" in known
+
+
+def test_a_space_parts_chinese_from_latin_only():
+    with speaking("zh"):
+        assert [_("{column} is missing", column=name) for name in ("Age", "年龄")] == ["Age 缺失", "年龄缺失"]
+    assert _("{column} is missing", column="年龄") == "年龄 is missing"
+
+
+def test_another_language_is_refused():
+    with pytest.raises(tb.OptionError, match="en or zh"):
+        tb.set_language("fr")
+
+
+def test_an_error_is_worded_where_it_is_shown():
+    cause = tb.DataError("Say {fix}.", fix=Setting("kinds", {"a{0}": "text"}))
+    error = pickle.loads(pickle.dumps(tb.DataError("{file}: {cause}", file="{x}.csv", cause=cause)))
+    assert str(error) == "{x}.csv: Say kinds={'a{0}': 'text'}."
+    assert error.remedies == [Setting("kinds", {"a{0}": "text"})]
+    with speaking(spell=lambda setting: setting.name.upper()):
+        assert f"{error}" == "{x}.csv: Say KINDS."
+    assert str(tb.DataError("no {template}")) == "no {template}"
+
+
+def test_the_chosen_language_holds_in_every_thread():
+    note = Message("{column} is missing", column="Age")
+    try:
+        tb.set_language("zh")
+        with ThreadPoolExecutor(1) as pool:
+            assert pool.submit(str, note).result() == "Age 缺失"
+    finally:
+        tb.set_language("en")
+    assert str(note) == "Age is missing"
