@@ -4,8 +4,6 @@
 reading a small file. These functions go through buffers instead.
 """
 
-import datetime
-import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tallybayes.data.blocks import Strings
+from tallybayes.data.cells.spellings import spell as spell
 
 Cells = Any
 """An Arrow array, chunked or not."""
@@ -110,19 +109,6 @@ def text(value: str) -> pa.Scalar:
 def without(cells: Cells, unwanted: Cells) -> Cells:
     """The cells, null where `unwanted` is true."""
     return pc.if_else(unwanted, pa.nulls(1, cells.type)[0], cells)
-
-
-def spell(value: object) -> str:
-    """Any value as a cell's text. A whole float is written as the integer."""
-    if isinstance(value, float | np.floating):
-        return str(int(value)) if value.is_integer() and abs(float(value)) < 1e16 else str(value)
-    if isinstance(value, datetime.datetime):
-        return value.isoformat(" ").removesuffix(" 00:00:00")
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False, default=str)
-    return str(value)
 
 
 def from_values(values: Sequence[Any]) -> pa.Array:

@@ -41,6 +41,8 @@ class Column:
     """`NA` is a value here, as it is among `EU` and `AS`."""
     spellings: tuple[str, ...] = field(default=(), compare=False)
     """The dominant spellings that had stray variants. The variants are read as these."""
+    yes_no: bool = field(default=False, compare=False)
+    """The column holds only yes and no, or 1 and 0, so that any usual spelling of those is read."""
     decimal: str = field(default="", compare=False)
     """The decimal mark, which decides what `1,234` means. Empty if nothing has shown it."""
     unit: str = field(default="", compare=False)

@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,14 +15,14 @@ from tallybayes.data.blocks import Levels, Strings
 from tallybayes.data.cells.fault import CellError, quoted
 from tallybayes.data.cells.missing import MARKERS
 from tallybayes.data.cells.numbers import read_numbers
-from tallybayes.data.cells.spellings import canonical, respell
+from tallybayes.data.cells.spellings import canonical, truth
 from tallybayes.data.limits import MAX_CELL_BYTES, MAX_CLASSES, MAX_TALLY_CELLS
+from tallybayes.data.matching import Matcher, renumber
 from tallybayes.data.schema import Column, Label, LabelType
 
 _WHOLE = re.compile(r"([-+]?(?:0|[1-9][0-9]{0,18}))(?:\.0+|,00?)?")
 _SCIENTIFIC = re.compile(r"-?[0-9]\.[0-9]+[eE]\+[0-9]+")
 _LARGEST_INTEGER = 2**63 - 1
-_TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 _LONGEST_MARKER = max(map(len, MARKERS))
 
 
@@ -53,20 +52,11 @@ def read_categories(cells: arrow.Cells, column: Column) -> tuple[np.ndarray, Lev
     spelled = arrow.to_numpy(found) if found.type == pa.float32() else found.to_pylist()
     values = ["" if value is None else canonical(value) for value in spelled]
     if column.spellings:
-        values = respell(values, column.spellings)
+        values = Matcher(column.spellings, yes_no=column.yes_no).respell(values)
     markers = _markers(column)
     if markers.isdisjoint(values) and len(set(values)) == len(values):
         return places, tuple(values)
-    return _renumbered([None if value in markers else value for value in values], places)
-
-
-def _renumbered(values: list[Any], places: np.ndarray) -> tuple[np.ndarray, tuple[Any, ...]]:
-    """Codes in which equal values share a number, and None is -1."""
-    levels: dict[Any, int] = {}
-    codes = [-1 if value is None else levels.setdefault(value, len(levels)) for value in values]
-    if len(levels) == len(values):
-        return places, tuple(levels)
-    return np.array([*codes, -1], np.int32).take(places), tuple(levels)
+    return renumber(places, [None if value in markers else value for value in values])
 
 
 def _read_coded(cells: arrow.Cells, column: Column) -> tuple[np.ndarray, range]:
@@ -107,10 +97,9 @@ def read_labels(cells: arrow.Cells, target: Column) -> Labels:
         raise CellError(
             f"{quoted(levels[MAX_CLASSES])} {problem}", int(np.argmax(codes == MAX_CLASSES)), target.name
         )
-    if target.label_type in (None, "str"):
+    if target.label_type is None or target.label_type == "str":
         return Labels(codes, tuple(levels))
-    assert target.label_type
-    labels = [_typed_label(str(level), target.label_type) for level in levels]
+    labels = [_typed_label(str(level), target) for level in levels]
     if (
         None in labels
         and (odd := np.isin(codes, [at for at, label in enumerate(labels) if label is None])).any()
@@ -122,14 +111,16 @@ def read_labels(cells: arrow.Cells, target: Column) -> Labels:
             row,
             target.name,
         )
-    return Labels(*_renumbered(labels, codes))
+    return Labels(*renumber(codes, labels))
 
 
-def _typed_label(value: str, kind: LabelType) -> Label | None:
-    if kind == "bool":
-        return _TRUTHS.get(value.lower())
+def _typed_label(value: str, target: Column) -> Label | None:
+    if target.label_type == "bool":
+        return truth(value)
     whole = whole_label(value)
-    return float(whole) if kind == "float" and whole is not None else whole
+    if whole is None and target.yes_no and (said := truth(value)) is not None:
+        whole = int(said)
+    return float(whole) if target.label_type == "float" and whole is not None else whole
 
 
 def read_texts(cells: arrow.Cells, column: Column) -> Strings:

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from tallybayes.data import arrow
 from tallybayes.data.cells.fault import CellError, read_distinct
 from tallybayes.data.cells.missing import NUMBER_MARKERS, is_missing_number
+from tallybayes.data.cells.spellings import truth
 from tallybayes.data.schema import Column
 
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[¢£¥\u20a0-\u20c0])"
@@ -147,8 +148,8 @@ def _read_number(column: Column, value: object) -> float:
         return math.nan
     number = written_number(cell)
     if number is None or number.unit not in ("", "%", column.unit):
-        if column.kind == "binary" and cell.strip().lower() in ("true", "false"):
-            return float(cell.strip().lower() == "true")
+        if (column.yes_no or column.kind == "binary") and (said := truth(cell)) is not None:
+            return float(said)
         raise CellError(
             f"is not a number. Correct it, or declare it with --missing {column.name}=MARKER; "
             f"if the column holds no numbers, train with --kind {column.name}=category"

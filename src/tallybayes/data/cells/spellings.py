@@ -1,17 +1,40 @@
 """One spelling for each value: spaces, `1.0` against `1`, and stray letter case."""
 
+import datetime
+import json
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 
-from tallybayes.data.arrow import spell
+import numpy as np
 
 STRAY_SHARE = 0.1
 """Variants that make up more of a value's cells than this are values of their own."""
 
+YES_NO = (
+    *(("yes", "no"), ("y", "n"), ("true", "false"), ("t", "f"), ("1", "0")),
+    *(("是", "否"), ("有", "无"), ("真", "假"), ("ja", "nein"), ("wahr", "falsch"), ("vrai", "faux")),
+)
+"""The usual spellings of yes and no. The last ones are those of Excel in other languages."""
+
+_TRUTHS = {word: word == pair[0] for pair in YES_NO for word in pair}
 _WHOLE_WITH_POINT = re.compile(r"(-?(?:0|[1-9][0-9]*))\.0+")
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 _GUARDED_FORMULA = ("'=", "'+", "'-", "'@")
+
+
+def spell(value: object) -> str:
+    """Any value as a cell's text. A whole float is written as the integer."""
+    if isinstance(value, float | np.floating):
+        return str(int(value)) if value.is_integer() and abs(float(value)) < 1e16 else str(value)
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return str(value)
 
 
 def canonical(value: object) -> str:
@@ -20,7 +43,7 @@ def canonical(value: object) -> str:
         return spell(value)
     if value.isalnum() and value.isascii():
         return value
-    cell = " ".join(unicodedata.normalize("NFC", value).split())
+    cell = " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", value)).split())
     if cell.startswith(_GUARDED_FORMULA):  # The apostrophe that keeps a cell text in a spreadsheet.
         return cell[1:]
     return match[1] if cell.endswith("0") and (match := _WHOLE_WITH_POINT.fullmatch(cell)) else cell
@@ -46,6 +69,23 @@ def are_strays(group: list[str], counts: Mapping[str, int]) -> bool:
     return others <= STRAY_SHARE * (dominant + others) or (others == 1 and dominant >= 3)
 
 
+def truth(value: object) -> bool | None:
+    """What a usual spelling of yes or no says. None for any other value."""
+    return _TRUTHS.get(spelling_key(canonical(value)))
+
+
+def is_yes_no(values: Collection[object]) -> bool:
+    """Whether some values are yes and no, in one or more spellings, and nothing else.
+
+    Each spelling must come with its opposite, or be the initial of one that does: `T` and `N` are no pair.
+    """
+    if not 2 <= len(values) <= len(_TRUTHS):
+        return False
+    keys = {spelling_key(canonical(value)) for value in values}
+    paired = {word for pair in YES_NO if keys.issuperset(pair) for word in pair}
+    return keys <= _TRUTHS.keys() and keys <= paired | {word[0] for word in paired}
+
+
 def respeller(known: Iterable[str]) -> Callable[[str], str]:
     """A function that spells a value as the one known value that it is a variant of, if there is one."""
     spellings: dict[str, str | None] = {}
@@ -53,12 +93,3 @@ def respeller(known: Iterable[str]) -> Callable[[str], str]:
         key = spelling_key(value)
         spellings[key] = None if key in spellings else value
     return lambda value: spellings.get(spelling_key(value)) or value
-
-
-def respell(values: Iterable[str], known: Iterable[str]) -> list[str]:
-    """Each value in the spelling of the one known value that it is a variant of, or else unchanged.
-
-    >>> respell(["RED", "aA", "green"], known=["red", "AA", "aa"])
-    ['red', 'aA', 'green']
-    """
-    return list(map(respeller(known), values))

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from tallybayes.data.cells.categories import value_counts
 from tallybayes.data.cells.dates import date_order, written_date
 from tallybayes.data.cells.missing import MARKERS, is_missing_number, na_is_a_value
 from tallybayes.data.cells.numbers import Written, decimal_mark, plain_numbers, written_number
-from tallybayes.data.cells.spellings import are_strays, canonical, spelling_key, variants
+from tallybayes.data.cells.spellings import are_strays, canonical, is_yes_no, spelling_key, truth, variants
 from tallybayes.data.infer.identifiers import MANY_ROWS, are_codes, count_rows, may_number_rows, numbers_rows
 from tallybayes.data.infer.number_columns import plain_columns, traits
 from tallybayes.data.infer.sampling import sample_of, seldom_repeats
@@ -134,7 +135,9 @@ class Typist:
         """Categories that come numbered. Their rows are counted only if two of their names are alike."""
         names = [canonical(name) for name in cells.dictionary.to_pylist() if name is not None]
         column = replace(column, keeps_na=True) if na_is_a_value(names) else column
-        if asked or (self.complete and len(set(map(spelling_key, names))) == len(names)):
+        if asked or (
+            self.complete and len(set(map(spelling_key, names))) == len(names) and not is_yes_no(names)
+        ):
             return column
         return self.with_spellings(column, value_counts(cells))
 
@@ -153,6 +156,8 @@ class Typist:
             return column
         if not filled and not kind:
             return self._unfilled(column, counts)
+        if not kind and is_yes_no(filled):
+            return replace(column, kind="category")
         numbers, unit = _numbers_among(filled) if kind != "date" else ({}, "")
         n_numbers = sum(filled[value] for value in numbers)
         one_slip = total - n_numbers == 1 and len(numbers) >= 10
@@ -204,6 +209,8 @@ class Typist:
     def with_spellings(self, column: Column, counts: Mapping[str, int]) -> Column:
         """The column, set to read stray variants as their dominant spelling."""
         counts = {value: count for value, count in counts.items() if value not in MARKERS}
+        if len(counts) > 2 and is_yes_no(counts):
+            return self._yes_no(column, sorted(counts, key=lambda value: -counts[value]))
         groups = variants(counts)
         # Where spelling is all that tells the values apart, as with AA, Aa and aa, it is meant.
         merged = [group for group in groups if are_strays(group, counts) and len(group) < len(counts)]
@@ -220,7 +227,17 @@ class Typist:
             least = max(100, sum(counts.values()) / 200)
             common = {value for value, count in counts.items() if count >= least}
             spellings |= common.difference(*groups)
-        return replace(column, spellings=tuple(sorted(spellings)))
+        return replace(
+            column, spellings=tuple(sorted(spellings)), yes_no=is_yes_no(spellings) and len(counts) == 2
+        )
+
+    def _yes_no(self, column: Column, values: list[str]) -> Column:
+        """A column that spells yes and no in several ways, set to read all as its commonest pair."""
+        pair = next(pair for pair in combinations(values, 2) if is_yes_no(pair))
+        groups = {word: [v for v in values if v != word and truth(v) == truth(word)] for word in pair}
+        shown = "; ".join(f"{listed(others, 3)} as {word!r}" for word, others in groups.items() if others)
+        self.notes.append(f"In column {column.name!r}, read {shown}.")
+        return replace(column, spellings=tuple(sorted(pair)), yes_no=True)
 
 
 def _is_coded_words(untyped: Untyped) -> bool:

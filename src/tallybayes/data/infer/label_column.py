@@ -10,7 +10,7 @@ from tallybayes.data import arrow
 from tallybayes.data.cells.categories import label_type, value_counts, whole_label
 from tallybayes.data.cells.missing import MARKERS, is_missing_number, na_is_a_value
 from tallybayes.data.cells.numbers import written_number
-from tallybayes.data.cells.spellings import canonical
+from tallybayes.data.cells.spellings import canonical, is_yes_no
 from tallybayes.data.infer.inference import NUMBER_SHARE, Typist, Untyped, count_words
 from tallybayes.data.infer.sampling import SAMPLE_ROWS, sample_of
 from tallybayes.data.limits import MAX_CLASSES
@@ -155,5 +155,5 @@ def target_column(
     if not kind and len(counts) > max(FEW_VALUES, 0.9 * counts.total()):
         raise DataError(f"nearly every row has its own value of the target {name!r}. {remedy}.")
     kind_of_label = "str" if kind == "text" else label_type(counts)
-    column = replace(column, label_type=kind_of_label)
+    column = replace(column, label_type=kind_of_label, yes_no=kind_of_label == "int" and is_yes_no(counts))
     return typist.with_spellings(column, counts) if kind_of_label == "str" and not kind else column

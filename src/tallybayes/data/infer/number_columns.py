@@ -20,6 +20,7 @@ class Traits(NamedTuple):
 
     decimal: str
     percent_points: bool
+    yes_no: bool
 
 
 def plain_columns(samples: Mapping[int, arrow.Cells]) -> dict[int, Traits]:
@@ -71,4 +72,6 @@ def traits(columns: np.ndarray, *, written: bool) -> list[Traits]:
         could_be_whole = (rounded >= 1e3) & (rounded < 1e6) & (np.abs(thousandths - rounded) < 1e-6)
         uses_three_digits = (rounded / 10 != np.floor(rounded / 10)).any(axis=1)
         shown = broken.any(axis=1) & ~(could_be_whole.all(axis=1) & uses_three_digits)
-    return [Traits("." * mark, point) for mark, point in zip(shown.tolist(), points.tolist(), strict=True)]
+    yes_no = ((columns == 0) | (columns == 1) | np.isnan(columns)).all(axis=1) & (columns == 1).any(axis=1)
+    marks = ["." * mark for mark in shown.tolist()]
+    return list(map(Traits, marks, points.tolist(), yes_no.tolist()))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tallybayes.data.batch import Labels
+from tallybayes.data.cells.spellings import is_yes_no
 from tallybayes.data.schema import Column, Label, LabelType
 from tallybayes.errors import DataError
 
@@ -105,7 +106,7 @@ def target_column(y: Any, classes: tuple[Label, ...]) -> Column:
     name = (
         name if isinstance(name, str) and not hasattr(y, "chunks") else ""
     )  # A Dask array's is no column's.
-    return Column(name, "category", label_type=types.get(type(classes[0]), "str"))
+    return Column(name, "category", label_type=types.get(type(classes[0]), "str"), yes_no=is_yes_no(classes))
 
 
 def weight_array(weights: Any, n_rows: int) -> np.ndarray:
