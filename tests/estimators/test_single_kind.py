@@ -69,7 +69,7 @@ def test_gaussian_smoothing_on_standardised_columns(seed, smoothing):
     [
         ("MultinomialNB", {}),
         ("MultinomialNB", {"alpha": st.just(np.linspace(0.1, 2, 9))}),
-        ("ComplementNB", {"norm": st.booleans()}),
+        ("ComplementNB", {"norm": st.booleans(), "class_prior": st.none()}),
         ("BernoulliNB", {"binarize": st.sampled_from([0.0, 1.5])}),
     ],
 )
@@ -133,8 +133,32 @@ def test_categorical_skips_a_value_beyond_its_range_and_takes_words():
     assert model.category_count_[0].tolist() == [[0, 2], [1, 0]]
 
 
+@pytest.mark.parametrize("dtype", [bool, "boolean", "category", "Int8", object])
+@pytest.mark.parametrize("least", [None, 5])
+def test_categorical_numbers_booleans_and_numbered_categories(dtype, least):
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, [2, 3], (60, 2))
+    y, frame = X[:, 0] ^ (rng.random(60) < 0.2), pd.DataFrame(X).add_prefix("c").astype({"c0": dtype})
+    ours = tb.CategoricalNB(min_categories=least).fit(frame, y)
+    expected = naive_bayes.CategoricalNB(min_categories=least).fit(X, y).predict_proba(X)
+    for asked in (frame, X, X * 1.0, frame.astype(int), frame.astype({"c0": bool})):
+        assert_allclose(ours.predict_proba(asked), expected)
+
+
+@pytest.mark.parametrize("form", [np.array, list, lambda X: pd.DataFrame(X, dtype="Float64")])
+def test_categorical_refuses_fractions(form):
+    with pytest.raises(tb.DataError, match=r"row 2.*0\.7.*fractions"):
+        tb.CategoricalNB().fit(form([[0.0], [0.7], [0.2]]), list("abb"))
+
+
+def test_complement_uses_a_prior_that_is_given():
+    X, y = [[2, 0], [0, 2]], ["a", "b"]
+    assert_allclose(tb.ComplementNB(class_prior=[0.9, 0.1]).fit(X, y).predict_proba([[1, 1]]), [[0.9, 0.1]])
+
+
 def test_a_tiny_alpha_is_raised_unless_forced():
-    model = tb.MultinomialNB(alpha=0, force_alpha=False).fit([[1, 0], [0, 1]], [0, 1])
+    with pytest.warns(tb.TallyWarning, match="alpha too small"):
+        model = tb.MultinomialNB(alpha=0, force_alpha=False).fit([[1, 0], [0, 1]], [0, 1])
     assert model.feature_log_prob_[0, 1] == pytest.approx(np.log(1e-10))
 
 

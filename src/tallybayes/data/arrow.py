@@ -52,6 +52,12 @@ def is_number(cells: Cells) -> bool:
     return bool(pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type))
 
 
+def holds_numbers(cells: Cells) -> bool:
+    """Whether the cells are numbers or booleans, as they are or as a dictionary's values."""
+    kind = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
+    return bool(pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_boolean(kind))
+
+
 def is_moment(cells: Cells) -> bool:
     """Whether the cells are dates, with or without a time."""
     return bool(pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type))

@@ -51,6 +51,8 @@ class Column:
     """The plain numbers are mostly above 1, so `50%` among them is 50 and not 0.5."""
     date_order: str = field(default="", compare=False)
     """`dmy` or `mdy`, which decides what `01/02/2024` means. Empty if nothing has shown it."""
+    segmented: bool = field(default=False, compare=False)
+    """The Chinese in a text column is already cut into words, with spaces between them."""
     label_type: LabelType | None = field(default=None, compare=False)
     """The type of a target's labels."""
 
@@ -91,6 +93,10 @@ class Schema:
         if block not in self._features:
             self._features[block] = [name for column in self.columns for name in column.features(block)]
         return self._features[block]
+
+    def is_segmented(self, text: int) -> bool:
+        """Whether the text column at this place in a `Batch` is already cut into words."""
+        return [column.segmented for column in self.columns for _ in column.features("text")][text]
 
     def is_time(self, feature: str) -> bool:
         """Whether a numeric feature is a date's time, in days since 1970."""

@@ -77,7 +77,7 @@ class ClassicalSpec(Spec):
         if schema.width("binary"):
             layout["binary"] = SumCounter("binary", threshold=0.0)
         for column in range(schema.width("text")):
-            layout[f"text {column}"] = WordCounter(column, int(self.ngrams), bool(self.clean))
+            layout[f"text {column}"] = WordCounter.of(schema, column, self.ngrams, self.clean)
         return layout
 
     def bag_terms(self, model: Model) -> list[Terms]:

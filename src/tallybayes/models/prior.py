@@ -86,4 +86,5 @@ def check_class_weight(class_weight: Any) -> None:
 def _check_not_negative(given: Any, option: str) -> None:
     for value in given.values() if isinstance(given, Mapping) else given:
         if not (isinstance(value, Real) and 0 <= float(value) < np.inf):
-            raise OptionError(f"{option} must be non-negative numbers, and {value} is not one.")
+            what = "Weights" if option == "class_weight" else "Priors"
+            raise OptionError(f"{what} must be non-negative numbers, but {option} holds {value}.")

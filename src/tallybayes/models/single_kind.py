@@ -90,7 +90,8 @@ class SmoothedSpec(SingleKindSpec):
         alpha = np.asarray(self.alpha)
         if alpha.ndim > 1 or alpha.dtype.kind not in "iuf" or not ((alpha >= 0) & (alpha < 1e100)).all():
             raise OptionError(
-                f"alpha must be a number of at least 0, or one for each column, not {self.alpha!r}."
+                "All values in alpha must be greater than 0, or 0 for no smoothing. "
+                f"Give one number, or one for each column, not {self.alpha!r}."
             )
         if self.class_prior is not None:
             check_prior(self.class_prior, "class_prior", sums_to_one=False)
@@ -98,6 +99,14 @@ class SmoothedSpec(SingleKindSpec):
     def prior_shares(self, totals: np.ndarray, classes: Sequence[Label]) -> np.ndarray:
         learned = "empirical" if self.fit_prior else "uniform"
         return prior_shares(totals, classes, learned if self.class_prior is None else self.class_prior)
+
+    def notes(self, model: Model) -> list[str]:
+        if self.force_alpha or np.min(self.alpha) >= SMALLEST_ALPHA:
+            return []
+        return [
+            f"alpha too small will result in numeric errors, setting alpha = {SMALLEST_ALPHA:.1e}. "
+            "Pass force_alpha=True to keep it as it is."
+        ]
 
     def smoothing(self, schema: Schema) -> Any:
         """Alpha as it is used: a number, or an array with one for each column."""
@@ -132,7 +141,7 @@ class MultinomialSpec(SmoothedSpec):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ComplementSpec(MultinomialSpec):
-    """The options of `tallybayes.ComplementNB`. Its score has no prior."""
+    """The options of `tallybayes.ComplementNB`. Its score has no prior, unless `class_prior` gives one."""
 
     name = title = "ComplementNB"
 
@@ -143,6 +152,8 @@ class ComplementSpec(MultinomialSpec):
         self.check_choice("norm", True, False)
 
     def prior_step(self, model: Model) -> Step:
+        if self.class_prior is not None:
+            return super().prior_step(model)
         return Step("no prior", log((model.tally.totals > 0) * 1.0))
 
     def terms(self, model: Model) -> list[Terms]:
@@ -189,13 +200,13 @@ class CategoricalSpec(SmoothedSpec):
         super().__post_init__()
         self.check_number("alpha", 0)
         least = np.asarray(1 if self.min_categories is None else self.min_categories)
-        if least.ndim > 1 or least.dtype.kind not in "iu" or (least < 1).any():
+        if least.dtype.kind not in "iu" or (least < 1).any():
             raise OptionError(
                 f"'min_categories' should have integral type and be at least 1: {self.min_categories!r}."
             )
 
     def fixed_layout(self, schema: Schema) -> Layout:
-        if np.ndim(self.min_categories) and len(self.min_categories) != schema.n_columns:
+        if np.shape(self.min_categories) not in ((), (schema.n_columns,)):
             raise OptionError(f"'min_categories' should have shape ({schema.n_columns},) when it is a list.")
         return {"category": CellCounter(Categories())}
 

@@ -12,19 +12,35 @@ import numpy as np
 from tallybayes.compiled import kernel, step
 from tallybayes.data.blocks import Strings
 
-UNKNOWN, GAP, LETTER, DIGIT, SINGLE, SILENT = range(6)
-"""A single character is a word by itself. A silent one, such as a soft hyphen, is passed over."""
+UNKNOWN, GAP, LETTER, DIGIT, SINGLE, SILENT, EMAIL = range(7)
+"""A character's role. A single one is a word by itself, and a silent one, such as a soft hyphen, is passed over.
+
+The tokeniser itself gives the last role, to the characters of an e-mail address.
+"""
 ROLE = 7
 IN_CONTEXT = 8
 """Set where folding depends on the neighbours or gives several characters, so the whole text is folded."""
 PLAIN = 16
 """Set for an ASCII letter, and for a gap that can only end a word. Most of an English text is plain."""
-FOLDED_SHIFT = 5
+UNSPACED = 32
+"""Set for a script that is written without spaces between its words, such as Chinese or Thai."""
+FOLDED_SHIFT = 6
 
 TABLE = np.zeros(sys.maxunicode + 1, np.int32)
 """For each character: what it folds to, its flags and its role. Threads only ever fill in the same answers."""
 
 _CJK_NAMES = ("CJK ", "IDEOGRAPHIC ", "HIRAGANA ", "KATAKANA", "HANGUL SYLLABLE ", "BOPOMOFO ")
+_UNSPACED_NAMES = (
+    *_CJK_NAMES,
+    "THAI ",
+    "LAO ",
+    "KHMER ",
+    "MYANMAR ",
+    "TIBETAN ",
+    "TAI ",
+    "NEW TAI ",
+    "JAVANESE ",
+)
 
 
 def fold(text: str) -> str:
@@ -59,7 +75,10 @@ def _entry(character: str) -> int:
     in_context = (joins or len(folded) > 1) and not roles <= {GAP, SILENT}
     first, role = folded[0], _role(folded[0])
     is_plain = (role == LETTER and first.isascii()) or (role == GAP and first not in "'.:")
-    return ord(first) << FOLDED_SHIFT | PLAIN * is_plain | IN_CONTEXT * in_context | role
+    unspaced = unicodedata.name(first, "").startswith(_UNSPACED_NAMES)
+    return (
+        ord(first) << FOLDED_SHIFT | UNSPACED * unspaced | PLAIN * is_plain | IN_CONTEXT * in_context | role
+    )
 
 
 def prepared(texts: Strings) -> Strings:

@@ -12,18 +12,25 @@ from tallybayes.compiled import kernel, step
 from tallybayes.data.blocks import Strings
 from tallybayes.tallies.characters import (
     DIGIT,
+    EMAIL,
     FOLDED_SHIFT,
     GAP,
     LETTER,
     PLAIN,
     ROLE,
     SILENT,
+    SINGLE,
     TABLE,
+    UNSPACED,
     decode,
     prepared,
 )
 
-SPACE, APOSTROPHE, COMMA, POINT = b" ',."
+VERSION = 2
+"""Of the rules. In version 1, an e-mail address is cut into words, and a zero-width space always ends a word."""
+
+SPACE, APOSTROPHE, COMMA, POINT, AT, HYPHEN, UNDERSCORE, PLUS, PERCENT = b" ',.@-_+%"
+ZERO_WIDTH_SPACE = 0x200B
 LONGEST_NUMBER = 20
 """Longer numbers share the placeholder of this length."""
 
@@ -39,11 +46,12 @@ class Tokens(NamedTuple):
     """Row r has words rows[r] to rows[r + 1]."""
 
 
-def tokenise(texts: Strings, clean: bool = True) -> Tokens:
+def tokenise(texts: Strings, clean: bool = True, segmented: bool = False, version: int = VERSION) -> Tokens:
     """The words of each text.
 
     Cleaned, they are folded in case and width; each CJK character, currency sign and pictograph is a word;
-    an address becomes `<url>` and a number of four digits `<num4>`. Uncleaned, they are whatever lies
+    addresses become `<url>` and `<email>`, and a number of four digits `<num4>`. In `segmented` texts, which
+    are already cut, CJK characters join into words as letters do. Uncleaned, the words are whatever lies
     between spaces and commas.
     """
     texts = prepared(texts) if clean else texts
@@ -54,7 +62,7 @@ def tokenise(texts: Strings, clean: bool = True) -> Tokens:
     )
     tokens.starts[0] = 0
     if clean:
-        _cut_clean(*texts.frozen(), TABLE, *tokens)
+        _cut_clean(*texts.frozen(), TABLE, bool(segmented), int(version), *tokens)
     else:
         _cut_plain(*texts.frozen(), *tokens)
     return tokens._replace(starts=tokens.starts[: tokens.rows[-1] + 1])
@@ -83,6 +91,8 @@ def _cut_clean(
     offsets: np.ndarray,
     data: np.ndarray,
     table: np.ndarray,
+    segmented: bool,
+    version: int,
     out: np.ndarray,
     starts: np.ndarray,
     rows: np.ndarray,
@@ -93,7 +103,9 @@ def _cut_clean(
     text = np.empty(longest + 8, np.int32)
     n_words = end = rows[0]
     for row in range(len(offsets) - 1):
-        length = _look_up(data, offsets[row], offsets[row + 1], table, text)
+        length, has_at = _look_up(data, offsets[row], offsets[row + 1], table, segmented, version, text)
+        if has_at and version > 1:
+            _mark_emails(text, length)
         at = rows[0]
         while at < length:
             at, end, n_words = _plain_words(text, at, length, out, end, starts, n_words)
@@ -103,6 +115,8 @@ def _cut_clean(
                 continue
             if role == DIGIT:
                 at, end = _number(text, at, out, end)
+            elif role == EMAIL:
+                at, end = _email(text, at, out, end)
             elif role != LETTER:
                 at, end = at + 1, _encode(_code(text, at), out, end)
             elif _starts_address(text, at):
@@ -116,17 +130,68 @@ def _cut_clean(
 
 
 @step
-def _look_up(data: np.ndarray, at: int, stop: int, table: np.ndarray, text: np.ndarray) -> int:
-    """Fill `text` with the table's entry for each character, then spaces to look ahead into."""
-    length = 0
+def _look_up(
+    data: np.ndarray, at: int, stop: int, table: np.ndarray, segmented: bool, version: int, text: np.ndarray
+) -> tuple[int, bool]:
+    """Fill `text` with the table's entry for each character, then spaces to look ahead into.
+
+    Return how many characters there are, and whether one of them is an @.
+    """
+    length, has_at = 0, False
     while at < stop:
         code, at = decode(data, at, stop)
         entry = table[np.uint64(code)]
+        if code >= 0x80:
+            # Only a script without spaces marks the end of a word with a zero-width one.
+            if code == ZERO_WIDTH_SPACE and version > 1 and not (length and text[length - 1] & UNSPACED):
+                continue
+            if segmented and entry & (UNSPACED | ROLE) == UNSPACED | SINGLE:
+                entry += LETTER - SINGLE
         text[np.uint64(length)] = entry
+        has_at |= entry >> FOLDED_SHIFT == AT
         length += entry & ROLE != SILENT
     for place in range(length, length + 8):
         text[place] = table[SPACE]
-    return length
+    return length, has_at
+
+
+@step
+def _mark_emails(text: np.ndarray, length: int) -> None:
+    """Give the role `EMAIL` to each name@domain whose domain has a point with a letter after it."""
+    for at in range(length):
+        if _code(text, at) != AT:
+            continue
+        start, stop, has_point = at, at + 1, False
+        while start > 0 and _is_in_name(text, start - 1):
+            start -= 1
+        while _is_in_domain(text, stop) or (_code(text, stop) == POINT and _is_in_domain(text, stop + 1)):
+            has_point |= _code(text, stop) == POINT and _role(text, stop + 1) == LETTER
+            stop += 1
+        if start < at and has_point and _is_in_domain(text, at + 1):
+            for place in range(start, stop):
+                text[place] = _code(text, place) << FOLDED_SHIFT | EMAIL
+
+
+@step
+def _is_in_domain(text: np.ndarray, at: int) -> bool:
+    is_alphanumeric = LETTER <= _role(text, at) <= DIGIT and not text[at] & UNSPACED
+    return is_alphanumeric or _code(text, at) == HYPHEN
+
+
+@step
+def _is_in_name(text: np.ndarray, at: int) -> bool:
+    """Whether a character can be part of what stands before the @. Two points in a row cannot."""
+    code = _code(text, at)
+    if code in (POINT, APOSTROPHE):
+        return _is_in_domain(text, at + 1)
+    return _is_in_domain(text, at) or code in (UNDERSCORE, PLUS, PERCENT)
+
+
+@step
+def _email(text: np.ndarray, at: int, out: np.ndarray, end: int) -> tuple[int, int]:
+    while _role(text, at) == EMAIL:
+        at += 1
+    return at, _write(b"<email>", out, end)
 
 
 @step

@@ -10,9 +10,10 @@ import numpy as np
 from tallybayes.compiled import kernel
 from tallybayes.data.batch import Batch
 from tallybayes.data.blocks import Sparse, Strings
+from tallybayes.data.schema import Schema
 from tallybayes.tallies.statistic import Counter, Counts, Groups, moved
 from tallybayes.tallies.sums import sum_rows
-from tallybayes.tallies.tokens import tokenise
+from tallybayes.tallies.tokens import VERSION, tokenise
 from tallybayes.tallies.vocabulary import Vocabulary
 
 
@@ -23,9 +24,11 @@ class Bag(NamedTuple):
     vocabulary: Vocabulary
 
 
-def bag_of_words(texts: Strings, ngrams: int = 1, clean: bool = True) -> Bag:
-    """Count each text's words, and its runs of up to `ngrams` words."""
-    tokens = tokenise(texts, clean)
+def bag_of_words(
+    texts: Strings, ngrams: int = 1, clean: bool = True, segmented: bool = False, version: int = VERSION
+) -> Bag:
+    """Count each text's words, and its runs of up to `ngrams` words. The other options are `tokenise`'s."""
+    tokens = tokenise(texts, clean, segmented, version)
     starts, stops, rows = _ngram_spans(tokens.starts, tokens.rows, ngrams)
     vocabulary, numbers = Vocabulary.of_spans(tokens.data, starts, stops)
     return Bag(Sparse(*_count_repeats(numbers, rows, len(vocabulary)), len(vocabulary)), vocabulary)
@@ -92,11 +95,21 @@ class WordCounter(Counter):
     column: int
     ngrams: int = 1
     clean: bool = True
+    segmented: bool = False
+    version: int = VERSION
+    """Of the tokeniser's rules. A model keeps the rules that cut its vocabulary."""
+
+    @classmethod
+    def of(cls, schema: Schema, column: int, ngrams: int, clean: bool) -> WordCounter:
+        """The counter that a new model gives to a text column."""
+        return cls(column, int(ngrams), bool(clean), schema.is_segmented(column))
 
     def bag(self, batch: Batch) -> Bag:
         """The column's words, which are cut only once for each batch."""
         if self not in batch.memo:
-            batch.memo[self] = bag_of_words(batch.text[self.column], self.ngrams, self.clean)
+            batch.memo[self] = bag_of_words(
+                batch.text[self.column], self.ngrams, self.clean, self.segmented, self.version
+            )
         return batch.memo[self]
 
     def count(self, batch: Batch, groups: Groups) -> WordCounts:

@@ -61,10 +61,12 @@ def read_categories(cells: arrow.Cells, column: Column) -> tuple[np.ndarray, Lev
 
 def _read_coded(cells: arrow.Cells, column: Column) -> tuple[np.ndarray, range]:
     numbers = read_numbers(cells, column)
-    bad = (numbers < 0) | (numbers >= MAX_TALLY_CELLS)
+    bad = (numbers < 0) | (numbers >= MAX_TALLY_CELLS) | (numbers > np.floor(numbers))
     if bad.any():
         row = int(np.argmax(bad))
-        problem = "is no category code. Negative values in data, or huge ones, need renumbering from 0"
+        problem = (
+            "is no category code. Negative values in data, fractions and huge values need renumbering from 0"
+        )
         raise CellError(f"{quoted(numbers[row])} {problem}", row, column.name)
     codes = np.nan_to_num(numbers, nan=-1).astype(np.int32)
     return codes, range(int(codes.max(initial=-1)) + 1)

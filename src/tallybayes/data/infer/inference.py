@@ -19,6 +19,7 @@ from tallybayes.data.cells.spellings import are_strays, canonical, is_yes_no, sp
 from tallybayes.data.infer.identifiers import MANY_ROWS, are_codes, count_rows, may_number_rows, numbers_rows
 from tallybayes.data.infer.number_columns import plain_columns, traits
 from tallybayes.data.infer.sampling import sample_of, seldom_repeats
+from tallybayes.data.infer.segmentation import is_segmented
 from tallybayes.data.read.names import is_identifier_name, listed
 from tallybayes.data.schema import KINDS, Column, Kind
 from tallybayes.errors import DataError, OptionError
@@ -59,6 +60,12 @@ class Typist:
 
     def columns(self, untyped: Sequence[Untyped], *, is_all: bool = True) -> list[Column]:
         """Each column with its kind and the rules for its cells. `is_all` says that there are no others."""
+        return [
+            replace(column, segmented=is_segmented(each.cells)) if column.kind == "text" else column
+            for column, each in zip(self._columns(untyped, is_all), untyped, strict=True)
+        ]
+
+    def _columns(self, untyped: Sequence[Untyped], is_all: bool) -> list[Column]:
         samples = {
             place: arrow.plain(sample_of(each.cells))
             for place, each in enumerate(untyped)

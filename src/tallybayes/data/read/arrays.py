@@ -134,12 +134,14 @@ def as_codes(block: Matrix, schema: Schema, first_row: int) -> Coded:
             block, (range(bits + 1),) * block.shape[1]
         )  # A few spare levels cost less than a search.
     numbers = block if is_code or block.dtype == np.float32 else block.astype(np.float64, copy=False)
-    lowest, highest = _extremes(numbers)
-    if lowest.min() < 0 or highest.max() >= MAX_TALLY_CELLS:
-        row, column = np.argwhere((numbers < 0) | (numbers >= MAX_TALLY_CELLS))[0]
+    lowest, highest, has_fractions = _extremes(numbers)
+    if lowest.min() < 0 or highest.max() >= MAX_TALLY_CELLS or has_fractions:
+        row, column = np.argwhere(
+            (numbers < 0) | (numbers >= MAX_TALLY_CELLS) | (numbers > np.floor(numbers))
+        )[0]
         raise DataError(
             f"row {first_row + row + 1}, column {schema.features('category')[column]!r}: {numbers[row, column]:g} "
-            "cannot be a category's number. Negative values in data, infinity and huge values are refused: "
+            "cannot be a category's number. Negative values in data, fractions and huge values are refused: "
             "number the categories 0, 1, 2, ..., or use NaiveBayes, which takes them as they are."
         )
     codes = numbers if is_code else np.fmax(numbers, -1).astype(np.int32)  # NaN turns -1.
@@ -147,13 +149,14 @@ def as_codes(block: Matrix, schema: Schema, first_row: int) -> Coded:
 
 
 @kernel
-def _extremes(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's range, stretched to include 0. NaN is passed over."""
-    width = numbers.shape[1]
+def _extremes(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
+    """Each column's range, stretched to include 0, and whether any number is not whole. NaN is passed over."""
+    width, has_fractions = numbers.shape[1], False
     lowest, highest = np.zeros(width, numbers.dtype), np.zeros(width, numbers.dtype)
     for i in range(len(numbers)):
         for j in range(width):
             value = numbers[i, j]
             lowest[j] = value if value < lowest[j] else lowest[j]
             highest[j] = value if value > highest[j] else highest[j]
-    return lowest, highest
+            has_fractions |= value > np.floor(value)
+    return lowest, highest, has_fractions

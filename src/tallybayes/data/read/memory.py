@@ -75,7 +75,7 @@ def _rows(
 
 
 def _of_one_kind(X: Any, kind: Kind) -> Source:
-    """Every column as that kind. Categories that all come as numbers are their own codes."""
+    """Every column as that kind. Categories that all come as numbers or booleans are their own codes."""
     if isinstance(X, np.ndarray) and X.dtype.kind == "O" and kind != "category":
         with suppress(ValueError):  # A word among the numbers gets its message below.
             X = X.astype(np.float64)
@@ -88,7 +88,7 @@ def _of_one_kind(X: Any, kind: Kind) -> Source:
     from tallybayes.data.read.containers import frame_of
 
     frame = frame_of(X)
-    if frame.numbers is None and not all(map(arrow.is_number, frame.table.columns)):
+    if frame.numbers is None and not all(map(arrow.holds_numbers, frame.table.columns)):
         return _frame(X, None, None, kind)
     schema = _frame(X, None, None, "numeric").schema
     columns = tuple(replace(column, kind=kind, coded=True) for column in schema.columns)

@@ -34,7 +34,7 @@ _NORMAL_QUANTILES = np.array([NormalDist().inv_cdf((step + 0.5) / 2000) for step
 
 def word_counters(spec: TallySpec, schema: Schema) -> list[WordCounter]:
     """One for each text column."""
-    return [WordCounter(column, int(spec.ngrams), bool(spec.clean)) for column in range(schema.width("text"))]
+    return [WordCounter.of(schema, column, spec.ngrams, spec.clean) for column in range(schema.width("text"))]
 
 
 def is_wide_and_sparse(batch: Batch) -> bool:
