@@ -1,0 +1,109 @@
+"""How columns become cells: numbers by their edges, and categories by a list of values."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from tallybayes.data.blocks import Levels, offsets_of
+from tallybayes.data.schema import Block
+
+BLOCKS: tuple[Block, ...] = ("numeric", "count", "binary", "category")
+CATEGORY = BLOCKS.index("category")
+
+
+class Feature(NamedTuple):
+    """One coded column, whose name is `schema.features(block)[column]`. A date's parts are such columns too.
+
+    Cell 0 is for a missing value, and cell i + 1 for bin or value i.
+    """
+
+    block: Block
+    column: int
+    edges: np.ndarray | None = None
+    """A number's rising edges. One that lies on an edge belongs to the bin below. A binary cell is read as 0 or 1."""
+    values: Levels | None = None
+    """A category's values. Any other is unseen."""
+    known: np.ndarray | None = None
+    """For each cell, whether it is in use. One that is not counts as unseen. None means all."""
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """Many features in a few arrays. `Features.of` packs them, and `features[f]` unpacks one.
+
+    Parts that share one `Features` object code a batch only once.
+    """
+
+    blocks: np.ndarray
+    """Each feature's place in `BLOCKS`."""
+    columns: np.ndarray
+    sizes: np.ndarray
+    """How many cells each has, the one for missing included."""
+    edges: np.ndarray
+    """The numbers' edges, end to end."""
+    values: tuple[Levels, ...]
+    """One entry for each category among the features."""
+    known: np.ndarray
+    """For all the cells, end to end."""
+    points: np.ndarray | None = None
+    """For each cell, the number that it is shown as being near, where the bins are those of a grid."""
+
+    def __post_init__(self) -> None:
+        is_category = self.blocks == CATEGORY
+        if not (
+            self.blocks.shape == self.columns.shape == self.sizes.shape
+            and (self.columns >= 0).all()
+            and (self.sizes[~is_category] >= 2).all()
+            and self.edges.shape == (self.edge_starts[-1],)
+            and self.sizes[is_category].tolist() == [len(values) + 1 for values in self.values]
+            and self.known.shape == (self.starts[-1],)
+        ):
+            raise ValueError("The features' arrays do not fit each other.")
+
+    @classmethod
+    def of(cls, features: Sequence[Feature]) -> Features:
+        edges = [one.edges for one in features if one.edges is not None]
+        sizes = [len(one.values or ()) + 1 if one.edges is None else len(one.edges) + 2 for one in features]
+        known = [
+            np.ones(n, bool) if one.known is None else one.known
+            for one, n in zip(features, sizes, strict=True)
+        ]
+        return cls(
+            np.array([BLOCKS.index(one.block) for one in features], np.int64),
+            np.array([one.column for one in features], np.int64),
+            np.array(sizes, np.int64),
+            np.concatenate([np.empty(0), *edges]),
+            tuple(one.values for one in features if one.values is not None),
+            np.concatenate([np.empty(0, bool), *known]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def __getitem__(self, f: int) -> Feature:
+        block, column, known = BLOCKS[self.blocks[f]], int(self.columns[f]), self.known[self.cells(f)]
+        if block == "category":
+            return Feature(block, column, None, self.values[self.value_lists[f]], known)
+        return Feature(block, column, self.edges[self.edge_starts[f] : self.edge_starts[f + 1]], None, known)
+
+    def cells(self, f: int) -> slice:
+        """Where a feature's cells lie among all."""
+        return slice(self.starts[f], self.starts[f + 1])
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        return offsets_of(self.sizes)
+
+    @cached_property
+    def edge_starts(self) -> np.ndarray:
+        return offsets_of(np.where(self.blocks == CATEGORY, 0, self.sizes - 2))
+
+    @cached_property
+    def value_lists(self) -> np.ndarray:
+        """For each feature that is a category, its place in `values`."""
+        return np.cumsum(self.blocks == CATEGORY) - 1

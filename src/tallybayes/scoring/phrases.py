@@ -1,0 +1,159 @@
+"""What a term sees in a row, as data, and the one place where that is put into English."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+MOST = 0.6
+"""A number is lower or higher than most where this share of the training rows lie on the other side."""
+
+Operator = Literal["=", "in", "not in", "<=", ">", "between", "near", "has", "missing", "present", "any"]
+PhraseKind = Literal[
+    "conditions", "value", "name", "prior", "average", "parent", "absent", "joint", "quantity", "calibration"
+]
+
+
+class Condition(NamedTuple):
+    """Something that is true of one column."""
+
+    column: str
+    operator: Operator
+    value: Any = None
+    """A tuple for `in` and `not in`; (above, up to) for `between`; a word for `has`; None for the last three."""
+    or_missing: bool = False
+    is_time: bool = False
+    """The numbers are days since 1970."""
+    standing: Literal["", "lower", "typical", "higher"] = ""
+    """How the row's number stands among the training rows."""
+    percentile: float | None = None
+    """The share of those rows that lie below it, counting half of its own bin."""
+
+
+class Phrase(str):
+    """An English label that carries the data that it was made from, so that it can be worded in another language.
+
+    | `kind` | Reads | From |
+    | --- | --- | --- |
+    | conditions | `a = 1 and b > 2`, `a = 1 given b = 2`, `note has "tea" x 2` | `conditions`, `given`, `number` |
+    | value | `1`, `> 2`, `(missing)`, `1 | 2`: a line of a table that has its column's name above it | the same |
+    | name | a column or a word, `count columns`, `apples x 3` | `name`, `number` |
+    | prior, quantity | `prior and bias`; `mean`, or `covariance of a and b` | `name`, `columns` |
+    | parent | `parent a = 1 (weight 0.5)` | `conditions`, `number` |
+    | absent | `40 absent columns` | `number` |
+    | joint | `all numbers together`, with `, by rank` if the name is `rank` | `name`, `columns` |
+    | average, calibration | `AODE average`, `calibration` | |
+    """
+
+    kind: PhraseKind = "conditions"
+    conditions: tuple[Condition, ...] = ()
+    given: tuple[Condition, ...] = ()
+    name: str = ""
+    number: float = 1
+    columns: tuple[str, ...] = ()
+
+
+def phrase(kind: PhraseKind, **data: Any) -> Phrase:
+    """A phrase from its data."""
+    made = Phrase(_english(kind, **data))
+    made.__dict__.update(data, kind=kind)
+    return made
+
+
+def stating(*conditions: Condition) -> Phrase:
+    """The phrase of some conditions that all hold."""
+    made = Phrase(" and ".join(map(spell_condition, conditions)))
+    made.conditions = conditions
+    return made
+
+
+def _english(
+    kind: PhraseKind,
+    conditions: tuple[Condition, ...] = (),
+    given: tuple[Condition, ...] = (),
+    name: str = "",
+    number: float = 1,
+    columns: tuple[str, ...] = (),
+) -> str:
+    if kind == "value":
+        return " | ".join(map(spell_value, conditions + given))
+    said, times = " and ".join(map(spell_condition, conditions)), "" if number == 1 else f" x {number:g}"
+    match kind:
+        case "conditions":
+            return said + " given " * bool(given) + " and ".join(map(spell_condition, given)) + times
+        case "parent":
+            return f"parent {said} (weight {number:.4g})"
+        case "absent":
+            return f"{number:,} absent columns"
+        case "joint":
+            return "all numbers together" + ", by rank" * (name == "rank")
+        case "quantity":
+            return name + " of " * bool(columns) + " and ".join(columns)
+        case "average":
+            return "AODE average"
+        case "calibration":
+            return kind
+    return name + times
+
+
+_STANDINGS = {"": "", "lower": ", lower than most", "typical": ", typical", "higher": ", higher than most"}
+_TIME_STANDINGS = _STANDINGS | {"lower": ", earlier than most", "higher": ", later than most"}
+
+
+def spell_condition(condition: Condition) -> str:
+    """Such as `Sex = female`, `Glucose 127.5-154.5` or `Income = 122, lower than most`."""
+    standing = (_TIME_STANDINGS if condition.is_time else _STANDINGS)[condition.standing]
+    return f"{condition.column} {_predicate(condition)}{standing}"
+
+
+def spell_value(condition: Condition) -> str:
+    """A condition without its column."""
+    return "(missing)" if condition.operator == "missing" else _predicate(condition).removeprefix("= ")
+
+
+def _predicate(condition: Condition) -> str:
+    operator, values = condition.operator, spell_operands(condition)
+    match operator:
+        case "=" | "<=" | ">" | "near":
+            said = f"{operator} {values[0]}"
+        case "between":
+            said = (" to " if condition.is_time or condition.value[0] < 0 else "-").join(values)
+        case "in" | "not in":
+            said = ("= " if operator == "in" else "is not ") + " or ".join(values)
+        case "has":
+            said = f'has "{values[0]}"'
+        case _:
+            said = {"missing": "is missing", "present": "is not missing", "any": "(any value)"}[operator]
+    if not condition.or_missing:
+        return said
+    return said + (", or is missing" if operator == "not in" else " or missing")
+
+
+def spell_operands(condition: Condition) -> list[str]:
+    """A condition's values as they are written in any language. The ends of a bin get digits enough to differ."""
+    values = condition.value if isinstance(condition.value, tuple) else (condition.value,)
+    if condition.value is None or not isinstance(values[0], float):
+        return [str(value) for value in values if value is not None]
+    if condition.is_time:
+        return list(map(spell_time, values))
+    digits = 12 if condition.operator == "=" else 6
+    while len(set(spelled := [f"{value:.{digits}g}" for value in values])) < len(values) and digits < 17:
+        digits += 1
+    return spelled
+
+
+def spell_time(days: float) -> str:
+    """Days since 1970 as a date, with its time unless that is midnight."""
+    moment = np.datetime64(round(min(max(days, -1e9), 1e9) * 86400), "s")
+    return str(moment).removesuffix(":00").removesuffix("T00:00").replace("T", " ")
+
+
+def in_bins(column: str, edges: np.ndarray, first: int, last: int, is_time: bool = False) -> Condition:
+    """That a number lies in the bins from `first` to `last`."""
+    ends = [float(edges[at]) for at in (first - 1, last) if 0 <= at < len(edges)]
+    if len(ends) == 2:
+        return Condition(column, "between", tuple(ends), is_time=is_time)
+    if not ends:
+        return Condition(column, "any")
+    return Condition(column, ">" if first else "<=", ends[0], is_time=is_time)
