@@ -146,9 +146,11 @@ def test_categorical_numbers_booleans_and_numbered_categories(dtype, least):
 
 
 @pytest.mark.parametrize("form", [np.array, list, lambda X: pd.DataFrame(X, dtype="Float64")])
-def test_categorical_refuses_fractions(form):
+def test_categorical_never_rounds_a_fraction(form):
+    model = tb.CategoricalNB().fit(form([[0.2], [0.7], [0.7]]), list("abb"))
+    assert model.category_count_[0].tolist() == [[1, 0], [0, 2]]
     with pytest.raises(tb.DataError, match=r"row 2.*0\.7.*fractions"):
-        tb.CategoricalNB().fit(form([[0.0], [0.7], [0.2]]), list("abb"))
+        tb.CategoricalNB().fit([[0], [1]], list("ab")).predict(form([[0.0], [0.7]]))
 
 
 def test_complement_uses_a_prior_that_is_given():

@@ -8,6 +8,7 @@ import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
+import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
@@ -64,6 +65,33 @@ def test_an_array_with_labels_and_weights_cut_otherwise(client, kind):
     assert_allclose(
         model.predict_proba(lazy).compute(), kind().fit(X, y, weights).predict_proba(X), atol=1e-9
     )
+
+
+@pytest.mark.parametrize(
+    "labels", [lambda y: y, lambda y: y.values, lambda y: y.repartition(npartitions=3), lambda y: y.compute()]
+)
+def test_parquet_files_are_fitted_scored_and_explained(tmp_path, labels):
+    rng = np.random.default_rng(0)
+    table = (
+        pd.DataFrame(rng.normal(size=(200, 6))).add_prefix("c").assign(y=lambda t: (t.c0 > t.c1) * 1, w=2.0)
+    )
+    for part in range(4):
+        table[50 * part : 50 * part + 50].to_parquet(tmp_path / f"{part}.parquet", index=False)
+    frame, used = dd.read_parquet(tmp_path), ["c0", "c2", "c3", "c4", "c5"]
+    model = tb.NaiveBayes().fit(frame[used], labels(frame["y"]), frame["w"])
+    local = tb.NaiveBayes().fit(table[used], table["y"], table["w"])
+    assert_allclose(model.predict_proba(frame[used]).compute(), local.predict_proba(table))
+    assert model.score(frame[used], labels(frame["y"])) == local.score(table, table["y"]) < 1
+    assert model.explain(frame[used]).reasons() == model.explain(table).reasons()
+
+
+def test_numbered_categories_that_differ_by_partition_stay_categories():
+    parts = [
+        pd.DataFrame({"zone": pd.Categorical(zones), "y": list("aabb")})
+        for zones in ([1, 1, 2, 2], [3, 3, 2, 9])
+    ]
+    frame = dd.from_delayed(list(map(dask.delayed, parts)), meta=parts[0][:0], verify_meta=False)
+    assert tb.NaiveBayes().fit(frame[["zone"]], frame["y"]).schema_.columns[0].kind == "category"
 
 
 def test_a_worker_dies_during_the_fit(client, pieces, mixed, tmp_path):

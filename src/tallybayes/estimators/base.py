@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import warnings
 from dataclasses import replace
+from functools import cache
+from itertools import chain
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -15,11 +17,12 @@ from sklearn.utils import Tags, estimator_html_repr
 from tallybayes.data.batch import Batch
 from tallybayes.data.overview import omissions
 from tallybayes.data.read.memory import is_dask, source_of
-from tallybayes.data.read.targets import target_column
-from tallybayes.data.schema import Schema
+from tallybayes.data.read.targets import encode_labels, label_array, target_column, weight_array
+from tallybayes.data.schema import Label, Schema
 from tallybayes.data.source import Source
 from tallybayes.display import html_of
 from tallybayes.errors import DataError, OptionError, TallyWarning
+from tallybayes.estimators.locks import lock_of
 from tallybayes.models.model import Model
 from tallybayes.models.spec import Spec
 from tallybayes.models.summary import summarise
@@ -36,7 +39,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
     """A scikit-learn classifier around a `Model`. Its parameters are its spec's options, and `n_jobs`."""
 
     spec_type: ClassVar[type[Spec]]
-    n_jobs: int | None
+    n_jobs: int | None = None
 
     model_: Model
     classes_: np.ndarray
@@ -51,11 +54,19 @@ class Estimator(ClassifierMixin, BaseEstimator):
 
         Given a fitted model as `like`, take its options, columns, bins and structure, so the two can merge.
         """
-        if like is None:
-            return self._fit(self.spec(), X, y, sample_weight)
+        with lock_of(self):
+            if like is None:
+                return self._fit(_declaring(self.spec(), _weightless(y, sample_weight)), X, y, sample_weight)
+            return self._fit_like(like, X, y, sample_weight)
+
+    def _fit_like(self, like: Estimator, X: Any, y: Any, weights: Any) -> Self:
         if type(like) is not type(self):
-            raise OptionError(f"like must be another {type(self).__name__}, not {type(like).__name__}.")
-        source, executor = self.training_data(X, y, sample_weight, like._fitted().schema)
+            raise OptionError(
+                "like must be another {kind}, not {other}.",
+                kind=type(self).__name__,
+                other=type(like).__name__,
+            )
+        source, executor = self.training_data(X, y, weights, like._fitted().schema)
         model = incremental.fit_like(like.model_, source, executor)
         self.set_params(**like.get_params() | {"n_jobs": self.n_jobs})
         return self._keep(model, y)._warn(source.notes, model.notes)
@@ -71,24 +82,23 @@ class Estimator(ClassifierMixin, BaseEstimator):
 
         `classes` declares classes that have no rows yet. Kinds, bins and structure come from the first call.
         """
-        before, spec = getattr(self, "model_", None), self.spec()
-        declared = [
-            given for given in (spec.classes, before and before.spec.classes, classes) if given is not None
-        ]
-        if declared:
-            labels = (label for given in declared for label in np.asarray(given, object).ravel().tolist())
-            spec = replace(spec, classes=list(dict.fromkeys(labels)))
-        if before is None:
-            return self._fit(spec, X, y, sample_weight)
-        source, executor = self.training_data(X, y, sample_weight, before.schema)
-        model = incremental.update(incremental.with_spec(before, spec), source, executor)
-        return self._keep(model, self.classes_)._warn(source.notes, model.notes_since(before))
+        with lock_of(self):
+            before = getattr(self, "model_", None)
+            spec = _declaring(
+                self.spec(), before and before.spec.classes, classes, _weightless(y, sample_weight)
+            )
+            if before is None:
+                return self._fit(spec, X, y, sample_weight)
+            source, executor = self.training_data(X, y, sample_weight, before.schema)
+            model = incremental.update(incremental.with_spec(before, spec), source, executor)
+            return self._keep(model, self.classes_)._warn(source.notes, model.notes_since(before))
 
     def forget(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Unlearn rows, in place. Rows that the model cannot have learned are refused, and it stays as it was."""
-        model = self._fitted()
-        source, executor = self.training_data(X, y, sample_weight, model.schema)
-        return self._keep(incremental.forget(model, source, executor), self.classes_)
+        with lock_of(self):
+            model = self._fitted()
+            source, executor = self.training_data(X, y, sample_weight, model.schema)
+            return self._keep(incremental.forget(model, source, executor), self.classes_)
 
     def merge(self, *others: Estimator) -> Self:
         """A new model of this one's rows and the others'."""
@@ -99,10 +109,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         """Each row's most probable class."""
-        best = self._answer(X, "best")
-        if isinstance(best, np.ndarray):
-            return self.classes_.take(best)
-        return best.map_blocks(self.classes_.take, meta=self.classes_[:0])
+        return self._answer(X, "best")
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """P(class | row), as rows x `classes_`. A Dask input gives a Dask array."""
@@ -116,6 +123,15 @@ class Estimator(ClassifierMixin, BaseEstimator):
         """The scores before they are normalised or calibrated: log P(class) + log P(row | class)."""
         return self._answer(X, "joint")
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of rows that `predict` gets right."""
+        if not is_dask(X):
+            return super().score(X, y, sample_weight)
+        from tallybayes.training.partitions import accuracy
+
+        model = self._fitted()
+        return accuracy(model, *self.training_data(X, y, sample_weight, model.schema))
+
     def decide(self, X: Any, costs: Any = None, threshold: Any = None) -> np.ndarray:
         """Each row's class with the lowest expected cost, or by a threshold on one class's probability.
 
@@ -126,8 +142,8 @@ class Estimator(ClassifierMixin, BaseEstimator):
         return self.classes_.take(decisions.decide(proba, self.model_.classes, costs, threshold))
 
     def explain(self, X: Any) -> Explanation:
-        """The terms that add up to each row's probabilities."""
-        model = self._fitted()
+        """The terms that add up to each row's probabilities. A Dask input is brought into memory."""
+        model, X = self._fitted(), X.compute() if is_dask(X) else X
         return Explanation(model, Batch.stack(list(self._source(X, schema=model.schema))))
 
     def summary(self, n_words: int = 10) -> dict[str, Any]:
@@ -141,12 +157,12 @@ class Estimator(ClassifierMixin, BaseEstimator):
     @classmethod
     def around(cls, model: Model) -> Self:
         """A fitted estimator for a model."""
-        options = {name: getattr(model.spec, name) for name in cls._get_param_names() if name != "n_jobs"}
+        options = {name: getattr(model.spec, name) for name in _option_names(cls)}
         return cls(**options)._keep(model)
 
     def spec(self) -> Spec:
         """The parameters, checked."""
-        options = {name: getattr(self, name) for name in self._get_param_names() if name != "n_jobs"}
+        options = {name: getattr(self, name) for name in _option_names(type(self)) if hasattr(self, name)}
         return self.spec_type(**options)
 
     def training_data(
@@ -154,7 +170,9 @@ class Estimator(ClassifierMixin, BaseEstimator):
     ) -> tuple[Source, Executor]:
         """Labelled rows as a source, and where to count them."""
         if y is None:
-            raise DataError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+            raise DataError(
+                "{kind} requires y to be passed, but the target y is None.", kind=type(self).__name__
+            )
         if getattr(y, "ndim", 1) == 2 and y.shape[1] == 1:
             message = "A column-vector y was passed when a 1d array was expected. Pass y.ravel() instead."
             warnings.warn(message, DataConversionWarning, stacklevel=4)
@@ -169,12 +187,15 @@ class Estimator(ClassifierMixin, BaseEstimator):
         return source_of(X, y, weights, kinds=None if schema else getattr(self, "kinds", None), schema=schema)
 
     def _answer(self, X: Any, answer: Answer) -> Any:
-        model = self._fitted()
+        self._fitted()
+        model, classes = self.model_, self.classes_  # As a pair, though another thread may be learning.
         if type(X) is not np.ndarray and is_dask(X):
             from tallybayes.training.partitions import predict_partitions
 
-            return predict_partitions(model, X, answer)
-        return predict(model, self._source(X, schema=model.schema), Threads(self.n_jobs), answer)
+            lazy = predict_partitions(model, X, answer)
+            return lazy.map_blocks(classes.take, meta=classes[:0]) if answer == "best" else lazy
+        result = predict(model, self._source(X, schema=model.schema), Threads(self.n_jobs), answer)
+        return classes.take(result) if answer == "best" else result
 
     def _fitted(self) -> Model:
         if "model_" not in vars(self):
@@ -222,3 +243,31 @@ class Estimator(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
+
+
+@cache
+def _option_names(kind: type[Estimator]) -> list[str]:
+    """The parameters that belong to the spec. A user's subclass may have more parameters, or fewer."""
+    ours: Any = next(parent for parent in kind.__mro__ if "spec_type" in vars(parent))
+    return [name for name in ours._get_param_names() if name != "n_jobs"]
+
+
+def _declaring(spec: Spec, *more: Any) -> Spec:
+    """The spec with more classes that are kept even without rows."""
+    lists = [
+        np.asarray(given, object).ravel().tolist() for given in (spec.classes, *more) if given is not None
+    ]
+    return replace(spec, classes=list(dict.fromkeys(chain(*lists)))) if any(lists) else spec
+
+
+def _weightless(y: Any, weights: Any) -> list[Label]:
+    """The classes whose rows all have weight zero. Ensembles count on finding them in `classes_`."""
+    if weights is None or y is None or is_dask(y) or is_dask(weights):
+        return []
+    labels = label_array(y)
+    weights = weight_array(weights, len(labels))
+    if weights.all():
+        return []
+    coded = encode_labels(labels)
+    codes = np.setdiff1d(coded.codes[weights == 0], coded.codes[weights > 0])
+    return [coded.classes[code] for code in codes.tolist() if code >= 0]

@@ -1,13 +1,15 @@
 """scikit-learn's five naive Bayes classes, with its parameters and fitted attributes."""
 
-from typing import Any, ClassVar
+from contextlib import suppress
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.utils import Tags
 
-from tallybayes.data.read.memory import source_of
+from tallybayes.data.read.memory import is_sparse, source_of
 from tallybayes.data.schema import Schema
 from tallybayes.data.source import Source
+from tallybayes.errors import DataError
 from tallybayes.estimators.base import Estimator
 from tallybayes.models.gaussian import MEAN, VARIANCE
 from tallybayes.models.single_kind import (
@@ -18,7 +20,12 @@ from tallybayes.models.single_kind import (
     MultinomialSpec,
     SingleKindSpec,
 )
+from tallybayes.models.spec import Spec
 from tallybayes.scoring.terms import log
+from tallybayes.training.predicting import Answer
+
+SAMPLE_ROWS = 1000
+"""The first rows, which tell `CategoricalNB` whether its numbers are codes or values."""
 
 
 class SingleKindEstimator(Estimator):
@@ -85,6 +92,28 @@ class GaussianNB(SingleKindEstimator):
 class SmoothedEstimator(SingleKindEstimator):
     """What the four models of counts share."""
 
+    def _fit(self, spec: Spec, X: Any, y: Any, weights: Any) -> Self:
+        try:
+            return super()._fit(spec, X, y, weights)
+        except DataError as error:
+            raise self._in_scikit_learns_words(error) from None
+
+    def _answer(self, X: Any, answer: Answer) -> Any:
+        try:
+            return super()._answer(X, answer)
+        except DataError as error:
+            raise self._in_scikit_learns_words(error) from None
+
+    def _in_scikit_learns_words(self, error: DataError) -> DataError:
+        """A refusal of negative values also gets the sentence that code written for scikit-learn looks for."""
+        if "Negative values in data" not in error.message:
+            return error
+        return DataError(
+            "Negative values in data passed to {kind} (input X). {cause}",
+            kind=type(self).__name__,
+            cause=error,
+        )
+
     @property
     def class_log_prior_(self) -> np.ndarray:
         return log(self._prior)
@@ -141,7 +170,7 @@ class ComplementNB(SmoothedEstimator):
     """For counts in classes of unequal size: each class is judged by the counts of all the others.
 
     The parameters are those of `MultinomialNB`, and `norm`, which scales each class's weights to sum to 1.
-    As in scikit-learn, the prior shows in `class_log_prior_` and takes no part in the score.
+    As in scikit-learn, the classes' sizes take no part in the score. A `class_prior` that is given does.
 
     Examples
     --------
@@ -210,7 +239,8 @@ class CategoricalNB(SmoothedEstimator):
     """For categories, numbered 0, 1, 2, ... or spelled out.
 
     The parameters are those of `MultinomialNB`, and `min_categories`: the fewest values that each numbered
-    column has, seen or not. A value beyond a column's range is skipped.
+    column has, seen or not. A value beyond a column's range is skipped. Fractions are no codes, so where
+    there are some, each distinct number is a category.
 
     Examples
     --------
@@ -232,6 +262,15 @@ class CategoricalNB(SmoothedEstimator):
     ) -> None:
         self._store(locals())
 
+    def _source(self, X: Any, y: Any = None, weights: Any = None, schema: Schema | None = None) -> Source:
+        if schema is None and not is_sparse(X):
+            with suppress(TypeError, ValueError, KeyError):  # X is not a matrix of numbers.
+                first = np.asarray(X[:SAMPLE_ROWS])
+                first = first.astype(np.float64, casting="unsafe" if first.dtype == object else "same_kind")
+                if first.ndim == 2 and (first > np.floor(first)).any() and not (first < 0).any():
+                    schema = source_of(X, kinds=dict.fromkeys(range(first.shape[1]), "category")).schema
+        return super()._source(X, y, weights, schema)
+
     @property
     def feature_count_(self) -> np.ndarray:
         raise AttributeError("CategoricalNB has category_count_ instead.")
@@ -251,7 +290,7 @@ class CategoricalNB(SmoothedEstimator):
         return self._by_column(self._terms.table[:-1, : len(self.classes_)].T)
 
     def _by_column(self, cells: np.ndarray) -> list[np.ndarray]:
-        return [own[:, 1:].copy() for own in np.split(cells, self._terms.cells.starts[1:-1], axis=1)]
+        return [column[:, 1:].copy() for column in np.split(cells, self._terms.cells.starts[1:-1], axis=1)]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -36,7 +36,7 @@ def cross_validate(
     1.0
     """
     if not isinstance(model, Estimator):
-        raise OptionError(f"cross_validate takes a tallybayes model, not a {type(model).__name__}.")
+        raise OptionError("cross_validate takes a tallybayes model, not a {kind}.", kind=type(model).__name__)
     if is_dask(X):
         raise DataError(
             "cross_validate works on one machine. Pass X.compute(), or evaluate the files themselves."
@@ -65,21 +65,21 @@ def _given_folds(cv: Any, census: Census, y: Any, groups: Any) -> list[Folds]:
     rounds: list[np.ndarray] = []
     n_folds: list[int] = []
     for train, test in cv.split(np.empty((n_rows, 0)), y, groups) if hasattr(cv, "split") else cv:
-        own = np.full(n_rows, UNUSED, np.int32)
+        roles = np.full(n_rows, UNUSED, np.int32)
         try:
             train, test = np.arange(n_rows)[train], np.arange(n_rows)[test]
         except IndexError:
-            raise OptionError(f"A split must list row numbers from 0 to {n_rows - 1}.") from None
-        own[train] = TRAIN_ONLY
-        if (own[test] != UNUSED).any() or np.count_nonzero(own == TRAIN_ONLY) != len(train):
+            raise OptionError("A split must list row numbers from 0 to {last}.", last=n_rows - 1) from None
+        roles[train] = TRAIN_ONLY
+        if (roles[test] != UNUSED).any() or np.count_nonzero(roles == TRAIN_ONLY) != len(train):
             raise OptionError("A split has a row twice, or both trains and tests on it.")
-        own[test] = 0
-        is_whole = not (own == UNUSED).any()
+        roles[test] = 0
+        is_whole = not (roles == UNUSED).any()
         if is_open and is_whole and (rounds[-1][test] == TRAIN_ONLY).all():
             rounds[-1][test] = n_folds[-1]
             n_folds[-1] += 1
         else:
-            rounds.append(own)
+            rounds.append(roles)
             n_folds.append(1)
             is_open = is_whole
     if not any((folds >= 0).any() for folds in rounds):

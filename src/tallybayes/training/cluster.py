@@ -1,4 +1,4 @@
-"""The second executor: the same jobs on Dask, added up in a tree. Only their results travel."""
+"""An executor that runs a job on each part on a Dask cluster, and adds up the results in a tree."""
 
 import logging
 import operator
@@ -41,7 +41,7 @@ class Cluster(Executor):
             return self.client.compute(level[0]).result()
         except FileNotFoundError as error:
             raise DataError(
-                f"A worker cannot read the data ({error}). All need it under the same path."
+                "A worker cannot read the data ({cause}). All need it under the same path.", cause=str(error)
             ) from None
         except KilledWorker:
             raise DataError("Workers keep dying on one part of the data. Give them more memory.") from None
@@ -72,13 +72,14 @@ def connected(address: str, threads: Threads) -> Iterator[Cluster]:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError):
         raise OptionError(
-            f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, and use the address it prints."
+            "No Dask scheduler answers at {address}. Start one with `dask scheduler`, and use the address it prints.",
+            address=address,
         ) from None
     with client:
         try:
             client.wait_for_workers(1, timeout=WORKER_SECONDS)
         except TimeoutError:
             raise OptionError(
-                f"The scheduler has no workers. Start some with `dask worker {address}`."
+                "The scheduler has no workers. Start some with `dask worker {address}`.", address=address
             ) from None
         yield Cluster(threads, client)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import dask
@@ -15,8 +16,8 @@ from tallybayes.data.schema import Schema
 from tallybayes.data.source import Part, Source
 from tallybayes.errors import DataError
 from tallybayes.models.model import Model
-from tallybayes.training.executor import Threads
-from tallybayes.training.predicting import Answer, predict
+from tallybayes.training.executor import Executor, Threads
+from tallybayes.training.predicting import Answer, predict, predict_batch
 
 TYPING_ROWS, TYPING_CELLS = 20_000, 2_000_000
 """The size of the sample from which a frame's kinds are inferred."""
@@ -31,10 +32,10 @@ def partitioned_source(
     if schema is None:
         typed = infer(_typing_sample(X, blocks))
         schema, notes = typed.schema, typed.notes  # type: ignore[assignment]
-    labels = _beside(X, y, "y")
-    shares = [None] * len(blocks) if weights is None else _beside(X, weights, "sample_weight")
+    labels = [None] * len(blocks) if y is None else _beside(X, blocks, y, "y")
+    shares = [None] * len(blocks) if weights is None else _beside(X, blocks, weights, "sample_weight")
     shared = dask.delayed(partial(_part, schema), traverse=False)
-    parts = [shared(*own) for own in zip(blocks, labels, shares, strict=True)]
+    parts = [shared(*part) for part in zip(blocks, labels, shares, strict=True)]
     return Source(schema, parts, notes=notes)
 
 
@@ -51,41 +52,72 @@ def predict_partitions(model: Model, X: Any, answer: Answer) -> da.Array:
     return da.concatenate(chunks)
 
 
+def accuracy(model: Model, source: Source, executor: Executor) -> float:
+    """The weighted share of rows that the model gets right, counted where the rows are."""
+    right, total = executor.total(source, partial(_count_right, model))
+    return float(right / total)
+
+
+def _count_right(model: Model, batch: Batch) -> np.ndarray:
+    assert batch.labels is not None
+    weights = np.ones(batch.n_rows) if batch.weights is None else batch.weights
+    is_right = predict_batch(model, batch, "best") == batch.labels.codes_in(model.classes)
+    return np.array([weights[is_right].sum(), weights.sum()])
+
+
 def _by_rows(X: Any) -> Any:
     return X.rechunk({1: -1}) if isinstance(X, da.Array) and X.ndim == 2 else X
 
 
 def _blocks(collection: Any) -> list[Any]:
-    """Unoptimised, so that X and y share the reading of a file."""
-    return (
-        list(np.ravel(collection.to_delayed(optimize_graph=False)))
-        if isinstance(collection, da.Array)
-        else collection.to_delayed()
-    )
+    """The partitions as `Delayed`. Dask's full optimiser would join those of X and of y in different ways."""
+    if isinstance(collection, da.Array):
+        return list(np.ravel(collection.to_delayed(optimize_graph=False)))
+    return collection.simplify().to_delayed(optimize_graph=False)
 
 
-def _beside(X: Any, values: Any, name: str) -> list[Any]:
-    """One value for each row, cut where X is."""
-    if not is_dask(values) or (isinstance(values, da.Array) and not np.isnan(values.shape[0])):
-        heights = X.chunks[0] if isinstance(X, da.Array) else (np.nan,)
-        if np.isnan(heights).any():
-            heights = dask.compute(*map(dask.delayed(len), _blocks(X)))
-        if len(values) != sum(heights):
-            raise DataError(
-                f"X and {name} have inconsistent numbers of samples: {sum(heights)} and {len(values)}."
-            )
-        if not is_dask(values):
-            return [
-                dask.delayed(own, traverse=False)
-                for own in np.split(np.asarray(values), np.cumsum(heights)[:-1])
-            ]
-        values = values.rechunk({0: tuple(heights)})
-    blocks = _blocks(values)
-    if len(blocks) != X.npartitions:
+def _heights(collection: Any, blocks: list[Any]) -> tuple[int, ...]:
+    if _knows_heights(collection):
+        return collection.chunks[0]
+    return dask.compute(*map(dask.delayed(_height), blocks))
+
+
+def _height(block: Any) -> int:
+    return block.shape[0]
+
+
+def _knows_heights(collection: Any) -> bool:
+    return isinstance(collection, da.Array) and not np.isnan(collection.shape[0])
+
+
+def _beside(X: Any, blocks: list[Any], values: Any, name: str) -> list[Any]:
+    """One value for each row, cut where the `blocks` of X are."""
+    if is_dask(values):
+        pieces = _blocks(values)
+        if len(pieces) == len(blocks) and not _knows_heights(values):
+            return pieces
+        lengths = _heights(values, pieces)
+    else:
+        pieces, lengths = [np.asarray(values)], (len(values),)
+    heights = _heights(X, blocks)
+    if sum(lengths) != sum(heights):
         raise DataError(
-            f"X has {X.npartitions} partitions and {name} has {len(blocks)}. Partition them alike."
+            "X and {name} have inconsistent numbers of samples: {rows} and {values}.",
+            name=name,
+            rows=sum(heights),
+            values=sum(lengths),
         )
-    return blocks
+    if not is_dask(values):
+        return [dask.delayed(run, traverse=False) for run in np.split(pieces[0], np.cumsum(heights)[:-1])]
+    starts, cut = np.cumsum([0, *lengths[:-1]]), []
+    for top, bottom in pairwise(np.cumsum([0, *heights]).tolist()):
+        first, last = np.searchsorted(starts, [top, max(top, bottom - 1)], "right") - 1
+        cut.append(dask.delayed(_run_of_rows)(pieces[first : last + 1], top - starts[first], bottom - top))
+    return cut
+
+
+def _run_of_rows(pieces: list[Any], start: int, length: int) -> np.ndarray:
+    return np.concatenate(pieces)[start : start + length]
 
 
 def _typing_sample(X: Any, blocks: list[Any]) -> Any:
@@ -100,7 +132,11 @@ def _typing_sample(X: Any, blocks: list[Any]) -> Any:
         return np.concatenate(pieces) if isinstance(pieces[0], np.ndarray) else pieces[0]
     import pandas as pd
 
-    return pd.concat([piece for piece in pieces if len(piece)] or pieces[:1])
+    sample = pd.concat([piece for piece in pieces if len(piece)] or pieces[:1])
+    if X.ndim == 1:
+        return sample
+    # pandas drops the type of a categorical whose categories differ among the pieces.
+    return sample.astype({name: "category" for name, dtype in X.dtypes.items() if dtype == "category"})
 
 
 def _some_rows(block: Any, n_rows: int, seed: int) -> Any:
