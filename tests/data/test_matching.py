@@ -1,7 +1,9 @@
 import pickle
 
+import pandas as pd
 import pytest
 
+import tallybayes as tb
 from tallybayes.data.matching import Matcher, matched
 from tallybayes.data.read.memory import source_of
 
@@ -46,3 +48,35 @@ def test_words_for_a_column_of_ones_and_zeros(read, refusal):
     found = read("member,age,y\nyes,1,True\nFALSE,2,no\n", schema=schema)
     assert found.content == ({"member": [1, 0], "age": [1, 2]}, [1, 0])
     assert "'yes' is not a number" in refusal("member,age,y\n1,yes,1\n", schema=schema)
+
+
+MODELS = [tb.NaiveBayes, tb.AODE, tb.TallyClassifier]
+LEARNED = (
+    {"hue": ["red", "red", "blue", "blue"] * 3, "member": [True, False] * 6},
+    ["yes", "yes", "no", "no"] * 3,
+)
+RESPELLED = (
+    {"hue": ["RED", "RED", "Blue", "Blue"] * 3, "member": ["Y", "N"] * 6},
+    ["Yes", "Yes", "No", "No"] * 3,
+)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_update_and_forget_in_another_spelling(model):
+    plain = model().fit(*LEARNED).partial_fit(*LEARNED)
+    other = model().fit(*LEARNED).partial_fit(*RESPELLED)
+    assert other.classes_.tolist() == ["no", "yes"]
+    assert other.predict_proba(RESPELLED[0]) == pytest.approx(plain.predict_proba(LEARNED[0]))
+    assert plain.forget(*RESPELLED).class_count_.tolist() == [6, 6]
+
+
+def test_merge_in_another_spelling():
+    merged = tb.NaiveBayes().fit(*LEARNED).merge(tb.NaiveBayes().fit(*RESPELLED))
+    plain = tb.NaiveBayes().fit(*LEARNED).partial_fit(*LEARNED)
+    assert merged.predict_proba(LEARNED[0]) == pytest.approx(plain.predict_proba(LEARNED[0]))
+
+
+def test_true_and_false_asked_as_numbers():
+    frame = pd.DataFrame({"member": [True] * 3 + [False] * 3})
+    model = tb.NaiveBayes().fit(frame, ["yes"] * 3 + ["no"] * 3)
+    assert model.predict_proba(frame.to_numpy(float))[[0, 3], 1] == pytest.approx([0.8, 0.2])

@@ -1,7 +1,7 @@
 """tallybayes update"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
@@ -25,12 +25,9 @@ def change_model(
     change: str, model_file: Path, data: list[str], reading: Labelled, output: Path | None, n_jobs: int | None
 ) -> None:
     """Load a model, `update` it or `forget` by the rows of some files, and save it."""
-    from dataclasses import replace
-
     from tallybayes.cli import saving
     from tallybayes.cli.running import tell_what_was_read, working
     from tallybayes.data.batch import Batch
-    from tallybayes.data.cells.spellings import canonical
     from tallybayes.data.overview import listed
     from tallybayes.data.read.files import input_files, open_data
     from tallybayes.storage.file import load_model
@@ -41,15 +38,11 @@ def change_model(
         saving.check_destination(output, input_files(data, options))
     with saving.locked(output or model_file), working("Counting", n_jobs) as threads:
         before, sizes = load_model(model_file), {}
-        # A file's labels are tidied, but a model from Python may have a class such as "1.0" or "yes ".
-        own: dict[Any, Any] = {canonical(label): label for label in before.classes if isinstance(label, str)}
-        own |= {label: label for label in before.classes}
 
         def measured(batch: Batch) -> Batch:
             assert batch.labels is not None
             sizes[batch.part] = batch.n_rows, int((batch.labels.codes < 0).sum())
-            classes = tuple(own.get(label, label) for label in batch.labels.classes)
-            return replace(batch, labels=replace(batch.labels, classes=classes))
+            return batch
 
         source = open_data(data, options, schema=before.schema)
         after = getattr(incremental, change)(before, source.changed(measured), threads)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 from tallybayes.data.batch import Batch
 from tallybayes.data.schema import Schema
@@ -34,7 +35,7 @@ class Source:
 
     def changed(self, change: Callable[[Batch], Batch]) -> Source:
         """These batches, each passed through a function, such as one that keeps some of the rows."""
-        parts = [partial(_changed, part, place, change) for place, part in enumerate(self.parts)]
+        parts = [_then(part, place, change) for place, part in enumerate(self.parts)]
         return replace(self, parts=parts, n_rows=None)
 
     def remembering(self, n_bytes: int) -> Source:
@@ -61,6 +62,14 @@ def read_part(part: Part, place: int) -> Batch:
     """Read a part, and mark the batch with its place in the source."""
     batch = part()
     return batch if batch.part == place else replace(batch, part=place)
+
+
+def _then(part: Any, place: int, change: Callable[[Batch], Batch]) -> Part:
+    if hasattr(part, "__dask_graph__"):  # A Dask task that gives the part.
+        from dask import delayed
+
+        return delayed(partial(_then, place=place, change=change), traverse=False)(part)
+    return partial(_changed, part, place, change)
 
 
 def _changed(part: Part, place: int, change: Callable[[Batch], Batch]) -> Batch:

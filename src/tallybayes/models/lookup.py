@@ -1,6 +1,6 @@
 """Terms that are read from a table: one line for each value of each coded column."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from tallybayes.compiled import kernel
 from tallybayes.data.batch import Batch
 from tallybayes.data.blocks import Coded, Levels
+from tallybayes.data.matching import Matcher
 from tallybayes.data.schema import Schema
 from tallybayes.scoring.simd import add_lines, padded
 from tallybayes.scoring.terms import Listing, Step, Terms
@@ -22,7 +23,7 @@ class CellFinder:
         """`known` marks the cells that the model has something to say about. The others get -1."""
         self.levels, self.starts = levels, cell_starts(levels)
         self.cell = np.append(np.where(known, np.arange(len(known)), -1), -1)
-        self._respellers: dict[int, Callable[[str], str]] = {}
+        self._matchers: dict[int, Matcher] = {}
         self._last: tuple[Sequence[Levels], tuple[np.ndarray, np.ndarray]] = (
             levels,
             (self.starts, self.cell),
@@ -57,15 +58,9 @@ class CellFinder:
         places = [index.get(value, -1) for value in values]
         if -1 not in places:
             return places
-        if column not in self._respellers:
-            from tallybayes.data.cells.spellings import respeller
-
-            self._respellers[column] = respeller(map(str, index))
-        respelled = self._respellers[column]
-        return [
-            index.get(respelled(str(value)), -1) if at < 0 else at
-            for at, value in zip(places, values, strict=True)
-        ]
+        if column not in self._matchers:
+            self._matchers[column] = Matcher(index)
+        return [index.get(value, -1) for value in self._matchers[column].respell(values)]
 
     @cached_property
     def _indexes(self) -> list[dict[str | int, int]]:

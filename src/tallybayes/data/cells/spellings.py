@@ -5,7 +5,7 @@ import json
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
@@ -84,12 +84,3 @@ def is_yes_no(values: Collection[object]) -> bool:
     keys = {spelling_key(canonical(value)) for value in values}
     paired = {word for pair in YES_NO if keys.issuperset(pair) for word in pair}
     return keys <= _TRUTHS.keys() and keys <= paired | {word[0] for word in paired}
-
-
-def respeller(known: Iterable[str]) -> Callable[[str], str]:
-    """A function that spells a value as the one known value that it is a variant of, if there is one."""
-    spellings: dict[str, str | None] = {}
-    for value in known:
-        key = spelling_key(value)
-        spellings[key] = None if key in spellings else value
-    return lambda value: spellings.get(spelling_key(value)) or value

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from tallybayes.data.batch import Batch
+from tallybayes.data.matching import Matcher
 from tallybayes.data.overview import listed
 from tallybayes.data.schema import Label
 from tallybayes.data.source import Source
@@ -199,7 +200,7 @@ def evaluate(
 def evaluate_on(model: Model, test: Source, threads: Threads, most_cells: float = np.inf) -> Evaluation:
     """Test a fitted model on other rows. A class that it never saw has the probability 0."""
     census = Census.of(test, threads)
-    spelled = _as_known(census.classes, model.classes)
+    spelled = Matcher(model.classes).respell(census.classes)
     classes = sorted_classes([*model.classes, *spelled])
     if set(spelled).isdisjoint(model.classes):
         raise DataError(
@@ -228,11 +229,3 @@ def evaluate_on(model: Model, test: Source, threads: Threads, most_cells: float 
     if unlabelled := census.n_rows - int(census.counts.sum()):
         result.notes.append(f"Test rows without a label were not scored: {unlabelled:,}.")
     return result
-
-
-def _as_known(labels: Iterable[Label], known: Sequence[Label]) -> list[Label]:
-    """Labels in the model's own spelling: `Yes` for `yes`."""
-    from tallybayes.data.cells.spellings import respeller
-
-    respelled = respeller(label for label in known if isinstance(label, str))
-    return [respelled(label) if isinstance(label, str) and label not in known else label for label in labels]
