@@ -1,7 +1,11 @@
 """The manual's examples run and print what it shows, and its links lead somewhere."""
 
+import os
 import re
 import shlex
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -39,6 +43,53 @@ def test_examples(page, tmp_path, monkeypatch, capsys):
             exec(compile(block, page.name, "exec"), names)
         elif language == "console":
             run_commands(block, capsys)
+
+
+def newcomers_script(readme, tutorial):
+    """What a reader types: the README from top to bottom, and then the tutorial's first lesson."""
+    lines = []
+    for language, block in BLOCK.findall((ROOT / readme).read_text("utf-8")):
+        if language == "python":
+            lines.append("python -c " + shlex.quote(re.sub(r"  # .*", "", block)))
+        elif language == "console":
+            lines += re.findall(r"^\$ (.*)", block, re.MULTILINE)
+        elif language == "sh" and not block.endswith("pytest\n"):  # .ci/run runs that one.
+            lines += block.splitlines()
+    lines.append(re.search(r"^python examples/.*", (ROOT / tutorial).read_text("utf-8"), re.MULTILINE)[0])
+    return "\n".join(f"{line} || exit" for line in lines)
+
+
+def test_both_readmes_give_the_same_commands():
+    english = newcomers_script("README.md", "docs/tutorial.md")
+    assert newcomers_script("README.zh.md", "docs/tutorial.zh.md") == english
+
+
+@pytest.mark.skipif(os.name != "posix", reason="The README's lines are for a POSIX shell.")
+def test_the_readme_can_be_followed_in_a_fresh_shell(tmp_path):
+    """The environment and the install are real. The libraries and compiled kernels are lent by this process."""
+    clone, programs = tmp_path / "clone", tmp_path / "bin"
+    for folder in ("src", "examples"):
+        shutil.copytree(ROOT / folder, clone / folder, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, clone)
+    programs.mkdir()
+    (programs / "python3").symlink_to(Path(sys.executable).resolve())
+    environment = {
+        "HOME": str(Path.home()),
+        "PATH": f"{programs}:/usr/bin:/bin",
+        "PYTHONPATH": os.pathsep.join(
+            [str(ROOT / "src"), *(path for path in sys.path if "-packages" in path)]
+        ),
+        "PIP_NO_INDEX": "1",
+        "PIP_NO_DEPS": "1",
+        "PIP_IGNORE_INSTALLED": "1",
+        "PIP_NO_BUILD_ISOLATION": "0",  # pip reads this one the other way round.
+    }
+    script = newcomers_script("README.md", "docs/tutorial.md")
+    done = subprocess.run(["sh", "-c", script], cwd=clone, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert (clone / ".venv/bin/tallybayes").exists()
+    assert (clone / "report.html").stat().st_size
 
 
 @each_page
