@@ -9,8 +9,8 @@ from pathlib import Path
 import tallybayes as tb
 from tallybayes.report.drawing import compose
 from tallybayes.report.sections import sections_of
-from tallybayes.report.views.reasons import waterfall_panel
-from tallybayes.studies.explanation.reasons import waterfall
+from tallybayes.report.views.arithmetic import waterfall_panel
+from tallybayes.studies.explanation.waterfall import waterfall
 
 TARGET = Path(__file__).parents[1] / "docs/images/overview.png"
 

@@ -23,11 +23,11 @@ if TYPE_CHECKING:
     from tallybayes.estimators.single_kind import ComplementNB as ComplementNB
     from tallybayes.estimators.single_kind import GaussianNB as GaussianNB
     from tallybayes.estimators.single_kind import MultinomialNB as MultinomialNB
+    from tallybayes.estimators.study import Study as Study
+    from tallybayes.estimators.study import compare as compare
     from tallybayes.estimators.validation import cross_validate as cross_validate
     from tallybayes.language import set_language as set_language
     from tallybayes.report.sections import figure as figure
-    from tallybayes.report.study import Study as Study
-    from tallybayes.report.study import compare as compare
 
 __version__ = "0.1.0"
 
@@ -44,8 +44,8 @@ _HOMES = {
     "cross_validate": "estimators.validation",
     "load": "estimators.loading",
     "read_data": "data.read.dataset",
-    "Study": "report.study",
-    "compare": "report.study",
+    "Study": "estimators.study",
+    "compare": "estimators.study",
     "figure": "report.sections",
     "set_language": "language",
     "TallyError": "errors",

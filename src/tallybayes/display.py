@@ -1,8 +1,22 @@
-"""How results show themselves in a notebook. The drawing is in `report`, which is loaded only when asked."""
+"""How results show themselves in a notebook. The top layer registers the function that draws them."""
 
-from importlib import import_module
+from collections.abc import Callable
+
+_renderers: list[Callable[[object], str]] = []
 
 
-def html_of(result: object) -> str:
-    """A model, an evaluation or an explanation as tables and figures."""
-    return import_module("tallybayes.report.notebook").html_of(result)
+def register(renderer: Callable[[object], str]) -> None:
+    """Set the function that turns a result into HTML."""
+    _renderers[:] = [renderer]
+
+
+def html_of(result: object) -> str | None:
+    """A result as tables and figures. Without a renderer it is None, and a notebook prints the `repr`."""
+    return _renderers[0](result) if _renderers else None
+
+
+class Displayed:
+    """The base of results that a notebook displays."""
+
+    def _repr_html_(self) -> str | None:
+        return html_of(self)

@@ -12,9 +12,10 @@ from numpy.testing import assert_allclose
 from rich.cells import cell_len
 
 import tallybayes as tb
-from tallybayes.cli.explain import spell_exp
-from tallybayes.cli.terminal import print_table
 from tallybayes.models.catalogue import MODELS
+from tallybayes.report.blocks import Table
+from tallybayes.report.terminal import print_table
+from tallybayes.report.views.arithmetic import spell_exp
 
 
 def rows_of(text):
@@ -259,7 +260,7 @@ def test_help_cuts_no_description_short(run):
 def test_a_terminal_gets_long_labels_wrapped_and_wide_tables_in_blocks(capsys, monkeypatch):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     monkeypatch.setenv("COLUMNS", "60")
-    print_table(["", *"abcdef"], [["size > 1 and " * 6 + "lid = on", *range(1000, 1006)]])
+    print_table(Table(["", *"abcdef"], [["size > 1 and " * 6 + "lid = on", *map(str, range(1000, 1006))]]))
     out = capsys.readouterr().out
     assert max(map(len, out.splitlines())) <= 60
     assert all(str(words) in out for words in ("lid = on", *range(1000, 1006)))

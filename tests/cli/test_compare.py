@@ -5,9 +5,9 @@ import pytest
 
 def test_each_figure_is_that_of_evaluate(run):
     models = "--model nb --model nb:bins=100,140,alpha=0.5,prior=0=0.4,1=0.6 --model aode:weighted"
-    (contest,) = run(f"compare example:pima {models} --cv 4 --seed 2 --json").json["data_sets"]
+    (data_set,) = run(f"compare example:pima {models} --cv 4 --seed 2 --json").json["data_sets"]
     flags = ["nb", "nb --bins 100,140 --alpha 0.5 --prior 0=0.4,1=0.6", "aode --weighted"]
-    for own, same in zip(contest["models"], flags, strict=True):
+    for own, same in zip(data_set["models"], flags, strict=True):
         expected = run(f"evaluate example:pima --model {same} --cv 4 --seed 2 --json").json
         for name in ("accuracy", "accuracy_std", "nmi", "log_loss"):
             assert own[name] == pytest.approx(expected[name])

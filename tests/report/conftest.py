@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import tallybayes as tb
-from tallybayes.studies.dossier import compile_dossier
+from tallybayes.studies.analysis import analyse
 
 
 @pytest.fixture(scope="session")
@@ -26,6 +26,6 @@ def awkward():
 
 
 @pytest.fixture(scope="session")
-def dossier(awkward):
+def analysis(awkward):
     study = tb.Study(*awkward, cv=3, name="<u>data</u>.csv", target="</title>")
-    return compile_dossier(study._bench, study._spec)
+    return analyse(study._validation, study._spec)

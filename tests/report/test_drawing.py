@@ -9,7 +9,7 @@ from matplotlib.text import Text
 import tallybayes as tb
 from tallybayes.messages import speaking
 from tallybayes.report import typeface
-from tallybayes.report.documents import report_document
+from tallybayes.report.documents import document_of
 from tallybayes.report.drawing import compose, rendered
 from tallybayes.report.marks import folded
 
@@ -37,9 +37,9 @@ def faults(figure, monkeypatch):
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])
-def test_no_text_in_a_report_is_cut_off_or_covers_another(dossier, language, monkeypatch):
+def test_no_text_in_a_report_is_cut_off_or_covers_another(analysis, language, monkeypatch):
     with speaking(language):
-        charts = report_document(dossier, "").charts
+        charts = document_of(analysis, "").charts
         found = {chart.name: faults(compose(chart.panels), monkeypatch) for chart in charts}
     assert len(found) == len(charts) == 19
     assert {name: own for name, own in found.items() if own} == {}
@@ -59,8 +59,8 @@ def test_the_check_sees_an_overlap(watermelon, monkeypatch):
     assert faults(figure, monkeypatch)
 
 
-def test_names_are_drawn_as_text_in_the_packages_font(dossier, monkeypatch):
-    texts = drawn_texts(tb.figure(dossier.inspection.ranking), monkeypatch)
+def test_names_are_drawn_as_text_in_the_packages_font(analysis, monkeypatch):
+    texts = drawn_texts(tb.figure(analysis.inspection.ranking), monkeypatch)
     assert {"<b>", "$x$ and $\\y$"} <= {text.get_text() for text in texts}
     assert not any(text.get_parse_math() for text in texts)
     assert {text.get_fontname() for text in texts} == {typeface.FAMILY}
@@ -71,9 +71,9 @@ def test_a_character_that_no_font_has_is_spelled_and_not_a_box():
     assert typeface.drawable("\U0002fffd") == "U+2FFFD"
 
 
-def test_svg_text_is_paths_whatever_the_users_settings(dossier):
+def test_svg_text_is_paths_whatever_the_users_settings(analysis):
     with matplotlib.rc_context({"svg.fonttype": "none", "text.usetex": True}):
-        svg = rendered(tb.figure(dossier.inspection.profile, "zh"), "svg")
+        svg = rendered(tb.figure(analysis.inspection.profile, "zh"), "svg")
         assert matplotlib.rcParams["svg.fonttype"] == "none"
     assert b"<text" not in svg
     assert b"TallybayesSansSC" in svg

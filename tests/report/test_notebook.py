@@ -17,7 +17,7 @@ def test_models_evaluations_and_explanations_display(awkward, kind):
         assert "<img src=x>" not in html
 
 
-def test_a_result_displays_and_is_plain_data(dossier):
-    assert "Learning curve" in dossier.learning_curve._repr_html_()
-    plain = json.loads(json.dumps(dossier.to_dict(), allow_nan=False))
-    assert plain["learning_curve"]["accuracy"] == dossier.learning_curve.accuracy
+def test_a_result_displays_and_is_plain_data(analysis):
+    assert "Learning curve" in analysis.learning_curve._repr_html_()
+    plain = json.loads(json.dumps(analysis.to_dict(), allow_nan=False))
+    assert plain["learning_curve"]["accuracy"] == analysis.learning_curve.accuracy

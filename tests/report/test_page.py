@@ -7,15 +7,15 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from tallybayes.messages import speaking
-from tallybayes.report.documents import report_document
-from tallybayes.report.page import publish
+from tallybayes.report.documents import document_of
+from tallybayes.report.publishing import publish
 
 
 @pytest.fixture(scope="module")
-def path(dossier, tmp_path_factory):
+def path(analysis, tmp_path_factory):
     path = tmp_path_factory.mktemp("page") / "report.html"
     with speaking("zh"):
-        publish(report_document(dossier, "tallybayes report <u>data</u>.csv"), path)
+        publish(document_of(analysis, "tallybayes report <u>data</u>.csv"), path)
     return path
 
 

@@ -4,12 +4,12 @@ from scipy.stats import binomtest
 
 import tallybayes as tb
 from tallybayes.report.verdict import verdict, wilson_interval
-from tallybayes.studies.dossier import compile_dossier
+from tallybayes.studies.analysis import analyse
 
 
 def answers(X, y, **options):
     study = tb.Study(X, y, tb.NaiveBayes(), cv=5, **options)
-    return dict(verdict(compile_dossier(study._bench, study._spec), None))
+    return dict(verdict(analyse(study._validation, study._spec)))
 
 
 @pytest.mark.parametrize(("right", "n"), [(11, 17), (0, 5), (768, 768)])

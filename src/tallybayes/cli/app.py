@@ -1,38 +1,47 @@
 """The list of commands, and the way in which they end when something is wrong."""
 
-import atexit
-import gc
 import io
-import signal
+import os
 import sys
-import threading
 from collections.abc import Sequence
-from importlib import import_module
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 from tallybayes import __version__, messages
+from tallybayes.cli import (
+    compare,
+    evaluate,
+    examples,
+    explain,
+    incremental,
+    predict,
+    show,
+    split,
+    study,
+    train,
+)
 from tallybayes.cli.options import as_flag, with_groups
-from tallybayes.cli.terminal import notice
 from tallybayes.errors import OptionError, TallyError
+from tallybayes.messages import Setting, _
+from tallybayes.report.terminal import notice
 
 COMMANDS = [
-    "evaluate",
-    "train",
-    "predict",
-    "explain",
-    "show",
-    "inspect",
-    "compare",
-    "report",
-    "split",
-    "update",
-    "forget",
-    "merge",
-    "examples",
+    evaluate.evaluate,
+    train.train,
+    predict.predict,
+    explain.explain,
+    show.show,
+    study.inspect,
+    compare.compare,
+    study.report,
+    split.split,
+    incremental.update,
+    incremental.forget,
+    incremental.merge,
+    examples.examples,
 ]
-"""Each is a function in the module of its name."""
 
 app = typer.Typer(
     add_completion=False,
@@ -61,36 +70,50 @@ def _tallybayes(
     """
 
 
-for _name in COMMANDS:
-    _command = getattr(import_module(f"tallybayes.cli.{_name}"), _name)
-    app.command(_name, short_help=(_command.__doc__ or "").partition("\n")[0])(with_groups(_command))
+for _command in COMMANDS:
+    app.command(short_help=(_command.__doc__ or "").partition("\n")[0])(with_groups(_command))
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
+def run(arguments: Sequence[str] | None) -> None:
     """Run a command, and exit. Bad input gets one line and the status 1, or 2 for a bad option."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    if arguments is None and threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a half-written file is removed.
-        # Numba's imports make many objects and no garbage. Searching them is a seventh of a short command.
-        gc.set_threshold(200_000)
-        atexit.register(gc.freeze)
     before = dict(messages.defaults)
     messages.defaults["spell"] = as_flag
     try:
-        app(arguments, prog_name="tallybayes", windows_expand_args=False)
+        app(
+            arguments, prog_name="tallybayes", windows_expand_args=False
+        )  # Patterns are expanded by the reader.
     except TallyError as error:
-        _fail(str(error), 2 if isinstance(error, OptionError) else 1)
+        _fail(error, 2 if isinstance(error, OptionError) else 1)
     except OSError as error:
-        remedy = " If the file is open in another program, close it." * isinstance(error, PermissionError)
-        _fail(f"{error.filename}: {error.strerror}.{remedy}" if error.filename else str(error), 1)
+        _drop_unwritten_output()
+        problem = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
+        if isinstance(error, PermissionError):
+            problem = _("{problem} If the file is open in another program, close it.", problem=problem)
+        _fail(problem, 1)
     except MemoryError:
-        _fail("There is not enough memory. Leave out some columns, or use --model nb.", 1)
+        _fail(
+            _(
+                "There is not enough memory. Leave out some columns, or use {fix}.",
+                fix=Setting("model", "nb"),
+            ),
+            1,
+        )
     finally:
         messages.defaults.update(before)
 
 
-def _fail(message: str, status: int) -> None:
-    notice(f"Error: {message}")
+def _drop_unwritten_output() -> None:
+    """Python would try again at exit to write what a full disk refused, and print that error too."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _fail(problem: object, status: int) -> None:
+    with suppress(OSError):
+        notice(_("Error: {problem}", problem=problem))
     sys.exit(status)

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any, get_args, get_type_hints
 from typer import Context, Option
 
 from tallybayes.cli.model_options import Modelling
-from tallybayes.cli.options import Data, Jobs, Json, Reading, flag
-from tallybayes.cli.studying import Publishing, Splitting, command_line, print_sections, progress
-from tallybayes.cli.terminal import print_json
+from tallybayes.cli.options import Data, Folding, Jobs, Json, Reading, count_or_word, flag
+from tallybayes.cli.study import Publishing, SampleSize
 from tallybayes.errors import OptionError
+from tallybayes.messages import _
 
 if TYPE_CHECKING:
     from tallybayes.models.spec import Spec
@@ -23,49 +23,40 @@ MODEL_HELP = (
 def compare(
     context: Context,
     data: Data,
-    splitting: Splitting,
+    folding: Folding,
     publishing: Publishing,
     reading: Reading,
     model: Annotated[list[str] | None, flag("NAME[:OPTIONS]", MODEL_HELP)] = None,
     sklearn: Annotated[bool, Option("--sklearn", help="Add scikit-learn's four classifiers.")] = False,
+    rows: SampleSize = None,
     json: Json = False,
     n_jobs: Jobs = None,
 ) -> None:
     """Measure several models on identical folds. Each DATA is a data set of its own."""
-    from tallybayes.cli.running import working
-    from tallybayes.data.read.files import input_files, open_data
-    from tallybayes.messages import speaking
-    from tallybayes.report.documents import comparison_document
-    from tallybayes.report.sections import sections_of
-    from tallybayes.studies.performance.comparison import PEERS, compare_models, usual_models
+    from tallybayes.cli.output import monitored
+    from tallybayes.studies.performance.comparison import SKLEARN_MODELS
+    from tallybayes.workflows.study import compare
 
-    named = [text.lower() if text.lower() in PEERS else _spec(text) for text in model or ()]
-    options, announce = reading.options(), progress()
-    publishing.check(input_files(data, options))
-    with working("Comparing", n_jobs, show_bar=False) as threads:
-        sources = [open_data(one, options) for one in data]
-        benches = [splitting.bench(source, threads) for source in sources]
-        models: list[Any] = named or usual_models([bench.rows for bench in benches])
-        models += [peer for peer in PEERS if sklearn and peer not in models]
-        result = compare_models(benches, models, lambda name, own: announce(f"{name}: {own}"))
-    if json:
-        print_json(result.to_dict())
-    else:
-        with speaking(publishing.lang):
-            print_sections(sections_of(result))
-    notes = [note for source in sources for note in source.notes]
-    publishing.publish(lambda: comparison_document(result, command_line(context), notes), announce)
+    models = [text.lower() if text.lower() in SKLEARN_MODELS else _spec(text) for text in model or ()]
+    publishing.check(reading.files(data))
+    data_sets = [reading.files([path]) for path in data]
+    with monitored(n_jobs, show_bar=False) as monitor:
+        result = compare(data_sets, models, monitor, folding.splitting(), count_or_word(rows), sklearn)
+    publishing.present(result, context, monitor, json)
 
 
 def _spec(text: str) -> "Spec":
     """`nb:alpha=0.1,ngrams=2` means what `--model nb --alpha 0.1 --ngrams 2` means elsewhere."""
     from tallybayes.models.catalogue import MODELS
-    from tallybayes.studies.performance.comparison import PEERS
+    from tallybayes.studies.performance.comparison import SKLEARN_MODELS
 
     name, _, options = text.partition(":")
     if name.lower() not in MODELS:
         raise OptionError(
-            f"--model is one of {', '.join(MODELS)} with any options, or {', '.join(PEERS)}; not {text!r}."
+            "--model is one of {names} with any options, or {others}; not {text!r}.",
+            names=", ".join(MODELS),
+            others=", ".join(SKLEARN_MODELS),
+            text=text,
         )
     types, given = get_type_hints(Modelling), {}
     del types["model"]
@@ -79,7 +70,10 @@ def _spec(text: str) -> "Spec":
         option = option.replace("-", "_")
         if option not in types:
             raise OptionError(
-                f"--model {text}: there is no option {option!r}. The options are {', '.join(types)}."
+                "--model {text}: there is no option {option!r}. The options are {names}.",
+                text=text,
+                option=option,
+                names=", ".join(types),
             )
         given[option] = _value(value, get_args(types[option])[0], f"--model {text}: {option}")
     return Modelling(name, **given).spec()
@@ -90,5 +84,7 @@ def _value(text: str, kind: Any, where: str) -> Any:
     try:
         return switches[text.lower()] if kind is bool else [text] if kind == list[str] else kind(text)
     except (KeyError, ValueError):
-        wanted = {bool: "true or false", int: "a whole number"}.get(kind, "a number")
-        raise OptionError(f"{where} needs {wanted}, not {text!r}.") from None
+        wanted = {bool: _("true or false"), int: _("a whole number")}.get(kind, _("a number"))
+        raise OptionError(
+            "{where} needs {wanted}, not {text!r}.", where=where, wanted=wanted, text=text
+        ) from None

@@ -1,6 +1,11 @@
-"""The flags that choose a model and its options."""
+"""The flags that choose a model and its options.
+
+A new option is a field of `Modelling` with the name that it has in the model's `Spec`. If its text needs
+parsing, it also gets an entry in `PARSERS`.
+"""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,6 +13,7 @@ from typer import Option
 
 from tallybayes.cli.options import flag, number, pairs
 from tallybayes.errors import OptionError
+from tallybayes.messages import Setting, _
 
 if TYPE_CHECKING:
     from tallybayes.models.spec import Spec
@@ -47,12 +53,7 @@ class Modelling:
         """The options that were given, as the library takes them."""
         given = {field.name: getattr(self, field.name) for field in fields(Modelling)[1:]}
         given = {name: value for name, value in given.items() if value is not None and value != []}
-        for name in ("prior", "class_weight"):
-            if "=" in given.get(name, ""):
-                given[name] = _by_class(given[name], _flag(name))
-        if self.bins:
-            given["bins"] = _bins(self.bins)
-        return given
+        return {name: PARSERS[name](value) if name in PARSERS else value for name, value in given.items()}
 
     def spec(self) -> "Spec":
         """The model's options, checked."""
@@ -60,26 +61,29 @@ class Modelling:
 
         name, given = (self.model or next(iter(MODELS))).lower(), self.given()
         if name not in MODELS:
-            raise OptionError(f"--model is one of {', '.join(MODELS)}, not {self.model!r}.")
+            raise OptionError(
+                "--model is one of {names}, not {text!r}.", names=", ".join(MODELS), text=self.model
+            )
         for option in given:
             having = [
                 model for model, kind in MODELS.items() if option in {field.name for field in fields(kind)}
             ]
             if name not in having:
                 raise OptionError(
-                    f"The model {name} has no {_flag(option)}. It belongs to --model {' or '.join(having)}."
+                    "The model {name} has no {option}. It belongs to --model {others}.",
+                    name=name,
+                    option=Setting(option),
+                    others=_(" or ").join(having),
                 )
         if name == "nb" and "bins" in given:
             given.setdefault("numeric", "bins")
         return MODELS[name](**given)
 
 
-def _flag(option: str) -> str:
-    return "--" + option.replace("_", "-")
-
-
-def _by_class(text: str, option: str) -> dict[str, float]:
+def _by_class(text: str, option: str) -> str | dict[str, float]:
     """A class's name may hold commas and signs, as `<=50K` does, so only a comma after `=number` parts two."""
+    if "=" not in text:
+        return text
     parts = re.sub(r"(=\s*[-+0-9.eE]+)\s*[,，]", "\\1\n", text).split("\n")
     return {name: number(value, option) for name, value in pairs(parts, option, "a=0.3,b=0.7")}
 
@@ -94,3 +98,10 @@ def _bin_rule(text: str) -> Any:
     if text == "mdl" or text.isdecimal():
         return text if text == "mdl" else int(text)
     return [number(edge, "--bins") for edge in text.split(",") if edge.strip()]
+
+
+PARSERS: dict[str, Callable[[Any], Any]] = {
+    "prior": lambda text: _by_class(text, "--prior"),
+    "class_weight": lambda text: _by_class(text, "--class-weight"),
+    "bins": _bins,
+}

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
@@ -10,10 +11,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from tallybayes.errors import OptionError
+from tallybayes.language import set_language
 from tallybayes.messages import Setting
 
 if TYPE_CHECKING:
-    from tallybayes.data.read.options import ReadOptions
+    from tallybayes.studies.splitting import Splitting
+    from tallybayes.workflows.reading import Files
 
 Data = Annotated[
     list[str], Argument(metavar="DATA", help="Files, a folder, a pattern, - for stdin, or example:NAME.")
@@ -22,6 +25,10 @@ ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A .tally file.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Seed = Annotated[int, Option(min=0, metavar="N", help="Decides which rows are held out.")]
 Jobs = Annotated[int | None, Option(metavar="N", help="Threads. By default, every core.")]
+Language = Annotated[
+    str | None,
+    Option(metavar="en|zh", help="The language of results, notices and errors.", show_default=False),
+]
 
 
 def as_flag(setting: Setting) -> str:
@@ -45,9 +52,7 @@ def flag(metavar: str, text: str) -> Any:
 class Format:
     """How the files are written, where the reader cannot tell."""
 
-    missing: Annotated[list[str] | None, flag("NAME=VALUE", "A column's own marker for a missing value.")] = (
-        None
-    )
+    missing: Annotated[list[str] | None, flag("NAME=VALUE", "A column's marker for a missing value.")] = None
     encoding: Annotated[str | None, flag("NAME", "Such as gbk or big5.")] = None
     separator: Annotated[str | None, flag("MARK", "One character, tab or space.")] = None
     header: Annotated[
@@ -58,16 +63,17 @@ class Format:
     decimal: Annotated[str | None, flag("point|comma", "What 1,234 means.")] = None
     examples: Annotated[Path | None, flag("DIR", "A folder that holds the downloaded examples.")] = None
 
-    def options(self, **more: Any) -> "ReadOptions":
-        """The flags as the readers take them."""
+    def files(self, paths: list[str], **more: Any) -> "Files":
+        """Some files, to be read as these flags say."""
         from tallybayes.data.read.options import ReadOptions
+        from tallybayes.workflows.reading import Files
 
         markers: dict[str, list[str]] = {}
         for name, marker in pairs(self.missing, "--missing", "Glucose=0"):
             markers.setdefault(name, []).append(marker)
-        own: dict[str, Any] = {field.name: getattr(self, field.name) for field in fields(Format)}
-        own["missing"] = markers
-        return ReadOptions(**own | more)
+        given: dict[str, Any] = {field.name: getattr(self, field.name) for field in fields(Format)}
+        given["missing"] = markers
+        return Files(paths, ReadOptions(**given | more))
 
 
 @dataclass(frozen=True)
@@ -76,8 +82,8 @@ class Labelled(Format):
 
     target: Annotated[str | None, flag("NAME", "The column of labels, by name or by number from 1.")] = None
 
-    def options(self, **more: Any) -> "ReadOptions":
-        return super().options(target=self.target, **more)
+    def files(self, paths: list[str], **more: Any) -> "Files":
+        return super().files(paths, target=self.target, **more)
 
 
 @dataclass(frozen=True)
@@ -88,15 +94,42 @@ class Reading(Labelled):
         list[str] | None, flag("NAME=KIND", "numeric, category, text, count, binary, date or ignore.")
     ] = None
 
-    def options(self, **more: Any) -> "ReadOptions":
-        return super().options(kinds=dict(pairs(self.kind, "--kind", "body=text")), **more)
+    def files(self, paths: list[str], **more: Any) -> "Files":
+        return super().files(paths, kinds=dict(pairs(self.kind, "--kind", "body=text")), **more)
+
+
+@dataclass(frozen=True)
+class Folding:
+    """Which rows are held out."""
+
+    seed: Seed = 0
+    cv: Annotated[str | None, flag("N|loo", "Stratified folds, or leave-one-out. Usually 10 by default.")] = (
+        None
+    )
+    holdout: Annotated[float | None, flag("SHARE", "Test on one stratified share, such as 0.33.")] = None
+    repeats: Annotated[int, Option(min=1, metavar="N", help="Repeat with the next seeds.")] = 1
+
+    def splitting(self) -> "Splitting":
+        from tallybayes.studies.splitting import Splitting
+
+        return Splitting(count_or_word(self.cv), self.holdout, self.seed, self.repeats)
+
+
+def count_or_word(text: str | None) -> int | str | None:
+    """The value of a flag such as --cv, which is a number or a word."""
+    return text and (int(text) if text.isdecimal() else text.lower())
 
 
 def pairs(texts: list[str] | None, option: str, example: str) -> list[tuple[str, str]]:
     """The two sides of each `NAME=VALUE`."""
     for text in texts or ():
         if "=" not in text:
-            raise OptionError(f"{option} takes a name and a value, as in {option} {example}, not {text!r}.")
+            raise OptionError(
+                "{option} takes a name and a value, as in {option} {example}, not {text!r}.",
+                option=option,
+                example=example,
+                text=text,
+            )
     return [
         (name.strip(), value.strip()) for name, _, value in (text.rpartition("=") for text in texts or ())
     ]
@@ -107,23 +140,32 @@ def number(text: str, option: str) -> float:
     try:
         return float(text)
     except ValueError:
-        raise OptionError(f"{option} needs a number where it has {text!r}.") from None
+        raise OptionError(
+            "{option} needs a number where it has {text!r}.", option=option, text=text
+        ) from None
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """The command, with each parameter that is a dataclass opened out into its fields, which are flags."""
-    own = inspect.signature(command).parameters.values()
-    groups: dict[str, Any] = {one.name: one.annotation for one in own if is_dataclass(one.annotation)}
+    """The command, with each parameter that is a dataclass opened out into its fields, which are flags.
+
+    It also gets --lang.
+    """
+    parameters = inspect.signature(command).parameters.values()
+    groups: dict[str, Any] = {one.name: one.annotation for one in parameters if is_dataclass(one.annotation)}
 
     @functools.wraps(command)
-    def run(**given: Any) -> None:
+    def run(lang: str | None, **given: Any) -> None:
+        if lang is not None:
+            set_language(lang)
         gathered = {
             name: kind(**{f.name: given.pop(f.name) for f in fields(kind)}) for name, kind in groups.items()
         }
         command(**given, **gathered)
+        sys.stdout.flush()  # A full disk is reported here, and not at exit.
 
-    flags = [one for one in own if one.name not in groups]
+    flags = [one for one in parameters if one.name not in groups]
     flags += [one for kind in groups.values() for one in inspect.signature(kind).parameters.values()]
+    flags.append(inspect.Parameter("lang", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Language))
     run.__signature__ = inspect.Signature([one.replace(kind=one.KEYWORD_ONLY) for one in flags])  # type: ignore[attr-defined]
     run.__annotations__ = {one.name: one.annotation for one in flags}
     return run

@@ -9,7 +9,8 @@ from tallybayes.data.overview import omissions
 from tallybayes.data.read.memory import is_dask
 from tallybayes.errors import DataError, OptionError
 from tallybayes.estimators.base import Estimator
-from tallybayes.studies.performance.evaluation import Evaluation, evaluate, plan_folds
+from tallybayes.studies.performance.evaluation import Evaluation, evaluate
+from tallybayes.studies.splitting import Splitting
 from tallybayes.training.folds import TRAIN_ONLY, UNUSED, Census, Folds, GivenFolds
 from tallybayes.training.passes import read_once
 
@@ -50,7 +51,9 @@ def cross_validate(
     source = read_once(source, executor)
     census = Census.of(source, executor.threads)
     rounds = (
-        _given_folds(cv, census, y, groups) if is_given else plan_folds(census, cv, holdout, seed, repeats)
+        _given_folds(cv, census, y, groups)
+        if is_given
+        else Splitting(cv, holdout, seed, repeats).plan(census)
     )
     result = evaluate(spec, source, rounds, executor.threads)
     result.notes[:0] = [*source.notes, *omissions(source.schema)]
@@ -60,7 +63,7 @@ def cross_validate(
 def _given_folds(cv: Any, census: Census, y: Any, groups: Any) -> list[Folds]:
     """Splits that each train on all their other rows share one count. Any other is a round by itself."""
     if type(cv).__name__ == "LeaveOneOut":
-        return plan_folds(census, "loo")
+        return Splitting("loo").plan(census)
     n_rows, is_open = census.n_rows, False
     rounds: list[np.ndarray] = []
     n_folds: list[int] = []

@@ -1,4 +1,4 @@
-"""What a study has to say, before it is set as HTML, as a figure or in a terminal. All text is plain."""
+"""The parts of a section, which the terminal, the page and the notebook each set in their way. All text is plain."""
 
 from __future__ import annotations
 
@@ -33,18 +33,30 @@ class Chart:
     """Of its files."""
     panels: Sequence[Panel]
     caption: str = ""
-    table: Table | None = None
+    table: Table | Lines | str | None = None
     """What a terminal shows in its place."""
 
 
 @dataclass(frozen=True)
 class Table:
     header: Sequence[str]
+    """Empty for a list of names and values."""
     rows: Sequence[Sequence[str]]
     left: int = 1
     """So many columns hold words, and the rest numbers."""
     totals: int = 0
     """So many of the last rows sum up the others."""
+    group: int = 1
+    """So many columns of numbers belong together, and are not parted where a terminal is too narrow."""
+    remarks: bool = False
+    """Whether the last column holds words too."""
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Short statements, one on each line. Leading spaces set a line under the one before."""
+
+    items: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -57,7 +69,7 @@ class Code:
     text: str
 
 
-Block = str | Chart | Table | Warnings | Code
+Block = str | Chart | Table | Lines | Warnings | Code
 """A string is a paragraph."""
 
 

@@ -11,27 +11,43 @@ from tallybayes.report.blocks import Block, Chapter, Code, Document, Section, Wa
 from tallybayes.report.sections import sections_of
 from tallybayes.report.verdict import headlines, verdict
 from tallybayes.report.wording import file_name, listed, method, model_title, quoted
+from tallybayes.studies.analysis import Analysis
 from tallybayes.studies.data.inspection import Inspection
-from tallybayes.studies.dossier import Dossier
 from tallybayes.studies.performance.comparison import Comparison
-from tallybayes.studies.performance.evaluation import Evaluation
 
 
-def report_document(
-    dossier: Dossier, command: str, notes: Sequence[str] = (), test: Evaluation | None = None
-) -> Document:
-    """The verdict, then the evidence. `notes` say what the reader of the files did."""
-    own, profile, design = dossier, dossier.inspection.profile, dossier.comparison.data_sets[0].design
-    drivers = None if own.drivers and len(own.drivers.terms) == 1 and own.inspection.words else own.drivers
+def document_of(result: Analysis | Inspection | Comparison, command: str) -> Document:
+    """The whole page of a result, in the current language. `command` is what repeats it."""
+    if isinstance(result, Analysis):
+        return _report(result, command)
+    return _inspection(result, command) if isinstance(result, Inspection) else _comparison(result, command)
+
+
+def _report(analysis: Analysis, command: str) -> Document:
+    """The verdict, then the evidence."""
+    profile, design = analysis.inspection.profile, analysis.comparison.data_sets[0].design
+    notes = [*analysis.inspection.notes, *(analysis.test.notes if analysis.test else ())]
+    drivers = (
+        None
+        if analysis.drivers and len(analysis.drivers.terms) == 1 and analysis.inspection.words
+        else analysis.drivers
+    )
     chapters = [
         Chapter(
-            _("How good it is"), sections_of(own.evaluation, own.comparison, own.curves, own.learning_curve)
+            _("How good it is"),
+            sections_of(analysis.evaluation, analysis.comparison, analysis.curves, analysis.learning_curve),
         ),
-        Chapter(_("What drives it"), sections_of(drivers, own.inspection.words, own.nomogram, own.dropped)),
-        Chapter(_("Single rows"), sections_of(own.case, own.mistakes)),
-        Chapter(_("The data"), sections_of(replace(own.inspection, words=None))),
         Chapter(
-            _("Other settings"), sections_of(own.alpha, own.kept, own.prior, own.cleaning, own.loss_curve)
+            _("What drives it"),
+            sections_of(drivers, analysis.inspection.words, analysis.nomogram, analysis.dropped),
+        ),
+        Chapter(_("Single rows"), sections_of(analysis.case, analysis.mistakes)),
+        Chapter(_("The data"), sections_of(replace(analysis.inspection, words=None))),
+        Chapter(
+            _("Other settings"),
+            sections_of(
+                analysis.alpha, analysis.kept, analysis.prior, analysis.cleaning, analysis.loss_curve
+            ),
         ),
         _reproduction(command, profile.seed, notes),
     ]
@@ -39,23 +55,32 @@ def report_document(
         "{data} · {n:,} rows · {model} · {method}",
         data=file_name(profile.data),
         n=profile.rows,
-        model=model_title(own.model),
+        model=model_title(analysis.model),
         method=method(design),
     )
     title = _("Predicting {target}", target=quoted(profile.target))
     chapters = [chapter for chapter in chapters if chapter.sections]
-    return Document(title, subtitle, chapters, verdict(dossier, test), headlines(dossier))
+    return Document(title, subtitle, chapters, verdict(analysis), headlines(analysis))
 
 
-def inspection_document(inspection: Inspection, command: str, notes: Sequence[str] = ()) -> Document:
+def _inspection(inspection: Inspection, command: str) -> Document:
     profile = inspection.profile
-    chapters = [Chapter(_("The data"), sections_of(inspection)), _reproduction(command, profile.seed, notes)]
+    chapters = [
+        Chapter(_("The data"), sections_of(inspection)),
+        _reproduction(command, profile.seed, inspection.notes),
+    ]
     return Document(_("Is this data fit for the model?"), file_name(profile.data), chapters)
 
 
-def comparison_document(comparison: Comparison, command: str, notes: Sequence[str] = ()) -> Document:
-    seed, names = comparison.data_sets[0].design.seed, [file_name(own.data) for own in comparison.data_sets]
-    chapters = [Chapter(_("How good it is"), sections_of(comparison)), _reproduction(command, seed, notes)]
+def _comparison(comparison: Comparison, command: str) -> Document:
+    seed, names = (
+        comparison.data_sets[0].design.seed,
+        [file_name(scores.data) for scores in comparison.data_sets],
+    )
+    chapters = [
+        Chapter(_("How good it is"), sections_of(comparison)),
+        _reproduction(command, seed, comparison.notes),
+    ]
     return Document(_("Models compared"), listed(names), chapters)
 
 

@@ -33,7 +33,11 @@ def folded(text: object, cells: int) -> list[str]:
     """A term on up to three lines, broken between the columns where that is enough."""
     lines: list[str] = []
     conditions = re.split(r" (?=(?:and|given|且|×) )", visible(text))
-    for part in (part for own in conditions for part in (own.split(" ") if cell_len(own) > cells else [own])):
+    for part in (
+        part
+        for condition in conditions
+        for part in (condition.split(" ") if cell_len(condition) > cells else [condition])
+    ):
         if lines and cell_len(f"{lines[-1]} {part}") <= cells:
             part = f"{lines.pop()} {part}"
         lines.append(part)
@@ -54,9 +58,9 @@ def term_height(names: Sequence[str], around: float) -> float:
 def name_rows(axes: Axes, names: Sequence[object], cells: int = 26) -> None:
     """Name the rows 0, 1, 2, ... from the top down. With `TERM_CELLS`, long names are folded."""
     lines: list[Sequence[object]] = [folded(name, cells) if cells == TERM_CELLS else [name] for name in names]
-    axes.set_yticks(range(len(names)), ["\n".join(label(line, cells) for line in own) for own in lines])
-    for tick, own in zip(axes.get_yticklabels(), lines, strict=True):
-        if len(own) > 1:
+    axes.set_yticks(range(len(names)), ["\n".join(label(line, cells) for line in parts) for parts in lines])
+    for tick, parts in zip(axes.get_yticklabels(), lines, strict=True):
+        if len(parts) > 1:
             tick.set(fontsize=8, linespacing=1.05)
     axes.set_ylim(max(len(names), 2) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)

@@ -2,9 +2,8 @@
 
 import base64
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -12,7 +11,6 @@ from markupsafe import Markup, escape
 from rich.cells import cell_len
 
 from tallybayes import __version__
-from tallybayes.data.write.atomic import replacing
 from tallybayes.messages import LANGUAGES, _, language
 from tallybayes.report import drawing, typeface
 from tallybayes.report.blocks import Document, Panel, Section
@@ -73,22 +71,3 @@ def page(document: Document) -> str:
         font=font and _address(font, "font/woff"),
         body=Markup(body),
     )
-
-
-def publish(
-    document: Document,
-    path: Path | None,
-    figures: Path | None = None,
-    announce: Callable[[str], None] = lambda step: None,
-) -> None:
-    """Write the page, and every chart as PNG and SVG into the folder `figures`."""
-    if path is not None:
-        announce("Drawing the page")
-        html = page(document).encode()
-        with replacing(path) as file:
-            file.write(html)
-    if figures is not None:
-        announce("Writing the figures")
-        figures.mkdir(parents=True, exist_ok=True)
-        for chart in document.charts:
-            drawing.write_chart(chart, figures)

@@ -6,11 +6,24 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from tallybayes.errors import OptionError
+from tallybayes.language import check_language
 from tallybayes.messages import speaking
 from tallybayes.models.model import Model
 from tallybayes.report.blocks import Section
-from tallybayes.report.views import columns, comparison, data, model, nomogram, performance, reasons, settings
+from tallybayes.report.verdict import verdict
+from tallybayes.report.views import (
+    arithmetic,
+    columns,
+    comparison,
+    data,
+    model,
+    nomogram,
+    performance,
+    reasons,
+    settings,
+)
 from tallybayes.scoring.explanation import Explanation
+from tallybayes.studies.analysis import Analysis
 from tallybayes.studies.data.association import Correlations
 from tallybayes.studies.data.distributions import Distributions
 from tallybayes.studies.data.inspection import Inspection
@@ -19,12 +32,16 @@ from tallybayes.studies.data.ranking import Ranking
 from tallybayes.studies.data.regressions import Regressions
 from tallybayes.studies.explanation.nomogram import Nomogram
 from tallybayes.studies.explanation.reasons import Case, Drivers, Mistakes
+from tallybayes.studies.explanation.waterfall import Waterfall
 from tallybayes.studies.explanation.words import TopWords
 from tallybayes.studies.performance.comparison import Comparison
 from tallybayes.studies.performance.curves import Curves
 from tallybayes.studies.performance.dropping import Dropped
 from tallybayes.studies.performance.evaluation import Evaluation
 from tallybayes.studies.performance.sweeps import Contrast, LossCurve, Sweep
+from tallybayes.workflows.evaluate import ModelEvaluation
+from tallybayes.workflows.explain import ExplainedRow
+from tallybayes.workflows.show import ModelSummary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -48,7 +65,11 @@ _VIEWS: dict[type, Callable[[Any], Section]] = {
     Mistakes: reasons.mistakes_section,
     Nomogram: nomogram.nomogram_section,
     Model: model.model_section,
-    Explanation: model.explanation_section,
+    Explanation: arithmetic.explanation_section,
+    Waterfall: arithmetic.waterfall_section,
+    ModelEvaluation: performance.model_evaluation_section,
+    ExplainedRow: arithmetic.explained_row_section,
+    ModelSummary: model.summary_section,
 }
 
 
@@ -61,14 +82,18 @@ def sections_of(*results: Any) -> list[Section]:
             sections += sections_of(
                 result.ranking, result.distributions, result.correlations, result.regressions, result.words
             )
+        elif isinstance(result, Analysis):
+            sections += [Section(question, [answer]) for question, answer in verdict(result)]
         elif type(result) in _VIEWS:
             sections.append(_VIEWS[type(result)](result))
         elif result is not None:
-            raise OptionError(f"A {type(result).__name__} is no study's result, evaluation or explanation.")
+            raise OptionError(
+                "A {kind} is no study's result, evaluation or explanation.", kind=type(result).__name__
+            )
     return sections
 
 
-def figure(result: Any, lang: str = "en") -> Figure:
+def figure(result: Any, lang: str | None = None) -> Figure:
     """The matplotlib figure of a study's result, an evaluation or an explanation, in `en` or `zh`.
 
     >>> import tallybayes as tb
@@ -80,7 +105,7 @@ def figure(result: Any, lang: str = "en") -> Figure:
 
     if isinstance(result, Inspection):
         raise OptionError("An inspection has several figures. Choose one, as in figure(result.correlations).")
-    with speaking(lang):
+    with speaking(check_language(lang)):
         charts = [chart for section in sections_of(result) for chart in section.charts]
         if not charts:
             raise OptionError("There is nothing to draw: the result is empty, or the study did not apply.")

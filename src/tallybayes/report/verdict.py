@@ -16,8 +16,7 @@ from tallybayes.report.wording import (
     sentences,
     term,
 )
-from tallybayes.studies.dossier import Dossier
-from tallybayes.studies.performance.evaluation import Evaluation
+from tallybayes.studies.analysis import Analysis
 
 Z = 1.959964
 HONEST = 0.05
@@ -32,8 +31,8 @@ def wilson_interval(share: float, n: int) -> tuple[float, float]:
     return low, high
 
 
-def headlines(dossier: Dossier) -> list[tuple[str, str, str]]:
-    metrics, design = dossier.evaluation.metrics, dossier.comparison.data_sets[0].design
+def headlines(analysis: Analysis) -> list[tuple[str, str, str]]:
+    metrics, design = analysis.evaluation.metrics, analysis.comparison.data_sets[0].design
     low, high = map(percent, wilson_interval(metrics["accuracy"], design.held_out))
     return [
         (_("Accuracy"), percent(metrics["accuracy"]), _("{low} to {high}", low=low, high=high)),
@@ -43,62 +42,64 @@ def headlines(dossier: Dossier) -> list[tuple[str, str, str]]:
     ]
 
 
-def verdict(dossier: Dossier, test: Evaluation | None) -> list[tuple[str, str]]:
-    """`test` is the evaluation of a model of all the rows on separate test rows."""
+def verdict(analysis: Analysis) -> list[tuple[str, str]]:
+    """Each question with its answer."""
     return [
-        (_("How good"), _how_good(dossier, test)),
-        (_("How sure"), _how_sure(dossier)),
-        (_("What drives it"), _what_drives_it(dossier)),
-        (_("What to distrust"), _what_to_distrust(dossier)),
+        (_("How good"), _how_good(analysis)),
+        (_("How sure"), _how_sure(analysis)),
+        (_("What drives it"), _what_drives_it(analysis)),
+        (_("What to distrust"), _what_to_distrust(analysis)),
     ]
 
 
-def _how_good(dossier: Dossier, test: Evaluation | None) -> str:
-    result, contest = dossier.evaluation, dossier.comparison.data_sets[0]
+def _how_good(analysis: Analysis) -> str:
+    result, data_set = analysis.evaluation, analysis.comparison.data_sets[0]
     accuracy, baseline = result.metrics["accuracy"], result.metrics["baseline"]
     good = _(
         "{model} is right on {accuracy} of rows that it has not seen ({method}). Always answering {name} "
         "gives {baseline}.",
-        model=model_title(dossier.model),
+        model=model_title(analysis.model),
         accuracy=percent(accuracy),
-        method=method(contest.design),
+        method=method(data_set.design),
         name=quoted(result.classes[result.majority]),
         baseline=percent(baseline),
     )
-    if dossier.gain.low > 0:
+    if analysis.gain.low > 0:
         gain = _(
             "So the model avoids {share} of the baseline's mistakes.",
-            share=percent(dossier.gain.mean / (1 - baseline)),
+            share=percent(analysis.gain.mean / (1 - baseline)),
         )
-    elif dossier.gain.high < 0:
+    elif analysis.gain.high < 0:
         gain = _("The model is clearly less accurate than that.")
     else:
         gain = _("The difference could be chance: the model is not shown to beat the baseline.")
-    if test is None:
+    if (test := analysis.test) is None:
         return sentences(good, gain)
     tested = _(
         "Trained on all {n:,} rows, it is right on {accuracy} of the {tested:,} separate test rows.",
-        n=contest.design.rows,
+        n=data_set.design.rows,
         accuracy=percent(test.metrics["accuracy"]),
         tested=int(test.confusion.sum()),
     )
     return sentences(good, gain, tested)
 
 
-def _how_sure(dossier: Dossier) -> str:
-    metrics, contest = dossier.evaluation.metrics, dossier.comparison.data_sets[0]
-    low, high = map(percent, wilson_interval(metrics["accuracy"], contest.design.held_out))
-    gap = dossier.confidence - metrics["accuracy"]
+def _how_sure(analysis: Analysis) -> str:
+    metrics, data_set = analysis.evaluation.metrics, analysis.comparison.data_sets[0]
+    low, high = map(percent, wilson_interval(metrics["accuracy"], data_set.design.held_out))
+    gap = analysis.confidence - metrics["accuracy"]
     if metrics["calibration_error"] <= HONEST:
         honesty = _("Its probabilities can be taken at about their face value.")
     elif abs(gap) <= HONEST:
         honesty = _("That fits on average, but single probabilities are rough.")
     else:
         honesty = _("It is too sure of itself.") if gap > 0 else _("It is less sure than it could be.")
-    better = [own for own in contest.models if own.accuracy_difference and own.accuracy_difference.low > 0]
-    rivals = _("None of the other models tried is clearly more accurate.") * (len(contest.models) > 1)
+    better = [
+        score for score in data_set.models if score.accuracy_difference and score.accuracy_difference.low > 0
+    ]
+    rivals = _("None of the other models tried is clearly more accurate.") * (len(data_set.models) > 1)
     if better:
-        best = max(better, key=lambda own: own.accuracy)
+        best = max(better, key=lambda score: score.accuracy)
         rivals = _(
             "{model} is clearly more accurate, at {accuracy}.",
             model=model_title(best.model),
@@ -107,40 +108,42 @@ def _how_sure(dossier: Dossier) -> str:
     return sentences(
         _("On new rows like these, expect {low} to {high} (95% interval).", low=low, high=high),
         _("That is for a model of the sample; one of all the rows may do better.")
-        * (contest.design.rows_studied < contest.design.rows),
+        * (data_set.design.rows_studied < data_set.design.rows),
         rivals,
         _(
             "The model's mean confidence in its answers is {confidence}.",
-            confidence=percent(dossier.confidence),
+            confidence=percent(analysis.confidence),
         ),
         honesty,
     )
 
 
-def _what_drives_it(dossier: Dossier) -> str:
-    ranking, top, said = dossier.inspection.ranking, dossier.inspection.words, []
-    if dossier.drivers is not None and not dossier.drivers.terms:
+def _what_drives_it(analysis: Analysis) -> str:
+    ranking, top, said = analysis.inspection.ranking, analysis.inspection.words, []
+    if analysis.drivers is not None and not analysis.drivers.terms:
         return _("No column moves the scores: every row gets the prior.")
-    if dossier.drivers is not None and (len(dossier.drivers.terms) > 1 or top is None):
-        names = _("; ").join(map(term, list(dossier.drivers.terms)[:3]))
+    if analysis.drivers is not None and (len(analysis.drivers.terms) > 1 or top is None):
+        names = _("; ").join(map(term, list(analysis.drivers.terms)[:3]))
         said.append(_("The terms that move the scores most: {names}.", names=names))
     if ranking is not None and len(ranking.columns) > 3:
         names = listed(rank.column for rank in ranking.columns[:3])
         said.append(_("The most informative columns, each taken alone: {names}.", names=names))
     if top is not None and (by_class := next(iter(top.words.values()), [])) and any(by_class):
         words = [
-            _("{words} for {name}", words=listed(word for word, _odds in own[:3]), name=quoted(name))
-            for name, own in zip(top.classes, by_class, strict=True)
-            if own
+            _("{words} for {name}", words=listed(word for word, _odds in telling[:3]), name=quoted(name))
+            for name, telling in zip(top.classes, by_class, strict=True)
+            if telling
         ]
         said.append(_("Telling words, by naive Bayes: {words}.", words=_("; ").join(words[:3])))
     return sentences(*said)
 
 
-def _what_to_distrust(dossier: Dossier) -> str:
-    profile, result = dossier.inspection.profile, dossier.evaluation
-    doubts = [warning(finding) for finding in dossier.inspection.findings if finding.kind in GRAVE][:3]
-    weakest = min((own for own in result.per_class if own["rows"]), key=lambda own: own["recall"])
+def _what_to_distrust(analysis: Analysis) -> str:
+    profile, result = analysis.inspection.profile, analysis.evaluation
+    doubts = [warning(finding) for finding in analysis.inspection.findings if finding.kind in GRAVE][:3]
+    weakest = min(
+        (figures for figures in result.per_class if figures["rows"]), key=lambda figures: figures["recall"]
+    )
     if weakest["recall"] < result.metrics["accuracy"] - 0.1:
         doubts.append(
             _(

@@ -1,13 +1,19 @@
 """Numbers, lists, models and terms in words."""
 
+from __future__ import annotations
+
 import math
 import re
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 
-from tallybayes.messages import _
-from tallybayes.studies.performance.comparison import Design, Difference
+from tallybayes.messages import Setting, _
+from tallybayes.models.spec import Spec
+
+if TYPE_CHECKING:
+    from tallybayes.studies.performance.comparison import Difference, SplitDesign
 
 NOTHING = "–"
 _CONDITION = re.compile(r" (=|<=|>|is) | -?[\d.e+]+(-| to )-?\d")
@@ -82,13 +88,19 @@ def listed(names: Iterable[object], most: int = 6) -> str:
 def with_amounts(amounts: Iterable[tuple[object, str]], most: int = 6) -> str:
     """Such as `Insulin (374), BMI (11)`."""
     return listed(
-        (_("{name} ({amount})", name=shortened(name, 60), amount=own) for name, own in amounts), most
+        (_("{name} ({amount})", name=shortened(name, 60), amount=amount) for name, amount in amounts), most
     )
 
 
 def sentences(*parts: str) -> str:
     """The sentences that are not empty, as a paragraph. Chinese sets no space between them."""
     return "".join(part + " " * (not part.endswith("。")) for part in parts if part).strip()
+
+
+def model_heading(spec: Spec) -> str:
+    """A kind of model, as it begins a heading."""
+    titles = {"nb": _("Naive Bayes"), "tally": _("The default model")}
+    return titles.get(spec.name, spec.title[0].upper() + spec.title[1:])
 
 
 def model_title(name: str) -> str:
@@ -108,7 +120,7 @@ def model_title(name: str) -> str:
     return _("{name} ({amount})", name=titles[kind], amount=spelled) if spelled else titles[kind]
 
 
-def method(design: Design) -> str:
+def method(design: SplitDesign) -> str:
     """How the rows were split, such as `10-fold cross-validation, seed 0`."""
     if design.folds == design.rows_studied:
         return _("leave-one-out")
@@ -123,7 +135,8 @@ def sampling(n_studied: int, n_rows: int, seed: int) -> str:
     """What a reader must know of a sample. Nothing, if all the rows were studied."""
     return (n_studied < n_rows) * _(
         "To bound the work, these figures come from a sample of {n:,} of the {total:,} rows (seed {seed}). "
-        "--rows sets its size.",
+        "{option} sets its size.",
+        option=Setting("rows"),
         n=n_studied,
         total=n_rows,
         seed=seed,
@@ -144,9 +157,9 @@ def term(label: str) -> str:
     }
     if found := re.fullmatch(r'(.+) has "(.*)"( x [\d.]+)?', label):
         return _('{column} has "{word}"', column=found[1], word=found[2]) + (found[3] or "").replace("x", "×")
-    own, given, parent = label.partition(" given ")
-    if given and _CONDITION.search(own) and _CONDITION.search(parent):
-        return _("{value} given {condition}", value=_condition(own), condition=_condition(parent))
+    child, given, parent = label.partition(" given ")
+    if given and _CONDITION.search(child) and _CONDITION.search(parent):
+        return _("{value} given {condition}", value=_condition(child), condition=_condition(parent))
     conditions: list[str] = []
     for piece in label.split(" and "):  # A name or a value may have an "and" of its own.
         if conditions and not (_CONDITION.search(piece) and _CONDITION.search(conditions[-1])):

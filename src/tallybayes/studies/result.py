@@ -1,23 +1,20 @@
 """What every study returns: named numbers, lists and arrays, with no model and no rows behind them."""
 
 from dataclasses import fields, is_dataclass
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 
+from tallybayes.display import Displayed
 from tallybayes.studies.performance.evaluation import Evaluation
 
 
-class Result:
+class Result(Displayed):
     """The base of the studies' dataclasses. `tallybayes.figure` draws one, and a notebook displays it."""
 
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON would hold it. A number that is not finite becomes None."""
         return plain(self)
-
-    def _repr_html_(self) -> str:
-        return import_module("tallybayes.report.notebook").html_of(self)
 
 
 def plain(value: Any) -> Any:

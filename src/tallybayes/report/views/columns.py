@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tallybayes.data.schema import Label
-from tallybayes.messages import _
+from tallybayes.messages import Setting, _
 from tallybayes.report.blocks import Block, Chart, Panel, Section, Size, Table
 from tallybayes.report.marks import (
     BLUE,
@@ -66,17 +66,20 @@ def ranking_section(ranking: Ranking) -> Section:
 
 
 def distributions_section(found: Distributions) -> Section:
-    bad = sorted((own for own in found.columns if own.fits_badly), key=lambda own: -own.distance)
+    bad = sorted(
+        (column for column in found.columns if column.fits_badly), key=lambda column: -column.distance
+    )
     about = _("No numeric column strays clearly from a normal curve within its classes.")
     if bad:
         about = _(
             "A normal curve fits badly in {n:,} of {total:,} numeric columns: {names}. The number is the "
-            "Kolmogorov-Smirnov distance. Naive Bayes may do better there with --numeric kde or bins.",
+            "Kolmogorov-Smirnov distance. Naive Bayes may do better there with {fix} or bins.",
+            fix=Setting("numeric", "kde"),
             n=len(bad),
             total=len(found.columns),
-            names=with_amounts((own.column, number(own.distance, ".2f")) for own in bad),
+            names=with_amounts((column.column, number(column.distance, ".2f")) for column in bad),
         )
-    drawn = [own for own in found.columns if own.histogram is not None]
+    drawn = [column for column in found.columns if column.histogram is not None]
     caption = sentences(
         _("Shaded: each class's rows. Line: the normal curve that Gaussian naive Bayes fits to them."),
         _("Each panel shows the classes with the lowest, the middle and the highest mean.")
@@ -84,8 +87,8 @@ def distributions_section(found: Distributions) -> Section:
         _some_of(len(drawn), len(found.columns)),
     )
     panels = [
-        Panel(own.column, partial(_draw_distribution, own, found.classes), "third", 2.35, CURVES)
-        for own in drawn
+        Panel(column.column, partial(_draw_distribution, column, found.classes), "third", 2.35, CURVES)
+        for column in drawn
     ]
     return Section(_("Distributions by class"), [about, Chart("distributions", panels, caption)])
 
@@ -176,7 +179,7 @@ def correlations_section(found: Correlations) -> Section:
             (listed(found.columns[j] for j in pair), number(found.overall[pair], ".2f")) for pair in pairs
         )
         blocks.append(
-            _("The closest pairs: {pairs}.", pairs=_("; ").join(with_amounts([own]) for own in named))
+            _("The closest pairs: {pairs}.", pairs=_("; ").join(with_amounts([pair]) for pair in named))
         )
     return Section(_("Correlations"), [*blocks, Chart("correlations", panels, caption)])
 
@@ -208,7 +211,7 @@ def regressions_section(found: Regressions) -> Section:
     rows = [
         [
             shortened(line.column, 40),
-            *(number(own, ".4g") for own in (line.slope, line.intercept)),
+            *(number(value, ".4g") for value in (line.slope, line.intercept)),
             *map(number, (line.standardised_slope, line.r_squared)),
         ]
         for line in sorted(drawn, key=lambda line: -line.r_squared)

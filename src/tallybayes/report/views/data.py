@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tallybayes.data.infer.inference import EMPTY, IDENTIFIER
-from tallybayes.messages import _
+from tallybayes.messages import Setting, _
 from tallybayes.report.blocks import Block, Chart, Panel, Section, Table, Warnings
 from tallybayes.report.marks import COLOURS, bars, list_height
 from tallybayes.report.wording import (
@@ -27,6 +27,7 @@ from tallybayes.report.wording import (
 from tallybayes.studies.data.findings import Finding
 from tallybayes.studies.data.profile import ColumnProfile, Profile
 from tallybayes.studies.explanation.words import TopWords
+from tallybayes.workflows.reading import kind_name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -34,20 +35,8 @@ if TYPE_CHECKING:
 LISTED_COLUMNS, DRAWN_CLASSES, WORD_PANELS = 40, 30, 12
 
 
-def _kind_name(kind: str) -> str:
-    names = {
-        "numeric": _("numeric"),
-        "category": _("category"),
-        "text": _("text"),
-        "count": _("count"),
-        "binary": _("binary"),
-        "date": _("date"),
-    }
-    return names.get(kind, kind)
-
-
 def profile_section(profile: Profile) -> Section:
-    kinds = with_amounts((_kind_name(kind), f"{n:,}") for kind, n in profile.kinds.items())
+    kinds = with_amounts((kind_name(kind), f"{n:,}") for kind, n in profile.kinds.items())
     about = [
         _("There are {n:,} labelled rows. The columns by kind: {kinds}.", n=profile.rows, kinds=kinds),
         _("The target, {target}, has {n:,} classes.", target=quoted(profile.target), n=len(profile.classes))
@@ -63,7 +52,7 @@ def profile_section(profile: Profile) -> Section:
             (name, reasons.get(why, _("as asked"))) for name, why in profile.left_out.items()
         )
         about.append(_("Left out: {names}.", names=names))
-    if (n := sum(own.kind == "numeric" for own in profile.columns)) < profile.kinds.get("numeric", 0):
+    if (n := sum(column.kind == "numeric" for column in profile.columns)) < profile.kinds.get("numeric", 0):
         about.append(_("The numbers are sparse, so only the {n:,} fullest columns are inspected.", n=n))
     blocks: list[Block] = [sentences(*about, sampling(profile.rows_studied, profile.rows, profile.seed))]
     shown = profile.columns
@@ -99,7 +88,7 @@ def _column_row(column: ColumnProfile, n_rows: int) -> list[str]:
     missing = (
         with_amounts([(f"{column.missing:,}", percent(column.missing / n_rows))]) if column.missing else "0"
     )
-    return [shortened(column.name, 40), _kind_name(column.kind), typical, f"{column.distinct:,}", missing]
+    return [shortened(column.name, 40), kind_name(column.kind), typical, f"{column.distinct:,}", missing]
 
 
 def _largest_classes(profile: Profile) -> list[tuple[object, int]]:
@@ -120,11 +109,13 @@ def _balance(profile: Profile) -> list[Panel]:
         axes.set_xlim(0, 1.6 * max(counts))
 
     panels = [Panel(title, draw, height=list_height(len(names), 0.45))]
-    gaps = sorted((column for column in profile.columns if column.missing), key=lambda own: -own.missing)[:12]
+    gaps = sorted(
+        (column for column in profile.columns if column.missing), key=lambda column: -column.missing
+    )[:12]
     if gaps:
         shares = [column.missing / profile.rows_studied for column in gaps]
         drawn = partial(
-            bars, names=[own.name for own in gaps], values=shares, texts=list(map(percent, shares))
+            bars, names=[column.name for column in gaps], values=shares, texts=list(map(percent, shares))
         )
         panels.append(Panel(_("Missing cells"), drawn, height=list_height(len(gaps), 0.45)))
     return panels
@@ -134,15 +125,18 @@ def warning(finding: Finding) -> str:
     """A finding in plain words, with what to do about it."""
     counts = with_amounts((name, f"{n:,}") for name, n in finding.subjects.items())
     shares = with_amounts((name, percent(share)) for name, share in finding.subjects.items())
+    first = next(iter(finding.subjects), "")
     message = {
         "giveaway": lambda: _(
             "One column alone all but gives the target away: {names}. If it is not known before the target "
-            "is, leave it out (--kind NAME=ignore), or the figures will be too good to be true.",
+            "is, leave it out ({fix}), or the figures will be too good to be true.",
+            fix=Setting("kinds", {first: "ignore"}),
             names=shares,
         ),
         "zeros": lambda: _(
             "Zeros lie far from the other values, and may stand for missing ones, in {names}. "
-            "If they do, say so with --missing NAME=0.",
+            "If they do, say so with {fix}.",
+            fix=Setting("missing", {first: 0}),
             names=counts,
         ),
         "copies": lambda: _(
@@ -181,7 +175,7 @@ def words_section(top: TopWords) -> Section:
             if words:
                 title = f"{name}" if len(top.words) == 1 else f"{name} · {term(column)}"
                 names, odds = zip(*words, strict=True)
-                texts, colour = [number(own, "+.1f") for own in odds], COLOURS[k % len(COLOURS)]
+                texts, colour = [number(size, "+.1f") for size in odds], COLOURS[k % len(COLOURS)]
                 draw = partial(bars, names=names, values=odds, texts=texts, colour=colour, cells=18)
                 panels.append(Panel(title, draw, "third", list_height(len(words), 0.3)))
                 rows.append([title, listed(names, len(names))])

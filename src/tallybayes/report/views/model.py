@@ -1,54 +1,73 @@
-"""A fitted model, and the explanation of some rows, as a notebook shows them."""
+"""What a fitted model has learned."""
+
+from typing import Any
 
 from tallybayes.messages import _
 from tallybayes.models.model import Model
-from tallybayes.models.summary import summarise
-from tallybayes.report.blocks import Block, Chart, Section, Table, Warnings
-from tallybayes.report.views.data import words_section
-from tallybayes.report.views.reasons import waterfall_panel, worked_table
-from tallybayes.report.wording import model_title, number, percent, shortened
-from tallybayes.scoring.explanation import Explanation
-from tallybayes.studies.bench import name_of
-from tallybayes.studies.explanation.reasons import waterfall
-from tallybayes.studies.explanation.words import words_of
+from tallybayes.models.summary import changed_options, summarise
+from tallybayes.report.blocks import Block, Lines, Section, Table
+from tallybayes.report.wording import model_heading, number, term
+from tallybayes.workflows.reading import count_of_rows, describe_columns
+from tallybayes.workflows.show import ModelSummary
 
-CLASSES, TERMS, LINES, ROWS = 10, 12, 8, 4
+BRIEF_CLASSES, BRIEF_TERMS, BRIEF_LINES = 10, 12, 8
 
 
 def model_section(model: Model) -> Section:
-    summary, name = summarise(model), name_of(model.spec)
-    rows = [
-        [_("Rows"), "", *(number(n, ",.6g") for n in summary["counts"][:CLASSES])],
-        [_("prior"), "", *map(number, summary["prior"][:CLASSES])],
-    ]
-    is_cut = len(model.classes) > CLASSES or len(summary["terms"]) > TERMS
-    for listing in summary["terms"][:TERMS]:
-        lines = list(zip(listing["labels"], listing.get("factors", listing["values"]), strict=True))
-        is_cut |= len(lines) > LINES
-        for at, (value, own) in enumerate(lines[:LINES]):
-            cells = (number(cell, ".4g") for cell in own[:CLASSES])
-            rows.append([shortened(listing["term"], 40) * (at == 0), shortened(value, 40), *cells])
-    blocks: list[Block] = [
-        Table(
-            [_("Term"), _("Value"), *(shortened(own, 20) for own in model.classes[:CLASSES])], rows, left=2
-        ),
-        _("Beside a column's value stands the factor that it gives each class."),
-    ]
-    blocks += [_("This is a part of the model. summary() has all of it.")] * is_cut
-    if summary["words"]:
-        blocks += words_section(words_of(model)).charts
-    return Section(model_title(name), blocks + [Warnings(summary["notes"])] * bool(summary["notes"]))
+    """A model as a notebook shows it: its first terms."""
+    return summary_section(ModelSummary(model, summarise(model)), brief=True)
 
 
-def explanation_section(why: Explanation) -> Section:
-    worked = [why.worked(row) for row in range(min(ROWS, why.batch.n_rows))]
-    falls = list(map(waterfall, worked))
-    panels = [
-        waterfall_panel(f"[{row}] {shortened(own.predicted, 30)} · {percent(float(own.proba.max()))}", fall)
-        for row, (own, fall) in enumerate(zip(worked, falls, strict=True))
-    ]
-    caption = _("The first {n} of {total:,} rows.", n=ROWS, total=why.batch.n_rows) * (
-        why.batch.n_rows > ROWS
+def summary_section(found: ModelSummary, brief: bool = False) -> Section:
+    """The result of the job `show`."""
+    model, summary = found.model, found.summary
+    options = [f"{name}={value}" for name, value in changed_options(model.spec).items()]
+    title = _(
+        "{model}, from {rows}",
+        model=_(", ").join([model_heading(model.spec), *options]),
+        rows=count_of_rows(sum(summary["counts"])),
     )
-    table = worked_table(worked[0], falls[0]) if len(worked) == 1 else []
-    return Section(_("Explanation"), [*table, Chart("explanation", panels, caption)])
+    about = [_("target: {name}", name=summary["target"])] if summary["target"] else []
+    about += [*describe_columns(model.schema), *summary["notes"]]
+    n_classes, n_terms, n_lines = (BRIEF_CLASSES, BRIEF_TERMS, BRIEF_LINES) if brief else (None, None, None)
+    classes = list(map(str, summary["classes"][:n_classes]))
+    rows = [
+        [_("rows"), *(number(n, ".10g") for n in summary["counts"][:n_classes])],
+        [_("prior"), *(number(p, ".6g") for p in summary["prior"][:n_classes])],
+    ]
+    if summary["base"]["label"] != "prior":
+        rows.append(
+            [
+                term(summary["base"]["label"]),
+                *(number(x, ".6g") for x in summary["base"]["factors"][:n_classes]),
+            ]
+        )
+    blocks: list[Block] = [Lines([f"  {line}" for line in about]), Table([_("Class"), *classes], rows)]
+    blocks += [_term_table(listing, classes, n_lines) for listing in summary["terms"][:n_terms]]
+    for column, by_class in summary["words"].items():
+        lines = [_("Most telling in {column}, with the log odds that each adds:", column=term(column))]
+        for name, words in zip(classes, by_class, strict=False):
+            lines.append(f"  {name}: {', '.join(f'{word} {strength:+.2f}' for word, strength in words)}")
+        blocks.append(Lines(lines))
+    longest = max((len(listing["labels"]) for listing in summary["terms"]), default=0)
+    if brief and (
+        len(model.classes) > BRIEF_CLASSES or len(summary["terms"]) > BRIEF_TERMS or longest > BRIEF_LINES
+    ):
+        blocks.append(_("This is a part of the model. summary() has all of it."))
+    return Section(title, blocks)
+
+
+def _term_table(listing: dict[str, Any], classes: list[str], n_lines: int | None) -> Table:
+    title, rows = _("{name} ({amount})", name=term(listing["term"]), amount=listing["kind"]), []
+    for at, label in enumerate(listing["labels"][:n_lines]):
+        rows.append([term(label)])
+        for k in range(len(classes)):
+            value = listing["values"][at][k]
+            if "factors" in listing:
+                rows[-1] += [number(value, ".10g"), number(listing["factors"][at][k], ".6g")]
+            else:
+                rows[-1].append(number(value, ".10g" if value % 1 == 0 else ".6g"))
+    if "factors" not in listing:
+        return Table([title, *classes], rows)
+    header = [cell for name in classes for cell in (_("{name}: count", name=name), _("factor"))]
+    return Table([title, *header], rows, group=2)

@@ -95,7 +95,7 @@ def _draw(nomogram: Nomogram, rulers: list[Ruler], reach: float, axes: Axes) -> 
         y, top = top + _room(marks) / 2, top + _room(marks)
         points = [mark.points for mark in marks]
         axes.plot([min(points), max(points)], [y, y], color=INK, linewidth=1)
-        axes.scatter(points, [y] * len(marks), 22, [BLUE if own > 0 else ORANGE for own in points], zorder=3)
+        axes.scatter(points, [y] * len(marks), 22, [BLUE if x > 0 else ORANGE for x in points], zorder=3)
         for mark in marks:
             if mark.lane is not None:
                 axes.text(

@@ -13,71 +13,79 @@ from tallybayes.report.marks import COLOURS, GREY, bars, heat_map, label, list_h
 from tallybayes.report.wording import (
     NOTHING,
     area,
+    model_heading,
     model_title,
     number,
     percent,
     quoted,
     sentences,
-    shortened,
 )
 from tallybayes.studies.performance.curves import Curves
 from tallybayes.studies.performance.evaluation import Evaluation
+from tallybayes.workflows.evaluate import ModelEvaluation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MOST_CLASSES, FEW_CLASSES = 30, 10
+MOST_CLASSES, FEW_CLASSES, WIDEST_CONFUSION = 30, 10, 40
 JOINED_ROWS = 5
 """A dot of fewer rows stands apart from the line of a reliability diagram."""
 
 
+def model_evaluation_section(found: ModelEvaluation) -> Section:
+    """The result of the job `evaluate`, with every class."""
+    title = _("{model}, {method}", model=model_heading(found.spec), method=found.evaluation.method)
+    return Section(title, _evaluation_blocks(found.evaluation, brief=False))
+
+
 def evaluation_section(result: Evaluation) -> Section:
-    metrics = result.metrics
+    """An evaluation as a part of a page, where each measure is explained."""
+    return Section(_("Held-out results"), _evaluation_blocks(result, brief=True))
 
-    def spread(name: str, form: str) -> str:
-        deviation = metrics.get(f"{name}_std")
-        return (
-            "" if deviation is None else _("Standard deviation over folds: {x}.", x=number(deviation, form))
-        )
 
-    figures = [
+def _measures(result: Evaluation, explained: bool) -> Table:
+    metrics, confusion, n_folds = result.metrics, result.confusion, len(result.folds["rows"])
+
+    def over_folds(name: str, form: str) -> list[str]:
+        if n_folds < 2:
+            return []
+        mean, deviation = (number(metrics[f"{name}_{figure}"], form) for figure in ("mean", "std"))
+        return [_("mean of {n} folds {mean}, sd {deviation}", n=n_folds, mean=mean, deviation=deviation)]
+
+    right = _("{n:,} of {total:,}", n=confusion.trace(), total=confusion.sum())
+    always = _("always answering {name}", name=str(result.classes[result.majority]))
+    measures = [
+        ("accuracy", _("Accuracy"), ".2%", [right, *over_folds("accuracy", ".2%")], ""),
+        ("baseline", _("Baseline"), ".2%", [always], ""),
+        ("balanced_accuracy", _("Balanced accuracy"), ".2%", [], _("the mean of the classes' recalls")),
+        ("log_loss", _("Log loss"), ".4f", over_folds("log_loss", ".4f"), _("lower is better")),
+        ("brier", _("Brier score"), ".4f", [], _("the mean squared error of the probabilities")),
         (
-            _("Accuracy"),
-            percent(metrics["accuracy"]),
-            sentences(_("The share of rows right."), spread("accuracy", ".1%")),
-        ),
-        (
-            _("Baseline"),
-            percent(metrics["baseline"]),
-            _("Always answering {name}.", name=quoted(result.classes[result.majority])),
-        ),
-        (
-            _("Balanced accuracy"),
-            percent(metrics["balanced_accuracy"]),
-            _("The mean of the classes' recalls."),
-        ),
-        (
-            _("Log loss"),
-            number(metrics["log_loss"]),
-            sentences(_("Lower is better; it punishes sure mistakes."), spread("log_loss", ".3f")),
-        ),
-        (_("Brier score"), number(metrics["brier"]), _("The mean squared error of the probabilities.")),
-        (
+            "calibration_error",
             _("Calibration error"),
-            number(metrics["calibration_error"]),
-            _("The mean gap between confidence and accuracy."),
+            ".4f",
+            [],
+            _("the mean gap between confidence and accuracy"),
         ),
-        ("ROC AUC", area(metrics["roc_auc"]), _("0.5 is guessing, and 1 a perfect ranking.")),
-        ("NMI", number(metrics["nmi"]), _("The information shared by answers and truth, from 0 to 1.")),
+        ("roc_auc", "ROC AUC", ".4f", [], _("0.5 is guessing, and 1 a perfect ranking")),
+        ("nmi", "NMI", ".4f", [], _("the information shared by answers and truth, from 0 to 1")),
     ]
+    rows = [
+        [name, number(metrics[key], form), _("; ").join(filter(None, [meaning * explained, *remarks]))]
+        for key, name, form, remarks, meaning in measures
+    ]
+    return Table([], rows, remarks=True)
+
+
+def _evaluation_blocks(result: Evaluation, brief: bool) -> list[Block]:
     shown, per_class = _troubled_classes(result), result.per_class
     by_class = [
         [
-            shortened(own["class"], 40),
-            *(number(own[name]) for name in ("precision", "recall", "f1")),
-            f"{own['rows']:,}",
+            str(figures["class"]),
+            *(number(figures[name], ".4f") for name in ("precision", "recall", "f1")),
+            f"{figures['rows']:,}",
         ]
-        for own in (per_class[k] for k in shown)
+        for figures in ([per_class[k] for k in shown] if brief else per_class)
     ]
     caption = sentences(
         _("Each cell counts held-out rows, and is shaded by its share of the actual class."),
@@ -96,12 +104,19 @@ def evaluation_section(result: Evaluation) -> Section:
         panels.append(
             Panel(_("Share of each class found (recall)"), draw, height=list_height(len(shown), 0.6))
         )
-    blocks: list[Block] = [
-        Table([_("Measure"), _("Value"), _("Meaning")], figures, left=3),
-        Chart("confusion", panels, caption),
+    return [
+        _measures(result, explained=brief),
         Table([_("Class"), _("Precision"), _("Recall"), "F1", _("Rows")], by_class),
+        Chart("confusion", panels, caption, _confusion_table(result)),
     ]
-    return Section(_("Held-out results"), blocks)
+
+
+def _confusion_table(result: Evaluation) -> Table | str:
+    if len(result.classes) > WIDEST_CONFUSION:
+        return _("The confusion matrix is too large to print. --json has it.")
+    names = list(map(str, result.classes))
+    rows = [[name, *map(str, row)] for name, row in zip(names, result.confusion.tolist(), strict=True)]
+    return Table([_("Actual \\ predicted"), *names], rows)
 
 
 def _troubled_classes(result: Evaluation) -> np.ndarray:
@@ -145,8 +160,8 @@ def curves_section(curves: Curves) -> Section:
         "A calibration is fitted inside each fold."
     )
     rows = [
-        [model_title(own.model), area(own.roc_auc), area(own.average_precision), number(own.log_loss)]
-        for own in curves.models
+        [model_title(curve.model), area(curve.roc_auc), area(curve.average_precision), number(curve.log_loss)]
+        for curve in curves.models
     ]
     height = 3.0 + 0.19 * len(curves.models)
     panels = [
@@ -180,20 +195,22 @@ def _style(curves: Curves, at: int) -> dict:
 
 def _draw_roc(curves: Curves, axes: Axes) -> None:
     _frame(axes, _("False positive rate"), _("True positive rate"), (0, 1))
-    for at, own in enumerate(curves.models):
-        axes.plot(np.append(0, curves.grid), np.append(0, own.true_positive_rate), **_style(curves, at))
+    for at, curve in enumerate(curves.models):
+        axes.plot(np.append(0, curves.grid), np.append(0, curve.true_positive_rate), **_style(curves, at))
 
 
 def _draw_precision(curves: Curves, axes: Axes) -> None:
     _frame(axes, _("Recall"), _("Precision"), (curves.share, curves.share))
-    for at, own in enumerate(curves.models):
-        axes.plot(curves.grid, own.precision, **_style(curves, at))
+    for at, curve in enumerate(curves.models):
+        axes.plot(curves.grid, curve.precision, **_style(curves, at))
 
 
 def _draw_reliability(curves: Curves, axes: Axes) -> None:
     _frame(axes, _("Stated probability"), _("Share that came true"), (0, 1))
-    for at, own in enumerate(curves.models):
+    for at, curve in enumerate(curves.models):
         style = _style(curves, at)
-        joined = own.rows >= JOINED_ROWS
-        axes.plot(own.stated[joined], own.observed[joined], linewidth=1.1, **style)
-        axes.scatter(own.stated, own.observed, 5 + 90 * own.rows / own.rows.sum(), style["color"], zorder=3)
+        joined = curve.rows >= JOINED_ROWS
+        axes.plot(curve.stated[joined], curve.observed[joined], linewidth=1.1, **style)
+        axes.scatter(
+            curve.stated, curve.observed, 5 + 90 * curve.rows / curve.rows.sum(), style["color"], zorder=3
+        )

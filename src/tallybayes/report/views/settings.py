@@ -127,7 +127,7 @@ def dropped_section(dropped: Dropped) -> Section:
         shown = shown[: DROPPED - 5] + shown[-5:]
     worst, helped = (
         dropped.without[0],
-        [own for own in dropped.without[::-1] if own.accuracy > dropped.accuracy + 1e-12],
+        [result for result in dropped.without[::-1] if result.accuracy > dropped.accuracy + 1e-12],
     )
     about = sentences(
         _(
@@ -143,7 +143,7 @@ def dropped_section(dropped: Dropped) -> Section:
         * (worst.accuracy < dropped.accuracy - 1e-12),
         _(
             "It rises without {names}; a small rise may be chance.",
-            names=listed((own.column for own in helped), 4),
+            names=listed((result.column for result in helped), 4),
         )
         * bool(helped),
     )
@@ -151,16 +151,16 @@ def dropped_section(dropped: Dropped) -> Section:
     for title, changes, form, harm in [
         (
             _("Change in accuracy, in points"),
-            [100 * (own.accuracy - dropped.accuracy) for own in shown],
+            [100 * (result.accuracy - dropped.accuracy) for result in shown],
             "+.2f",
             -1,
         ),
-        (_("Change in log loss"), [own.log_loss - dropped.log_loss for own in shown], "+.3f", 1),
+        (_("Change in log loss"), [result.log_loss - dropped.log_loss for result in shown], "+.3f", 1),
     ]:
         changes = np.round(changes, 9).tolist()
         draw = partial(
             bars,
-            names=[own.column for own in shown],
+            names=[result.column for result in shown],
             values=changes,
             texts=[number(change, form) for change in changes],
             colour=[BLUE if change * harm > 0 else ORANGE for change in changes],

@@ -114,10 +114,12 @@ def correlations(features: list[Feature], actual: np.ndarray | None, n_columns: 
         overall[i, j] = overall[j, i] = association(a, b).strength[0]
         if actual is None:
             continue
-        own = association(a, b, actual)
-        shares = own.rows / max(own.rows.sum(), 1)
-        within[i, j] = within[j, i] = np.copysign(np.sqrt(shares @ own.strength**2), shares @ own.strength)
-        p_value = chdtrc(own.freedom.sum(), own.statistic.sum())
+        by_class = association(a, b, actual)
+        shares = by_class.rows / max(by_class.rows.sum(), 1)
+        within[i, j] = within[j, i] = np.copysign(
+            np.sqrt(shares @ by_class.strength**2), shares @ by_class.strength
+        )
+        p_value = chdtrc(by_class.freedom.sum(), by_class.statistic.sum())
         if abs(within[i, j]) >= DEPENDENT and p_value * len(pairs) < CHANCE:
             dependent.append(Pair(a.name, b.name, float(overall[i, j]), float(within[i, j])))
     dependent.sort(key=lambda pair: -abs(pair.within))

@@ -9,7 +9,7 @@ import numpy as np
 
 from tallybayes.data.blocks import Sparse
 from tallybayes.data.schema import Column, Schema
-from tallybayes.studies.rows import MOST_SPARSE_COLUMNS, Rows
+from tallybayes.studies.sample import MOST_SPARSE_COLUMNS, StudySample
 from tallybayes.training.binning import learn_bins
 from tallybayes.training.executor import Threads
 
@@ -36,8 +36,8 @@ class Feature:
 class Columns:
     """What the studies of the data itself look at. Of sparse numbers, only the fullest columns."""
 
-    def __init__(self, rows: Rows, threads: Threads) -> None:
-        self.rows, self.threads, batch, schema = rows, threads, rows.batch, rows.schema
+    def __init__(self, sample: StudySample, threads: Threads) -> None:
+        self.sample, self.threads, batch, schema = sample, threads, sample.batch, sample.schema
         names, numbers = schema.features("numeric"), batch.numeric
         if isinstance(numbers, Sparse):
             used, filled = np.unique(numbers.columns[numbers.entries], return_counts=True)
@@ -48,8 +48,8 @@ class Columns:
         self._categories = []
         if batch.category is not None:
             cells = schema.features("category"), batch.category.codes.T, batch.category.levels
-            self._categories = [Feature(*own) for own in zip(*cells, strict=True)]
-        place = {name: at for at, name in enumerate(owners(schema))}
+            self._categories = [Feature(*parts) for parts in zip(*cells, strict=True)]
+        place = {name: at for at, name in enumerate(source_columns(schema))}
         self.features = sorted([*self.numeric, *self._categories], key=lambda feature: place[feature.name])
 
     def binned(self, rule: int | str) -> list[Feature]:
@@ -57,7 +57,7 @@ class Columns:
         if not self.numeric:
             return self.features
         schema = Schema((Column("x", "numeric", run=range(len(self.numeric))),))
-        numbers = replace(self.rows.batch, schema=schema, numeric=self._numbers)
+        numbers = replace(self.sample.batch, schema=schema, numeric=self._numbers)
         coded = learn_bins(rule, numbers, self.threads).code(numbers)
         cut = {
             feature: Feature(feature.name, codes, levels)
@@ -68,12 +68,12 @@ class Columns:
     def table(self, feature: Feature) -> np.ndarray:
         """The counts of a category or of binned numbers: classes x values, with missing first."""
         assert feature.levels is not None
-        n_classes, width = len(self.rows.classes), len(feature.levels) + 1
-        cells = self.rows.actual.astype(np.int64) * width + feature.values + 1
+        n_classes, width = len(self.sample.classes), len(feature.levels) + 1
+        cells = self.sample.actual.astype(np.int64) * width + feature.values + 1
         return np.bincount(cells, minlength=n_classes * width).reshape(n_classes, width)
 
 
-def owners(schema: Schema) -> dict[str, str]:
+def source_columns(schema: Schema) -> dict[str, str]:
     """For each numeric, category and text feature in the table's order, its column. A date has three."""
     return {
         feature: column.name if column.kind == "date" else feature

@@ -60,20 +60,20 @@ def normal_distance(values: np.ndarray, rounding: float = 0.0) -> float:
 
 def fit_distributions(columns: Columns, drawn: list[Feature]) -> Distributions:
     """How well a Gaussian fits every numeric column, with histograms of those to be `drawn`."""
-    actual, found = columns.rows.actual, []
+    actual, found = columns.sample.actual, []
     members = np.split(np.argsort(actual, kind="stable"), np.cumsum(np.bincount(actual))[:-1])
     for feature in columns.numeric:
         values = feature.values[feature.present]
         if not len(values) or values.min() == values.max():
             continue
         by_class = [feature.values[rows[feature.present[rows]]] for rows in members]
-        filled = [own for own in by_class if len(own)]
+        filled = [cells for cells in by_class if len(cells)]
         rounding = 0.5 * (_are_whole(values) and len(np.unique(values)) >= ROUNDED_VALUES)
-        distance = sum(len(own) * normal_distance(own, rounding) for own in filled) / len(values)
-        by_chance = sum(LILLIEFORS * len(own) ** 0.5 for own in filled) / len(values)
+        distance = sum(len(cells) * normal_distance(cells, rounding) for cells in filled) / len(values)
+        by_chance = sum(LILLIEFORS * len(cells) ** 0.5 for cells in filled) / len(values)
         histogram = _histogram(values, by_class) if feature in drawn else None
         found.append(Distribution(feature.name, distance, distance > max(BAD_FIT, by_chance), histogram))
-    return Distributions(columns.rows.classes, found)
+    return Distributions(columns.sample.classes, found)
 
 
 def _are_whole(values: np.ndarray) -> bool:
@@ -92,7 +92,7 @@ def _histogram(values: np.ndarray, by_class: list[np.ndarray]) -> Histogram:
         edges = np.unique(np.linspace(low, high, n_bins + 1))
     return Histogram(
         edges,
-        np.stack([np.histogram(own, edges)[0] / max(len(own), 1) / np.diff(edges) for own in by_class]),
-        np.array([own.mean() if len(own) else np.nan for own in by_class]),
-        np.array([own.std(ddof=1) if len(own) > 1 else 0.0 for own in by_class]),
+        np.stack([np.histogram(cells, edges)[0] / max(len(cells), 1) / np.diff(edges) for cells in by_class]),
+        np.array([cells.mean() if len(cells) else np.nan for cells in by_class]),
+        np.array([cells.std(ddof=1) if len(cells) > 1 else 0.0 for cells in by_class]),
     )

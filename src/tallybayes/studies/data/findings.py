@@ -35,39 +35,39 @@ class Finding:
     amount: float = 0
 
 
-def find_trouble(columns: Columns, ranking: Ranking) -> list[Finding]:
+def find_warnings(columns: Columns, ranking: Ranking) -> list[Finding]:
     """Every finding, the gravest first."""
-    rows, features = columns.rows, columns.features
+    sample, features = columns.sample, columns.features
     by_subject: dict[Kind, dict[str, float]] = {
         "giveaway": dict(_giveaways(columns, ranking)),
         "zeros": {f.name: int((f.values == 0).sum()) for f in columns.numeric if zeros_look_missing(f)},
         "mostly missing": {f.name: share for f in features if (share := float(1 - f.present.mean())) > 0.5},
         "constant": {f.name: 1 for f in features if len(np.unique(f.values[f.present])) == 1},
     }
-    if rows.measured is None:
-        counts = dict(zip(map(str, rows.classes), rows.counts.tolist(), strict=True))
+    if sample.measured is None:
+        counts = dict(zip(map(str, sample.classes), sample.counts.tolist(), strict=True))
         by_subject["rare classes"] = {
-            label: n for label, n in counts.items() if n < RARE_CLASS and rows.n_total >= FEW_ROWS
+            label: n for label, n in counts.items() if n < RARE_CLASS and sample.n_total >= FEW_ROWS
         }
         by_subject["lopsided"] = {
-            label: n / rows.n_total for label, n in counts.items() if n >= LOPSIDED * rows.n_total
+            label: n / sample.n_total for label, n in counts.items() if n >= LOPSIDED * sample.n_total
         }
-    copies = _copies(columns) / rows.batch.n_rows
+    copies = _copies(columns) / sample.batch.n_rows
     amounts: dict[Kind, float] = {
         "copies": copies * (copies >= MANY_COPIES),
-        "few rows": rows.n_total * (rows.n_total < FEW_ROWS),
-        "unlabelled": rows.unlabelled,
+        "few rows": sample.n_total * (sample.n_total < FEW_ROWS),
+        "unlabelled": sample.unlabelled,
     }
     found = (Finding(kind, by_subject.get(kind, {}), amounts.get(kind, 0)) for kind in get_args(Kind))
     return [finding for finding in found if finding.subjects or finding.amount]
 
 
 def _giveaways(columns: Columns, ranking: Ranking) -> Iterator[tuple[str, float]]:
-    rows = columns.rows
-    if rows.measured is not None:
+    sample = columns.sample
+    if sample.measured is not None:
         yield from ((rank.column, rank.r_squared) for rank in ranking.columns if rank.r_squared >= GIVEAWAY)
         return
-    baseline = np.bincount(rows.actual).max() / rows.batch.n_rows
+    baseline = np.bincount(sample.actual).max() / sample.batch.n_rows
     for feature in columns.binned("mdl") if baseline < 1 else ():
         accuracy = _accuracy_alone(columns.table(feature))
         if accuracy - baseline >= GIVEAWAY * (1 - baseline):
@@ -91,14 +91,14 @@ def zeros_look_missing(feature: Feature) -> bool:
 
 def _copies(columns: Columns) -> int:
     """The rows that repeat an earlier one. Where no column has many values, rows are alike by chance."""
-    rows = columns.rows
+    sample = columns.sample
     varied = sum(len(np.unique(feature.values)) > MANY_VALUES for feature in columns.numeric)
-    if not rows.batch.text and varied < 2:
+    if not sample.batch.text and varied < 2:
         return 0
-    cells = np.column_stack([rows.actual, *(feature.values for feature in columns.features)])
-    parts: list[list] = [[row.tobytes() for row in cells], *(texts.tolist() for texts in rows.batch.text)]
-    for block in (rows.batch.count, rows.batch.binary):
+    cells = np.column_stack([sample.actual, *(feature.values for feature in columns.features)])
+    parts: list[list] = [[row.tobytes() for row in cells], *(texts.tolist() for texts in sample.batch.text)]
+    for block in (sample.batch.count, sample.batch.binary):
         if block is not None:
             matrix = block.to_scipy() if isinstance(block, Sparse) else block
             parts.append((matrix @ np.random.default_rng(0).random(block.shape[1])).tolist())
-    return rows.batch.n_rows - len(set(zip(*parts, strict=True)))
+    return sample.batch.n_rows - len(set(zip(*parts, strict=True)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tallybayes.data.schema import Label
-from tallybayes.studies.data.columns import Columns, Feature, owners
+from tallybayes.studies.data.columns import Columns, Feature, source_columns
 from tallybayes.studies.result import Result
 
 
@@ -42,24 +42,26 @@ class Profile(Result):
 
 def profile(columns: Columns) -> Profile:
     """Describe the rows and every column."""
-    rows, described = columns.rows, []
-    owner = owners(rows.schema)
+    sample, described = columns.sample, []
+    column_of = source_columns(sample.schema)
     for feature in columns.features:
-        own = _describe(feature)
-        described.append(own if owner[feature.name] == feature.name else replace(own, kind="date"))
-    for name, strings in zip(rows.schema.features("text"), rows.batch.text, strict=True):
+        column = _describe(feature)
+        described.append(column if column_of[feature.name] == feature.name else replace(column, kind="date"))
+    for name, strings in zip(sample.schema.features("text"), sample.batch.text, strict=True):
         texts = strings.tolist()
         described.append(ColumnProfile(name, "text", texts.count(""), len(set(texts) - {""})))
     kinds: dict[str, int] = {}
     left_out: dict[str, str] = {}
-    for column in rows.schema.columns:
+    for column in sample.schema.columns:
         if column.kind == "ignore":
             left_out |= dict.fromkeys(column.names, column.reason)
         else:
             kinds[column.kind] = kinds.get(column.kind, 0) + (1 if column.run is None else len(column.run))
-    classes, counts = (rows.classes, rows.counts.tolist()) if rows.measured is None else ((), [])
-    sizes = rows.n_total, rows.batch.n_rows
-    return Profile(rows.name, rows.target, *sizes, rows.seed, classes, counts, kinds, described, left_out)
+    classes, counts = (sample.classes, sample.counts.tolist()) if sample.measured is None else ((), [])
+    sizes = sample.n_total, sample.batch.n_rows
+    return Profile(
+        sample.name, sample.target, *sizes, sample.seed, classes, counts, kinds, described, left_out
+    )
 
 
 def _describe(feature: Feature) -> ColumnProfile:

@@ -9,7 +9,7 @@ from tallybayes.models.relevance import chi_square, mutual_information
 from tallybayes.studies.data.association import RARE_VALUE, association, lumped
 from tallybayes.studies.data.columns import Columns, Feature
 from tallybayes.studies.result import Result
-from tallybayes.studies.rows import Rows
+from tallybayes.studies.sample import StudySample
 from tallybayes.training.learning import RANKING_BINS
 
 
@@ -37,17 +37,17 @@ class Ranking(Result):
         return [feature for feature in features if feature in chosen]
 
 
-def _target(rows: Rows) -> Feature:
+def _target(sample: StudySample) -> Feature:
     """The target as a column."""
-    if rows.measured is not None:
-        return Feature(rows.target, rows.measured)
-    return Feature(rows.target, rows.actual, range(len(rows.classes)))
+    if sample.measured is not None:
+        return Feature(sample.target, sample.measured)
+    return Feature(sample.target, sample.actual, range(len(sample.classes)))
 
 
 def rank_columns(columns: Columns) -> Ranking:
     """Mutual information, chi-square and R² of every numeric and category column."""
-    target, ranks = _target(columns.rows), []
-    n_bins = max(2, min(RANKING_BINS, columns.rows.batch.n_rows // RARE_VALUE))
+    target, ranks = _target(columns.sample), []
+    n_bins = max(2, min(RANKING_BINS, columns.sample.batch.n_rows // RARE_VALUE))
     for feature, binned in zip(columns.features, columns.binned(n_bins), strict=True):
         feature = lumped(feature, len(feature.values))
         table = columns.table(binned if feature.is_numeric else feature)[:, 1:]

@@ -38,17 +38,19 @@ class Regressions(Result):
 
 def has_regressions(columns: Columns) -> bool:
     """More than two classes have no order, so no line can be drawn through them."""
-    return bool(columns.numeric) and (columns.rows.measured is not None or len(columns.rows.classes) == 2)
+    return bool(columns.numeric) and (columns.sample.measured is not None or len(columns.sample.classes) == 2)
 
 
 def regress_columns(columns: Columns, drawn: int) -> Regressions:
     """The line of every numeric column, with points for the `drawn` that fit best."""
-    rows = columns.rows
+    sample = columns.sample
     if not has_regressions(columns):
         raise DataError(
             "Regressions need numeric columns, and a target that is continuous or has two classes."
         )
-    target = Feature(rows.target, rows.actual.astype(float) if rows.measured is None else rows.measured)
+    target = Feature(
+        sample.target, sample.actual.astype(float) if sample.measured is None else sample.measured
+    )
     r = np.array([association(feature, target).strength[0] for feature in columns.numeric])
     best, lines = set(np.argsort(-np.abs(r), kind="stable")[:drawn].tolist()), []
     for j, feature in enumerate(columns.numeric):
@@ -57,8 +59,8 @@ def regress_columns(columns: Columns, drawn: int) -> Regressions:
             slope, points = float(r[j] * y.std() / x.std()), None
             if j in best:
                 points = np.stack([x, y])[
-                    :, np.random.default_rng(rows.seed).permutation(len(x))[:MOST_POINTS]
+                    :, np.random.default_rng(sample.seed).permutation(len(x))[:MOST_POINTS]
                 ]
             intercept = float(y.mean() - slope * x.mean())
             lines.append(Line(feature.name, len(x), slope, intercept, float(r[j] ** 2), float(r[j]), points))
-    return Regressions(rows.target, rows.classes if rows.measured is None else (), lines)
+    return Regressions(sample.target, sample.classes if sample.measured is None else (), lines)

@@ -11,7 +11,7 @@ from tallybayes.errors import DataError, OptionError
 from tallybayes.models.naive_bayes import NaiveBayesSpec
 from tallybayes.models.spec import Spec
 from tallybayes.scoring.terms import difference
-from tallybayes.studies.bench import Bench, name_of
+from tallybayes.studies.cross_validation import CrossValidation, name_of
 from tallybayes.studies.explanation.words import has_words
 from tallybayes.studies.result import Result
 
@@ -46,22 +46,24 @@ class Nomogram(Result):
     """Words have no ruler, so the sum is without them."""
 
 
-def draw_nomogram(bench: Bench, spec: Spec, classes: tuple[Label, Label] | None = None) -> Nomogram:
+def build_nomogram(
+    validation: CrossValidation, spec: Spec, classes: tuple[Label, Label] | None = None
+) -> Nomogram:
     """From naive Bayes on all the rows, with its numbers in bins. By default for the two largest classes."""
-    rows = bench.rows
+    sample = validation.sample
     if not isinstance(spec, NaiveBayesSpec):
         raise OptionError(f"A nomogram adds up single columns, as NaiveBayes does and {spec.title} does not.")
-    if not rows.schema.width("numeric") + rows.schema.width("category"):
-        raise DataError(f"{rows.name} has no numeric or category column to make a ruler of.")
-    if classes is not None and len({*classes} & {*rows.classes}) != 2:
-        raise OptionError(f"classes must be two of {', '.join(map(repr, rows.classes))}, not {classes!r}.")
+    if not sample.schema.width("numeric") + sample.schema.width("category"):
+        raise DataError(f"{sample.name} has no numeric or category column to make a ruler of.")
+    if classes is not None and len({*classes} & {*sample.classes}) != 2:
+        raise OptionError(f"classes must be two of {', '.join(map(repr, sample.classes))}, not {classes!r}.")
     rival, top = (
-        map(rows.classes.index, classes[::-1]) if classes else np.argsort(-rows.counts, kind="stable")[:2]
+        map(sample.classes.index, classes[::-1]) if classes else np.argsort(-sample.counts, kind="stable")[:2]
     )
     spec = replace(spec, calibration=None)
-    if rows.schema.width("numeric"):
+    if sample.schema.width("numeric"):
         spec = replace(spec, numeric="bins", ddof=1, shrink=0.0)
-    scorer, rulers = bench.fit(spec).scorer, []
+    scorer, rulers = validation.fit(spec).scorer, []
     for listing in (listing for terms in scorer.terms for listing in terms.listings()):
         if listing.kind in ("category", "bins") and listing.evidence is not None and len(listing.labels) > 1:
             points = difference(listing.evidence[:, top], listing.evidence[:, rival])
@@ -70,7 +72,7 @@ def draw_nomogram(bench: Bench, spec: Spec, classes: tuple[Label, Label] | None 
     rulers.sort(key=_pull, reverse=True)
     prior = float(difference(scorer.prior.log[top], scorer.prior.log[rival]))
     return Nomogram(
-        name_of(spec), rows.classes[top], rows.classes[rival], prior, rulers, has_words(rows.schema)
+        name_of(spec), sample.classes[top], sample.classes[rival], prior, rulers, has_words(sample.schema)
     )
 
 

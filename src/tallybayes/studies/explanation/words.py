@@ -8,12 +8,12 @@ import numpy as np
 from tallybayes.data.schema import Label, Schema
 from tallybayes.data.source import Source
 from tallybayes.errors import DataError, OptionError
-from tallybayes.models.bags import BagTerm
 from tallybayes.models.model import Model
+from tallybayes.models.sparse import BagTerm
 from tallybayes.models.spec import Spec
-from tallybayes.studies.bench import name_of
+from tallybayes.studies.cross_validation import name_of
 from tallybayes.studies.result import Result
-from tallybayes.studies.rows import Rows
+from tallybayes.studies.sample import StudySample
 from tallybayes.training.executor import Threads
 from tallybayes.training.learning import learn
 
@@ -33,13 +33,13 @@ def has_words(schema: Schema) -> bool:
     return any(schema.width(block) for block in ("text", "count", "binary"))
 
 
-def top_words(rows: Rows, spec: Spec, threads: Threads, n: int = 10) -> TopWords:
+def top_words(sample: StudySample, spec: Spec, threads: Threads, n: int = 10) -> TopWords:
     """The `n` most telling words of each class, in a model of all the rows."""
     if n < 1:
         raise OptionError(f"n must be a whole number of at least 1, not {n!r}.")
-    if not has_words(rows.schema):
-        raise DataError(f"{rows.name} has no text, count or binary column, so there are no words to rank.")
-    return words_of(learn(spec, Source.of(rows.batch), threads), n)
+    if not has_words(sample.schema):
+        raise DataError(f"{sample.name} has no text, count or binary column, so there are no words to rank.")
+    return words_of(learn(spec, Source.of(sample.batch), threads), n)
 
 
 def words_of(model: Model, n: int = 10) -> TopWords:

@@ -1,4 +1,4 @@
-"""Did my change help? Several models on identical folds, each against the first."""
+"""Several models on identical folds, each compared with the first."""
 
 from __future__ import annotations
 
@@ -16,16 +16,16 @@ from tallybayes.models.default.spec import TallySpec
 from tallybayes.models.naive_bayes import NaiveBayesSpec
 from tallybayes.models.spec import Spec
 from tallybayes.models.tan import TanSpec
-from tallybayes.studies.bench import Bench, Run, name_of, timed
+from tallybayes.studies.cross_validation import CrossValidation, Run, name_of, timed
 from tallybayes.studies.performance.evaluation import Evaluation
 from tallybayes.studies.performance.metrics import SMALLEST_PROBABILITY, normalised_mutual_information
 from tallybayes.studies.result import Result
-from tallybayes.studies.rows import Rows
+from tallybayes.studies.sample import StudySample
 
-PEERS = ("sklearn-nb", "logistic", "tree", "svm")
+SKLEARN_MODELS = ("sklearn-nb", "logistic", "tree", "svm")
 """scikit-learn's classifiers, by their names in `compare --model`."""
 
-Entrant = Any
+Candidate = Any
 """A `Spec`, one of `PEERS`, or a scikit-learn classifier."""
 
 
@@ -44,7 +44,7 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Standing:
+class ModelScore:
     """One model on one data set. Each `_std` is over the folds, and None without several of them."""
 
     model: str
@@ -62,7 +62,7 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Design:
+class SplitDesign:
     """How the rows were split."""
 
     rows: int
@@ -75,26 +75,28 @@ class Design:
     repeats: int
 
     @classmethod
-    def of(cls, bench: Bench) -> Design:
-        rows, repeats = bench.rows, len(bench.rounds)
-        folds = None if bench.holdout else bench.rounds[0].n_folds
-        tested = sum(len(fold.test) for fold in bench.folds) // repeats
-        return cls(rows.n_total, rows.batch.n_rows, rows.seed, folds, tested, repeats)
+    def of(cls, validation: CrossValidation) -> SplitDesign:
+        sample, repeats = validation.sample, len(validation.rounds)
+        folds = None if validation.splitting.holdout else validation.rounds[0].n_folds
+        tested = sum(len(fold.test) for fold in validation.folds) // repeats
+        return cls(sample.n_total, sample.batch.n_rows, sample.seed, folds, tested, repeats)
 
 
 @dataclass(frozen=True)
-class Contest:
+class DataSetScores:
     """All the models on one data set."""
 
     data: str
-    design: Design
+    design: SplitDesign
     baseline: float
-    models: list[Standing]
+    models: list[ModelScore]
 
 
 @dataclass(frozen=True)
 class Comparison(Result):
-    data_sets: list[Contest]
+    data_sets: list[DataSetScores]
+    notes: Sequence[str] = ()
+    """What was done in reading the data."""
 
 
 def shared_options(spec: Spec) -> dict[str, Any]:
@@ -104,68 +106,68 @@ def shared_options(spec: Spec) -> dict[str, Any]:
     return {name: getattr(spec, name) for name in spec.differences(default) if name in names}
 
 
-def usual_models(rows: Sequence[Rows], **options: Any) -> list[Spec]:
+def usual_models(samples: Sequence[StudySample], **options: Any) -> list[Spec]:
     """Naive Bayes in its three forms, AODE, TAN and the default, without those that could not differ."""
     specs: list[Spec] = [NaiveBayesSpec(**options)]
-    if any(own.is_too_wide for own in rows):
+    if any(sample.is_too_wide for sample in samples):
         return specs
-    if any(own.schema.width("numeric") for own in rows):
+    if any(sample.schema.width("numeric") for sample in samples):
         specs += [NaiveBayesSpec(numeric=numeric, **options) for numeric in ("kde", "bins")]
-    if any(own.schema.width("numeric") + own.schema.width("category") > 1 for own in rows):
+    if any(sample.schema.width("numeric") + sample.schema.width("category") > 1 for sample in samples):
         specs += [AodeSpec(**options), TanSpec(**options)]
     return [*specs, TallySpec(**options)]
 
 
 def compare_models(
-    benches: Sequence[Bench],
-    models: Sequence[Entrant] | Mapping[str, Entrant],
+    validations: Sequence[CrossValidation],
+    models: Sequence[Candidate] | Mapping[str, Candidate],
     announce: Callable[[str, str], None] = lambda data, model: None,
 ) -> Comparison:
-    """Run every model on every bench. `announce` is told of each run before it starts."""
+    """Cross-validate every model on every data set. `announce` is told of each run before it starts."""
     if not models:
         raise OptionError("Name at least one model to compare.")
-    entrants = list(models.items()) if isinstance(models, Mapping) else [("", model) for model in models]
-    contests = []
-    for bench in benches:
-        standings: list[Standing] = []
+    candidates = list(models.items()) if isinstance(models, Mapping) else [("", model) for model in models]
+    data_sets = []
+    for validation in validations:
+        scores: list[ModelScore] = []
         first = None
-        for given, entrant in entrants:
-            name, job, has_proba = _entered(entrant, bench)
-            announce(bench.rows.name, given or name)
+        for given, candidate in candidates:
+            name, job, has_proba = _runner(candidate, validation)
+            announce(validation.sample.name, given or name)
             run = job()
-            standings.append(_standing(given or name, run, has_proba, first, bench))
+            scores.append(_model_score(given or name, run, has_proba, first, validation))
             first = first or (run.evaluation, has_proba)
         baseline = run.evaluation.metrics["baseline"]
-        contests.append(Contest(bench.rows.name, Design.of(bench), baseline, standings))
-    return Comparison(contests)
+        data_sets.append(DataSetScores(validation.sample.name, SplitDesign.of(validation), baseline, scores))
+    return Comparison(data_sets, [note for validation in validations for note in validation.sample.notes])
 
 
-def _entered(entrant: Entrant, bench: Bench) -> tuple[str, Callable[[], Run], bool]:
-    if isinstance(entrant, Spec):
-        return name_of(entrant), partial(bench.run, entrant), True
-    from tallybayes.studies.performance.peers import evaluate_peer, peer
+def _runner(candidate: Candidate, validation: CrossValidation) -> tuple[str, Callable[[], Run], bool]:
+    if isinstance(candidate, Spec):
+        return name_of(candidate), partial(validation.run, candidate), True
+    from tallybayes.studies.performance.sklearn_models import evaluate_sklearn, sklearn_model
 
-    if isinstance(entrant, str) and entrant in PEERS:
-        name, entrant = peer(entrant, bench.rows)
-    elif hasattr(entrant, "fit") and hasattr(entrant, "get_params"):
-        name = " ".join(repr(entrant).split())
+    if isinstance(candidate, str) and candidate in SKLEARN_MODELS:
+        name, candidate = sklearn_model(candidate, validation.sample)
+    elif hasattr(candidate, "fit") and hasattr(candidate, "get_params"):
+        name = " ".join(repr(candidate).split())
     else:
-        raise OptionError(f"{entrant!r} is neither a classifier nor one of {', '.join(PEERS)}.")
+        raise OptionError(f"{candidate!r} is neither a classifier nor one of {', '.join(SKLEARN_MODELS)}.")
     return (
         name,
-        partial(timed, lambda again: evaluate_peer(entrant, bench)),
-        hasattr(entrant, "predict_proba"),
+        partial(timed, lambda again: evaluate_sklearn(candidate, validation)),
+        hasattr(candidate, "predict_proba"),
     )
 
 
-def _standing(
-    name: str, run: Run, has_proba: bool, first: tuple[Evaluation, bool] | None, bench: Bench
-) -> Standing:
+def _model_score(
+    name: str, run: Run, has_proba: bool, first: tuple[Evaluation, bool] | None, validation: CrossValidation
+) -> ModelScore:
     metrics, gaps = run.evaluation.metrics, [None, None]
     if first is not None:
-        own, other = _row_scores(run.evaluation), _row_scores(first[0])
-        gaps = [paired_difference(a - b, bench) for a, b in zip(own, other, strict=True)]  # type: ignore[misc]
-    return Standing(
+        scores, other = _row_scores(run.evaluation), _row_scores(first[0])
+        gaps = [paired_difference(a - b, validation) for a, b in zip(scores, other, strict=True)]  # type: ignore[misc]
+    return ModelScore(
         name,
         metrics["accuracy"],
         metrics.get("accuracy_std"),
@@ -179,17 +181,17 @@ def _standing(
     )
 
 
-def gain_over_baseline(evaluation: Evaluation, bench: Bench) -> Difference:
+def gain_over_baseline(evaluation: Evaluation, validation: CrossValidation) -> Difference:
     """The accuracy less that of always naming the largest class."""
-    actual = np.concatenate([bench.rows.actual[fold.test] for fold in bench.folds])
-    return paired_difference(_row_scores(evaluation)[0] - (actual == evaluation.majority), bench)
+    actual = np.concatenate([fold.actual for fold in validation.folds])
+    return paired_difference(_row_scores(evaluation)[0] - (actual == evaluation.majority), validation)
 
 
 def _row_scores(evaluation: Evaluation) -> tuple[np.ndarray, np.ndarray]:
-    """Whether each held-out row was right, and its log loss, in the order of the bench's folds."""
+    """Whether each held-out row was right, and its log loss, in the order of the folds."""
     rows, folds, actual, proba = evaluation.tested
-    order, own = np.lexsort((rows, folds)), proba[np.arange(len(actual)), actual]
-    return (proba.argmax(axis=1) == actual)[order].astype(float), -np.log(own.clip(SMALLEST_PROBABILITY))[
+    order, true = np.lexsort((rows, folds)), proba[np.arange(len(actual)), actual]
+    return (proba.argmax(axis=1) == actual)[order].astype(float), -np.log(true.clip(SMALLEST_PROBABILITY))[
         order
     ]
 
@@ -201,17 +203,17 @@ def _fold_nmi(evaluation: Evaluation) -> list[float]:
     return list(map(normalised_mutual_information, tables))
 
 
-def paired_difference(gaps: np.ndarray, bench: Bench) -> Difference:
-    """The mean of some rows' differences, given in the order of the bench's folds.
+def paired_difference(gaps: np.ndarray, validation: CrossValidation) -> Difference:
+    """The mean of some rows' differences, given in the order of the folds.
 
     Folds share training rows, so their variance is corrected (Nadeau and Bengio, 2003). With one split,
     or one row in each fold, the rows themselves are the pairs.
     """
-    sizes = [len(fold.test) for fold in bench.folds]
+    sizes = [len(fold.test) for fold in validation.folds]
     pairs, overlap = gaps, 0.0
-    if len(sizes) > 1 and not bench.is_leave_one_out:
-        pairs = np.array([own.mean() for own in np.split(gaps, np.cumsum(sizes)[:-1])])
-        overlap = float(np.mean(sizes) / (bench.rows.batch.n_rows - np.mean(sizes)))
+    if len(sizes) > 1 and not validation.is_leave_one_out:
+        pairs = np.array([part.mean() for part in np.split(gaps, np.cumsum(sizes)[:-1])])
+        overlap = float(np.mean(sizes) / (validation.sample.batch.n_rows - np.mean(sizes)))
     mean, reach = float(gaps.mean()), np.inf
     if len(pairs) > 1:
         reach = float(

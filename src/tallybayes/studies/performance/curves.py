@@ -9,11 +9,11 @@ import numpy as np
 
 from tallybayes.data.schema import Label
 from tallybayes.models.spec import Spec
-from tallybayes.studies.bench import Bench, name_of
+from tallybayes.studies.cross_validation import CrossValidation, name_of
 from tallybayes.studies.performance.evaluation import Evaluation
 from tallybayes.studies.performance.metrics import CONFIDENCE_BINS
 from tallybayes.studies.result import Result
-from tallybayes.studies.rows import Rows
+from tallybayes.studies.sample import StudySample
 
 GRID = np.linspace(0, 1, 401)
 ISOTONIC_ROWS = 1_000
@@ -49,20 +49,22 @@ class Curves(Result):
     models: list[ModelCurves]
 
 
-def before_and_after(spec: Spec, rows: Rows) -> list[Spec]:
+def before_and_after(spec: Spec, sample: StudySample) -> list[Spec]:
     """A model without calibration, and with its own or the kind that suits these rows."""
-    for_few = "platt" if len(rows.classes) == 2 else "temperature"
-    method = spec.calibration or ("isotonic" if rows.batch.n_rows >= ISOTONIC_ROWS else for_few)
+    for_few = "platt" if len(sample.classes) == 2 else "temperature"
+    method = spec.calibration or ("isotonic" if sample.batch.n_rows >= ISOTONIC_ROWS else for_few)
     return [replace(spec, calibration=None), replace(spec, calibration=method)]
 
 
-def draw_curves(bench: Bench, specs: Sequence[Spec]) -> Curves:
+def performance_curves(validation: CrossValidation, specs: Sequence[Spec]) -> Curves:
     """The curves of each model. A calibration is fitted inside each fold."""
-    results = [bench.run(spec).evaluation for spec in specs]
-    counts, classes = np.bincount(results[0].tested.actual, minlength=2), bench.rows.classes
+    results = [validation.run(spec).evaluation for spec in specs]
+    counts, classes = np.bincount(results[0].tested.actual, minlength=2), validation.sample.classes
     positive = int(counts[1] <= counts[0]) if len(classes) == 2 else None
     judged = np.flatnonzero(counts).tolist() if positive is None else [positive]
-    models = [_curves(name_of(spec), own, judged, positive) for spec, own in zip(specs, results, strict=True)]
+    models = [
+        _curves(name_of(spec), result, judged, positive) for spec, result in zip(specs, results, strict=True)
+    ]
     share = float(counts[judged].mean() / counts.sum())
     return Curves(None if positive is None else classes[positive], share, GRID, models)
 
@@ -70,14 +72,14 @@ def draw_curves(bench: Bench, specs: Sequence[Spec]) -> Curves:
 def _curves(name: str, evaluation: Evaluation, judged: list[int], positive: int | None) -> ModelCurves:
     _, _, actual, proba = evaluation.tested
     by_class = [_one_against_rest(actual == k, proba[:, k]) for k in judged]
-    rate, precision, area, average = (np.mean(own, axis=0) for own in zip(*by_class, strict=True))
+    rate, precision, area, average = (np.mean(values, axis=0) for values in zip(*by_class, strict=True))
     named = proba.argmax(axis=1) if positive is None else np.full(len(actual), positive)
     stated = proba[np.arange(len(actual)), named]
     n_bins = max(3, min(CONFIDENCE_BINS, len(actual) // 20))
     level = np.minimum(stated * n_bins, n_bins - 1).astype(np.int64)
     rows = np.bincount(level)
     stated, observed = (
-        np.bincount(level, own)[rows > 0] / rows[rows > 0] for own in (stated, named == actual)
+        np.bincount(level, values)[rows > 0] / rows[rows > 0] for values in (stated, named == actual)
     )
     ranking, loss = (rate, precision, float(area), float(average)), evaluation.metrics["log_loss"]
     return ModelCurves(name, *ranking, stated, observed, rows[rows > 0], loss)

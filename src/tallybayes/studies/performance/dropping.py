@@ -17,8 +17,8 @@ from tallybayes.models.naive_bayes import NaiveBayesSpec
 from tallybayes.models.spec import Spec
 from tallybayes.scoring.scorer import softmax
 from tallybayes.scoring.terms import row_slices
-from tallybayes.studies.bench import Bench, name_of
-from tallybayes.studies.data.columns import owners
+from tallybayes.studies.cross_validation import CrossValidation, name_of
+from tallybayes.studies.data.columns import source_columns
 from tallybayes.studies.performance.evaluation import evaluate
 from tallybayes.studies.performance.metrics import SMALLEST_PROBABILITY
 from tallybayes.studies.result import Result
@@ -44,29 +44,29 @@ class Dropped(Result):
 
 def droppable(schema: Schema) -> list[str]:
     """The numeric, category, date and text columns."""
-    return list(dict.fromkeys(owners(schema).values()))
+    return list(dict.fromkeys(source_columns(schema).values()))
 
 
-def drop_columns(bench: Bench, spec: Spec) -> Dropped:
+def drop_columns(validation: CrossValidation, spec: Spec) -> Dropped:
     """Plain naive Bayes only leaves the column's evidence out of its sum. Any other model is fitted again."""
-    names = droppable(bench.rows.schema)
+    names = droppable(validation.sample.schema)
     if len(names) < 2:
-        raise DataError(f"{bench.rows.name} has fewer than two columns that could be dropped.")
+        raise DataError(f"{validation.sample.name} has fewer than two columns that could be dropped.")
     is_plain = isinstance(spec, NaiveBayesSpec) and spec.keep is None and spec.calibration is None
-    without = (_from_evidence if is_plain else _from_refits)(bench, spec, names)
-    metrics = bench.run(spec).evaluation.metrics
-    without.sort(key=lambda own: (own.accuracy, -own.log_loss))
+    without = (_from_evidence if is_plain else _from_refits)(validation, spec, names)
+    metrics = validation.run(spec).evaluation.metrics
+    without.sort(key=lambda result: (result.accuracy, -result.log_loss))
     return Dropped(name_of(spec), metrics["accuracy"], metrics["log_loss"], without)
 
 
-def _from_evidence(bench: Bench, spec: Spec, names: list[str]) -> list[Without]:
-    rows, n_classes = bench.rows, len(bench.rows.classes)
+def _from_evidence(validation: CrossValidation, spec: Spec, names: list[str]) -> list[Without]:
+    sample, n_classes = validation.sample, len(validation.sample.classes)
     place = {name: at for at, name in enumerate(names)}
-    column_of = {feature: place[name] for feature, name in owners(rows.schema).items()}
+    column_of = {feature: place[name] for feature, name in source_columns(sample.schema).items()}
     right, loss = np.zeros(len(names)), np.zeros(len(names))
-    for fold, model in bench.models(spec):
+    for fold, model in validation.models(spec):
         for some in row_slices(len(fold.test), len(names) * n_classes):
-            test, actual = rows.batch[fold.test[some]], rows.actual[fold.test[some]]
+            test, actual = sample.batch[fold.test[some]], sample.actual[fold.test[some]]
             base = model.scorer.prior.log
             by_column = np.zeros((len(names) + 1, test.n_rows, n_classes))  # The last is never dropped.
             by_column[-1] = base
@@ -80,31 +80,33 @@ def _from_evidence(bench: Bench, spec: Spec, names: list[str]) -> list[Without]:
             proba = softmax(scores.reshape(-1, n_classes)).reshape(scores.shape)
             right += (proba.argmax(axis=2) == actual).sum(axis=1)
             loss -= np.log(proba[:, np.arange(test.n_rows), actual].clip(SMALLEST_PROBABILITY)).sum(axis=1)
-    n = sum(len(fold.test) for fold in bench.folds)
-    return [Without(*own) for own in zip(names, (right / n).tolist(), (loss / n).tolist(), strict=True)]
+    n = sum(len(fold.test) for fold in validation.folds)
+    return [
+        Without(*figures) for figures in zip(names, (right / n).tolist(), (loss / n).tolist(), strict=True)
+    ]
 
 
-def _from_refits(bench: Bench, spec: Spec, names: list[str]) -> list[Without]:
-    if len(names) * len(bench.folds) > MOST_REFITS:
+def _from_refits(validation: CrossValidation, spec: Spec, names: list[str]) -> list[Without]:
+    if len(names) * len(validation.folds) > MOST_REFITS:
         raise OptionError(
-            f"{spec.title} would be fitted {len(names) * len(bench.folds):,} times, past the limit of "
+            f"{spec.title} would be fitted {len(names) * len(validation.folds):,} times, past the limit of "
             f"{MOST_REFITS:,}. Use fewer folds, or plain naive Bayes."
         )
     without = []
     for name in names:
-        own, bins = spec, getattr(spec, "bins", None)
+        reduced, bins = spec, getattr(spec, "bins", None)
         if isinstance(bins, Mapping):
-            own = replace(spec, bins={column: bins[column] for column in bins if column != name})  # type: ignore[call-arg]
-        source = Source.of(_without(bench.rows.batch, name))
-        metrics = evaluate(own, source, bench.rounds, bench.threads).metrics
+            reduced = replace(spec, bins={column: bins[column] for column in bins if column != name})  # type: ignore[call-arg]
+        source = Source.of(_without(validation.sample.batch, name))
+        metrics = evaluate(reduced, source, validation.rounds, validation.threads).metrics
         without.append(Without(name, metrics["accuracy"], metrics["log_loss"]))
     return without
 
 
 def _without(batch: Batch, name: str) -> Batch:
-    owner = owners(batch.schema)
+    column_of = source_columns(batch.schema)
     numeric, category, text = (
-        [j for j, feature in enumerate(batch.schema.features(block)) if owner[feature] != name]
+        [j for j, feature in enumerate(batch.schema.features(block)) if column_of[feature] != name]
         for block in ("numeric", "category", "text")
     )
     columns = tuple(column for column in single_columns(batch.schema) if column.name != name)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -14,11 +13,11 @@ from tallybayes.data.matching import Matcher
 from tallybayes.data.overview import listed
 from tallybayes.data.schema import Label
 from tallybayes.data.source import Source
-from tallybayes.display import html_of
-from tallybayes.errors import DataError, OptionError
+from tallybayes.display import Displayed
+from tallybayes.errors import DataError
 from tallybayes.models.model import Model
 from tallybayes.models.spec import Spec
-from tallybayes.studies.performance.metrics import Scoreboard, precision_recall, roc_auc
+from tallybayes.studies.performance.metrics import RunningMetrics, precision_recall, roc_auc
 from tallybayes.tallies.tally import sorted_classes
 from tallybayes.training.executor import Threads
 from tallybayes.training.fitting import fit
@@ -27,7 +26,7 @@ from tallybayes.training.out_of_fold import OutOfFold, Tested
 from tallybayes.training.predicting import predict_batch
 
 
-class Evaluation:
+class Evaluation(Displayed):
     """Held-out predictions and their metrics. Each tested row counts once in each repeat, whatever its weight."""
 
     def __init__(
@@ -42,12 +41,14 @@ class Evaluation:
         """`majority` is the place of the largest class. `kept` is the share of probabilities to hold on to."""
         self.classes, self.n_rows, self.method, self.majority = classes, n_rows, method, majority
         self.notes: list[str] = []
-        self._board, self._kept = Scoreboard(len(classes), n_folds), kept
+        self._totals, self._kept = RunningMetrics(len(classes), n_folds), kept
         self._pieces: list[Tested] = []
 
     def add(self, tested: Tested) -> None:
         """Take in more held-out rows, before any result is read."""
-        self._board.add(tested.actual, tested.answers, tested.folds if len(self._board.by_fold) > 1 else None)
+        self._totals.add(
+            tested.actual, tested.answers, tested.folds if len(self._totals.by_fold) > 1 else None
+        )
         if self._kept < 1:
             chosen = np.random.default_rng(len(self._pieces)).random(len(tested.rows)) < self._kept
             tested = Tested(*(part[chosen] for part in tested))
@@ -86,13 +87,13 @@ class Evaluation:
     @property
     def confusion(self) -> np.ndarray:
         """Actual x predicted."""
-        return self._board.confusion
+        return self._totals.confusion
 
     @cached_property
     def metrics(self) -> dict[str, Any]:
         """Figures over all tested rows. `baseline` is the accuracy of always naming the largest class."""
-        metrics: dict[str, Any] = self._board.metrics()
-        metrics["baseline"] = float(self.confusion[self.majority].sum() / self._board.n_rows)
+        metrics: dict[str, Any] = self._totals.metrics()
+        metrics["baseline"] = float(self.confusion[self.majority].sum() / self._totals.n_rows)
         metrics["roc_auc"] = roc_auc(self.tested.actual, self.tested.answers)
         for name in ("accuracy", "log_loss") if len(self.folds["rows"]) > 1 else ():
             metrics[f"{name}_mean"] = float(self.folds[name].mean())
@@ -102,7 +103,7 @@ class Evaluation:
     @property
     def folds(self) -> dict[str, np.ndarray]:
         """The `rows`, `accuracy` and `log_loss` of each fold. Leave-one-out counts as one."""
-        return self._board.fold_metrics()
+        return self._totals.fold_metrics()
 
     @property
     def per_class(self) -> list[dict[str, Any]]:
@@ -115,7 +116,7 @@ class Evaluation:
         """The results as plain data."""
         return {
             "method": self.method,
-            "tested": self._board.n_rows,
+            "tested": self._totals.n_rows,
             "correct": int(self.confusion.trace()),
             **self.metrics,
             "classes": list(self.classes),
@@ -125,28 +126,9 @@ class Evaluation:
             "notes": self.notes,
         }
 
-    def _repr_html_(self) -> str:
-        return html_of(self)
-
     def __repr__(self) -> str:
-        metrics = self._board.metrics()
+        metrics = self._totals.metrics()
         return f"Evaluation({self.method}: accuracy {metrics['accuracy']:.4f}, log loss {metrics['log_loss']:.4f})"
-
-
-def plan_folds(
-    census: Census, cv: int | str = 10, holdout: float | None = None, seed: int = 0, repeats: int = 1
-) -> list[Folds]:
-    """The folds of each repeat, whose seeds count up from `seed`. With fewer rows than folds, each row is one."""
-    if not isinstance(repeats, Integral) or repeats < 1:
-        raise OptionError(f"repeats must be a whole number of at least 1, not {repeats!r}.")
-    seeds, n_labelled = [seed + repeat for repeat in range(repeats)], int(census.counts.sum())
-    if holdout is not None:
-        return [Holdout.of_share(census, holdout, seed) for seed in seeds]
-    if cv == "loo" and repeats > 1:
-        raise OptionError("Leave-one-out has nothing random in it, so repeats would all be the same.")
-    if cv == "loo" or (isinstance(cv, Integral) and cv > n_labelled):
-        return [LeaveOneOut(census, census.n_rows)]
-    return [KFold(census, cv, seed) for seed in seeds]
 
 
 def blank_evaluation(rounds: Sequence[Folds], most_cells: float = np.inf) -> Evaluation:

@@ -13,7 +13,7 @@ ROWS, RIGHT, LOG_LOSS, SQUARED_ERROR = range(4)
 CONFIDENCE = 2
 
 
-class Scoreboard:
+class RunningMetrics:
     """Running sums over tested rows: overall, for each fold, and by confidence."""
 
     def __init__(self, n_classes: int, n_folds: int = 1) -> None:
@@ -89,7 +89,7 @@ def score(actual: np.ndarray, proba: np.ndarray) -> dict[str, float]:
     >>> score(np.array([0, 1]), np.array([[0.9, 0.1], [0.6, 0.4]]))["accuracy"]
     0.5
     """
-    sums = Scoreboard(proba.shape[1])
+    sums = RunningMetrics(proba.shape[1])
     sums.add(actual, proba)
     return sums.metrics()
 
@@ -114,7 +114,9 @@ def roc_auc(actual: np.ndarray, proba: np.ndarray) -> float | None:
         return None
     areas = []
     for k in present[proba.shape[1] == 2 :]:
-        own, others = np.sort(proba[actual == k, k]), np.sort(proba[actual != k, k])
-        beaten = np.searchsorted(others, own, "left").sum() + np.searchsorted(others, own, "right").sum()
-        areas.append(beaten / 2 / len(own) / len(others))
+        positive, others = np.sort(proba[actual == k, k]), np.sort(proba[actual != k, k])
+        beaten = (
+            np.searchsorted(others, positive, "left").sum() + np.searchsorted(others, positive, "right").sum()
+        )
+        areas.append(beaten / 2 / len(positive) / len(others))
     return float(np.mean(areas))

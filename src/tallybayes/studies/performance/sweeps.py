@@ -14,10 +14,10 @@ from tallybayes.models.classical import ClassicalSpec
 from tallybayes.models.model import Model
 from tallybayes.models.naive_bayes import NaiveBayesSpec
 from tallybayes.models.spec import Spec
-from tallybayes.studies.bench import Bench, name_of
+from tallybayes.studies.cross_validation import CrossValidation, name_of
 from tallybayes.studies.explanation.words import has_words
 from tallybayes.studies.performance.evaluation import Evaluation
-from tallybayes.studies.performance.metrics import Scoreboard
+from tallybayes.studies.performance.metrics import RunningMetrics
 from tallybayes.studies.result import Result
 from tallybayes.tallies.words import WordCounts
 from tallybayes.training.incremental import with_spec
@@ -68,85 +68,85 @@ def smooths(spec: Spec, schema: Schema) -> bool:
     return hasattr(spec, "alpha") and (has_counts or not is_gaussian)
 
 
-def sweep_alpha(bench: Bench, spec: Spec, values: Sequence[float] = ALPHAS) -> Sweep:
+def sweep_alpha(validation: CrossValidation, spec: Spec, values: Sequence[float] = ALPHAS) -> Sweep:
     """Smooth each fold's one tally with every alpha."""
-    if not smooths(spec, bench.rows.schema):
+    if not smooths(spec, validation.sample.schema):
         raise OptionError(
             f"alpha smooths counts, and here {spec.title} has none to smooth. Try NaiveBayes(numeric='bins')."
         )
     specs = [replace(spec, alpha=float(value)) for value in values]  # type: ignore[call-arg]
-    return _sweep(spec, "alpha", values, _rescored(bench, spec, specs, with_spec))
+    return _sweep(spec, "alpha", values, _rescored(validation, spec, specs, with_spec))
 
 
-def sweep_kept(bench: Bench, spec: Spec, values: Sequence[int] | None = None) -> Sweep:
+def sweep_kept(validation: CrossValidation, spec: Spec, values: Sequence[int] | None = None) -> Sweep:
     """Keep only the best columns, and as many words of each text. Each fold ranks them for itself."""
     if not isinstance(spec, ClassicalSpec):
         raise OptionError(f"{spec.title} has no option keep. NaiveBayes, AODE and TAN have.")
     if values is None:
-        most = _candidates(bench, spec)
+        most = _candidates(validation, spec)
         sizes = np.geomspace(1, most, N_SIZES).round() if most > 2 * N_SIZES else np.arange(1, most + 1)
         values = np.unique(sizes).astype(int).tolist()
     specs = [replace(spec, keep=value) for value in values]
     if isinstance(spec, NaiveBayesSpec) and specs:  # It counts every column, and chooses in the scorer.
-        metrics = _rescored(bench, specs[0], specs, lambda model, own: replace(model, spec=own))
+        metrics = _rescored(validation, specs[0], specs, lambda model, variant: replace(model, spec=variant))
     else:
-        metrics = [bench.evaluate(own, afresh=True).metrics for own in specs]
+        metrics = [validation.evaluate(variant, afresh=True).metrics for variant in specs]
     return _sweep(replace(spec, keep=None), "keep", values, metrics)
 
 
-def _candidates(bench: Bench, spec: ClassicalSpec) -> int:
-    schema = bench.rows.schema
+def _candidates(validation: CrossValidation, spec: ClassicalSpec) -> int:
+    schema = validation.sample.schema
     sizes = [
         schema.width("numeric") + schema.width("category"),
         schema.width("count"),
         schema.width("binary"),
     ]
     if schema.width("text"):
-        parts = bench.fit(NaiveBayesSpec(ngrams=spec.ngrams, clean=spec.clean)).tally.parts.values()
+        parts = validation.fit(NaiveBayesSpec(ngrams=spec.ngrams, clean=spec.clean)).tally.parts.values()
         sizes += [len(part.vocabulary) for part in parts if isinstance(part, WordCounts)]
     return max(1, *sizes)
 
 
 def _rescored(
-    bench: Bench, fitted: Spec, specs: Sequence[Spec], change: Callable[[Model, Spec], Model]
+    validation: CrossValidation, fitted: Spec, specs: Sequence[Spec], change: Callable[[Model, Spec], Model]
 ) -> list[dict[str, float]]:
     if fitted.calibration is not None:  # A calibration belongs to the scores that it was fitted on.
-        return [bench.evaluate(spec, afresh=True).metrics for spec in specs]
-    boards = [Scoreboard(len(bench.rows.classes)) for _ in specs]
-    for fold, model in bench.models(fitted):
-        test = bench.rows.batch[fold.test]
-        for board, spec in zip(boards, specs, strict=True):
+        return [validation.evaluate(spec, afresh=True).metrics for spec in specs]
+    totals = [RunningMetrics(len(validation.sample.classes)) for _ in specs]
+    for fold, model in validation.models(fitted):
+        test = fold.held_out
+        for running, spec in zip(totals, specs, strict=True):
             changed = change(model, replace(spec, classes=model.spec.classes, kinds=model.spec.kinds))
-            board.add(bench.rows.actual[fold.test], changed.scorer.proba(test))
-    return [board.metrics() for board in boards]
+            running.add(fold.actual, changed.scorer.proba(test))
+    return [running.metrics() for running in totals]
 
 
-def learning_curve(bench: Bench, spec: Spec, shares: Sequence[float] | None = None) -> Sweep:
+def learning_curve(validation: CrossValidation, spec: Spec, shares: Sequence[float] | None = None) -> Sweep:
     """Train each fold on growing shares of its rows, and on all. The values are the mean rows learned."""
     if shares is None:
-        shares = SHARES if bench.rows.batch.n_rows < MANY_ROWS else SHARES_OF_MANY
+        shares = SHARES if validation.sample.batch.n_rows < MANY_ROWS else SHARES_OF_MANY
     if not all(0 < share < 1 for share in shares):
         raise OptionError(f"shares must lie between 0 and 1, not {shares!r}.")
-    rows, by_size = bench.rows, {}
-    shuffled = np.random.default_rng(rows.seed).random(rows.batch.n_rows)
+    sample, by_size = validation.sample, {}
+    shuffled = np.random.default_rng(sample.seed).random(sample.batch.n_rows)
     for share in sorted(shares):
-        board, sizes = Scoreboard(len(rows.classes)), []
-        for fold in bench.folds:
-            train = _first_of_each_class(bench.training_rows(fold), rows.actual, shuffled, share)
-            proba = bench.fit(spec, rows.batch[train]).scorer.proba(rows.batch[fold.test])
-            board.add(rows.actual[fold.test], proba)
+        running, sizes = RunningMetrics(len(sample.classes)), []
+        for fold in validation.folds:
+            train = _first_of_each_class(fold.train, sample.actual, shuffled, share)
+            proba = validation.fit(spec, sample.batch[train]).scorer.proba(fold.held_out)
+            running.add(fold.actual, proba)
             sizes.append(len(train))
-        by_size[round(np.mean(sizes))] = board.metrics()
-    whole = rows.batch.n_rows - np.mean([len(fold.test) for fold in bench.folds])
-    by_size[round(whole)] = bench.run(spec).evaluation.metrics
+        by_size[round(np.mean(sizes))] = running.metrics()
+    whole = np.mean([len(fold.train) for fold in validation.folds])
+    by_size[round(whole)] = validation.run(spec).evaluation.metrics
     return _sweep(spec, "rows", list(by_size), list(by_size.values()))
 
 
 def _first_of_each_class(rows: np.ndarray, actual: np.ndarray, keys: np.ndarray, share: float) -> np.ndarray:
     rows = rows[np.lexsort((keys[rows], actual[rows]))]
-    own = actual[rows]
-    rank = np.arange(len(rows)) - np.searchsorted(own, own)
-    return np.sort(rows[rank < np.ceil(share * np.bincount(own))[own]])
+    codes = actual[rows]
+    rank = np.arange(len(rows)) - np.searchsorted(codes, codes)
+    return np.sort(rows[rank < np.ceil(share * np.bincount(codes))[codes]])
 
 
 def _sweep(
@@ -154,28 +154,34 @@ def _sweep(
 ) -> Sweep:
     if not len(values):
         raise OptionError("A sweep needs at least one value.")
-    figures = ([own[name] for own in metrics] for name in ("accuracy", "log_loss", "calibration_error"))
+    figures = ([point[name] for point in metrics] for name in ("accuracy", "log_loss", "calibration_error"))
     return Sweep(name_of(spec), varied, list(values), *figures)
 
 
-def contrast_priors(bench: Bench, spec: Spec) -> Contrast:
+def contrast_priors(validation: CrossValidation, spec: Spec) -> Contrast:
     """The prior as the classes' shares, against the same prior for all."""
     if not isinstance(spec, ClassicalSpec) or spec.calibration is not None:
-        settings = {prior: bench.evaluate(replace(spec, prior=prior)) for prior in ("empirical", "uniform")}
+        settings = {
+            prior: validation.evaluate(replace(spec, prior=prior)) for prior in ("empirical", "uniform")
+        }
         return Contrast(name_of(spec), "prior", settings)
     answers: dict[str, list] = {"empirical": [], "uniform": []}
-    for fold, model in bench.models(spec):
-        test = bench.rows.batch[fold.test]
-        for prior, own in answers.items():
-            own.append((fold, with_spec(model, replace(model.spec, prior=prior)).scorer.proba(test)))
-    return Contrast(name_of(spec), "prior", {prior: bench.judge(own) for prior, own in answers.items()})
+    for fold, model in validation.models(spec):
+        test = fold.held_out
+        for prior, by_fold in answers.items():
+            by_fold.append((fold, with_spec(model, replace(model.spec, prior=prior)).scorer.proba(test)))
+    return Contrast(
+        name_of(spec), "prior", {prior: validation.score(by_fold) for prior, by_fold in answers.items()}
+    )
 
 
-def contrast_cleaning(bench: Bench, spec: Spec) -> Contrast:
+def contrast_cleaning(validation: CrossValidation, spec: Spec) -> Contrast:
     """Words as they stand between spaces, against cleaned words."""
-    if not bench.rows.schema.width("text"):
-        raise DataError(f"{bench.rows.name} has no text column to clean.")
-    settings = {name: bench.evaluate(replace(spec, clean=name == "cleaned")) for name in ("raw", "cleaned")}
+    if not validation.sample.schema.width("text"):
+        raise DataError(f"{validation.sample.name} has no text column to clean.")
+    settings = {
+        name: validation.evaluate(replace(spec, clean=name == "cleaned")) for name in ("raw", "cleaned")
+    }
     return Contrast(name_of(replace(spec, clean=True)), "clean", settings)
 
 

@@ -1,11 +1,10 @@
-"""Some rows and their folds. Every model and setting that is tried on a bench meets the same folds."""
+"""Cross-validation of rows in memory. Every model and setting that a study tries meets the same folds."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from time import perf_counter
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,27 +15,47 @@ from tallybayes.errors import DataError
 from tallybayes.models.model import Model
 from tallybayes.models.spec import Spec
 from tallybayes.models.summary import changed_options
-from tallybayes.studies.performance.evaluation import Evaluation, blank_evaluation, evaluate, plan_folds
-from tallybayes.studies.rows import MOST_WORK, Rows, row_work
+from tallybayes.studies.performance.evaluation import Evaluation, blank_evaluation, evaluate
+from tallybayes.studies.sample import MOST_WORK, StudySample, row_work
+from tallybayes.studies.splitting import DEFAULT_FOLDS, Splitting
 from tallybayes.training.executor import Threads
 from tallybayes.training.fitting import fit
-from tallybayes.training.folds import Census, LeaveOneOut
+from tallybayes.training.folds import UNUSED, Census, LeaveOneOut
 from tallybayes.training.out_of_fold import OutOfFold, Tested
 
 KEPT_COUNTS = 1 << 26
 """How many numbers the fold models that are kept for later studies may hold together."""
 FEW_ROWS = 50
 BRIEF = 0.7
-"""In seconds."""
+"""In seconds. In a run this short, loading code may have taken much of the time."""
 
 
-class Fold(NamedTuple):
-    """One split of the rows."""
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """One split of a sample's rows."""
 
+    sample: StudySample
     number: int
     """Counted through all the repeats."""
+    repeat: int
     test: np.ndarray
-    """The places of the held-out rows. All the others are trained on."""
+    """The places of the held-out rows."""
+    in_use: np.ndarray
+    """Whether each row takes part in this repeat."""
+
+    @property
+    def train(self) -> np.ndarray:
+        """The places of the rows to learn from."""
+        return np.setdiff1d(np.flatnonzero(self.in_use), self.test, assume_unique=True)
+
+    @property
+    def held_out(self) -> Batch:
+        return self.sample.batch[self.test]
+
+    @property
+    def actual(self) -> np.ndarray:
+        """The place of each held-out row's class."""
+        return self.sample.actual[self.test]
 
 
 @dataclass(frozen=True)
@@ -60,37 +79,39 @@ def is_same(a: Spec, b: Spec) -> bool:
     return type(a) is type(b) and not set(a.differences(b)) - {"kinds"}
 
 
-class Bench:
-    """It remembers what it has run, so that several studies of one model fit its folds once."""
+class CrossValidation:
+    """A sample and its folds. Fitted models are cached, so several studies of one model fit its folds once.
 
-    def __init__(
-        self,
-        rows: Rows,
-        threads: Threads,
-        cv: int | str | None = None,
-        holdout: float | None = None,
-        repeats: int = 1,
-    ) -> None:
-        """Without `cv`: 10 folds, 5 where the rows are much work, and leave-one-out where they are few."""
-        if rows.measured is not None:
+    A study loops over `folds`, or over `models(spec)` to get each fold with its fitted model.
+    """
+
+    def __init__(self, sample: StudySample, threads: Threads, splitting: Splitting) -> None:
+        """By default 10 folds, 5 where the rows are much work, and leave-one-out where they are few."""
+        if sample.measured is not None:
             raise DataError(
-                f"The target {rows.target!r} is continuous, so it can be inspected but not learned."
+                "The target {target!r} is continuous, so it can be inspected but not learned.",
+                target=sample.target,
             )
-        if len(rows.classes) < 2:
-            raise DataError(f"{rows.name} has one class only. Is {rows.target!r} the column to predict?")
-        if cv is None and rows.batch.n_rows < FEW_ROWS and repeats == 1:
-            cv = "loo"
-        elif cv is None:
-            cv = 5 if rows.batch.n_rows * row_work(rows.schema, len(rows.classes)) > MOST_WORK / 3 else 10
-        self.rows, self.threads, self.source = rows, threads, Source.of(rows.batch)
-        self.holdout = holdout
-        self.rounds = plan_folds(Census.of(self.source, threads), cv, holdout, rows.seed, repeats)
+        if len(sample.classes) < 2:
+            raise DataError(
+                "{data} has one class only. Is {target!r} the column to predict?",
+                data=sample.name,
+                target=sample.target,
+            )
+        n_rows = sample.batch.n_rows
+        is_large = n_rows * row_work(sample.schema, len(sample.classes)) > MOST_WORK / 3
+        default = "loo" if n_rows < FEW_ROWS and splitting.repeats == 1 else 5 if is_large else DEFAULT_FOLDS
+        self.sample, self.threads, self.splitting = sample, threads, splitting
+        self.source = Source.of(sample.batch)
+        self.rounds = splitting.plan(Census.of(self.source, threads), default)
         self.folds: list[Fold] = []
-        for folds in self.rounds:
-            own = folds.of(rows.batch)
-            self.folds += [
-                Fold(len(self.folds) + fold, np.flatnonzero(own == fold)) for fold in range(folds.n_folds)
-            ]
+        for repeat, folds in enumerate(self.rounds):
+            assigned = folds.of(sample.batch)
+            in_use = assigned != UNUSED
+            for fold in range(folds.n_folds):
+                self.folds.append(
+                    Fold(sample, len(self.folds), repeat, np.flatnonzero(assigned == fold), in_use)
+                )
         self._models: list[tuple[Spec, list[tuple[Fold, Model]]]] = []
         self._runs: list[tuple[Spec, Run]] = []
         self._room = KEPT_COUNTS
@@ -99,17 +120,13 @@ class Bench:
     def is_leave_one_out(self) -> bool:
         return isinstance(self.rounds[0], LeaveOneOut)
 
-    def training_rows(self, fold: Fold) -> np.ndarray:
-        """The places of the rows that a fold's model learns from."""
-        return np.delete(np.arange(self.rows.batch.n_rows), fold.test)
-
     def fit(self, spec: Spec, batch: Batch | None = None) -> Model:
         """A model of all the rows, or of a batch of them, that knows of every class."""
         source = self.source if batch is None else Source.of(batch)
-        return fit(replace(spec, classes=self.rows.classes), source, self.threads)
+        return fit(replace(spec, classes=self.sample.classes), source, self.threads)
 
     def models(self, spec: Spec) -> Iterator[tuple[Fold, Model]]:
-        """Each fold with the model of the other rows."""
+        """Each fold with the model of its training rows."""
         for known, models in self._models:
             if is_same(known, spec):
                 yield from models
@@ -128,13 +145,11 @@ class Bench:
             self._models.append((spec, models))
             self._room -= size
 
-    def judge(self, answers: Iterable[tuple[Fold, np.ndarray]]) -> Evaluation:
+    def score(self, answers: Iterable[tuple[Fold, np.ndarray]]) -> Evaluation:
         """The evaluation of each fold's probabilities for its held-out rows."""
         result = blank_evaluation(self.rounds)
         for fold, proba in answers:
-            result.add(
-                Tested(fold.test, np.full(len(proba), fold.number), self.rows.actual[fold.test], proba)
-            )
+            result.add(Tested(fold.test, np.full(len(proba), fold.number), fold.actual, proba))
         return result
 
     def run(self, spec: Spec) -> Run:
@@ -148,14 +163,13 @@ class Bench:
 
     def evaluate(self, spec: Spec, afresh: bool = False) -> Evaluation:
         """Cross-validate a model. `afresh` fits its folds even if they are remembered."""
-        if afresh or (self.is_leave_one_out and spec.fixed_layout(self.rows.schema) is not None):
+        if afresh or (self.is_leave_one_out and spec.fixed_layout(self.sample.schema) is not None):
             return evaluate(spec, self.source, self.rounds, self.threads)
-        batch = self.rows.batch
-        return self.judge((fold, model.scorer.proba(batch[fold.test])) for fold, model in self.models(spec))
+        return self.score((fold, model.scorer.proba(fold.held_out)) for fold, model in self.models(spec))
 
 
 def timed(job: Callable[[bool], Evaluation]) -> Run:
-    """Time a job. It runs again, and is told so, if much of the time may have gone on loading code."""
+    """Time a job. If it was brief or had to compile, time a second run instead, which is passed True."""
     compiled: list[bool] = []
     start = perf_counter()
     with announcing_compilation(lambda: compiled.append(True)):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
 
@@ -26,7 +27,7 @@ TARGET_RANGES = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class StudySample:
     """Labelled rows in memory, in the order of their source."""
 
     batch: Batch
@@ -40,6 +41,8 @@ class Rows:
     unlabelled: int = 0
     measured: np.ndarray | None = None
     """The target's values, if it is continuous."""
+    notes: Sequence[str] = ()
+    """What was done in reading the source."""
 
     @property
     def schema(self) -> Schema:
@@ -73,11 +76,13 @@ class Rows:
 
 def row_work(schema: Schema, n_classes: int) -> int:
     """Roughly how many numbers a model adds up for one row."""
-    bags = schema.width("text") + bool(schema.width("count")) + bool(schema.width("binary"))
-    return max(1, schema.width("numeric") + schema.width("category") + WORDS_IN_A_ROW * bags) * n_classes
+    sparse = schema.width("text") + bool(schema.width("count")) + bool(schema.width("binary"))
+    return max(1, schema.width("numeric") + schema.width("category") + WORDS_IN_A_ROW * sparse) * n_classes
 
 
-def draw_rows(source: Source, threads: Threads, most: int | str | None = None, seed: int = 0) -> Rows:
+def sample_for_study(
+    source: Source, threads: Threads, most: int | str | None = None, seed: int = 0
+) -> StudySample:
     """About `most` rows, each class in its proportion. None sets the limit by the work; "all" lifts it."""
     if most not in (None, "all") and not (isinstance(most, Integral) and most >= 2):
         raise OptionError(f"rows must be a whole number of at least 2, or all, not {most!r}.")
@@ -91,13 +96,21 @@ def draw_rows(source: Source, threads: Threads, most: int | str | None = None, s
 
     def chosen(batch: Batch) -> tuple[Batch, np.ndarray]:
         actual, shuffled = shuffled_places(census, batch, seed)
-        own = np.flatnonzero((actual >= 0) & (shuffled < wanted.take(actual)))
-        return batch[own], census.first_rows[batch.part] + own
+        kept = np.flatnonzero((actual >= 0) & (shuffled < wanted.take(actual)))
+        return batch[kept], census.first_rows[batch.part] + kept
 
     pieces, places = zip(*threads.map(source, chosen), strict=True)
     batch = Batch.stack(pieces)
     batch = _labelled(batch, source, Labels(census.actual(batch), census.classes))
-    return Rows(batch, source.name, census.counts, seed, np.concatenate(places), census.n_rows - n_labelled)
+    return StudySample(
+        batch,
+        source.name,
+        census.counts,
+        seed,
+        np.concatenate(places),
+        census.n_rows - n_labelled,
+        notes=source.notes,
+    )
 
 
 def _limit(most: int | str | None, work: int) -> int:
@@ -106,7 +119,7 @@ def _limit(most: int | str | None, work: int) -> int:
     return 1 << 62 if most == "all" else int(most)
 
 
-def _measured_rows(source: Source, threads: Threads, limit: int, seed: int) -> Rows:
+def _measured_rows(source: Source, threads: Threads, limit: int, seed: int) -> StudySample:
     sample = draw_sample(source, limit, threads, seed)
     batch = sample.batch()
     assert batch.labels is not None
@@ -114,7 +127,9 @@ def _measured_rows(source: Source, threads: Threads, limit: int, seed: int) -> R
     edges = np.quantile(measured, np.linspace(0, 1, TARGET_RANGES + 1)[1:-1])
     ranges, codes = np.unique(np.searchsorted(edges, measured), return_inverse=True)
     batch = _labelled(batch, source, Labels(codes.astype(np.int32), tuple(ranges.tolist())))
-    return Rows(batch, source.name, np.array([sample.n_seen]), seed, measured=measured)
+    return StudySample(
+        batch, source.name, np.array([sample.n_seen]), seed, measured=measured, notes=source.notes
+    )
 
 
 def _labelled(batch: Batch, source: Source, labels: Labels) -> Batch:

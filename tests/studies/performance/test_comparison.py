@@ -54,18 +54,18 @@ def test_a_peer_is_a_pipeline_on_the_same_folds(pima):
 
 def test_every_peer_learns_from_every_kind_of_column(mixed):
     study = tb.Study(*mixed(150), tb.NaiveBayes(kinds=mixed.kinds), cv=3)
-    (contest,) = study.compare(["sklearn-nb", "logistic", "tree", "svm", tb.GaussianNB()]).data_sets
-    assert [own.log_loss is None for own in contest.models] == [False, False, False, True, False]
-    assert min(own.accuracy for own in contest.models) > contest.baseline
+    (data_set,) = study.compare(["sklearn-nb", "logistic", "tree", "svm", tb.GaussianNB()]).data_sets
+    assert [own.log_loss is None for own in data_set.models] == [False, False, False, True, False]
+    assert min(own.accuracy for own in data_set.models) > data_set.baseline
 
 
 def test_no_usual_model_beats_chance_on_shuffled_labels():
     rng = np.random.default_rng(0)
-    (contest,) = tb.Study(rng.normal(size=(200, 40)), np.arange(200) % 2, cv=3).compare().data_sets
-    assert [own.model for own in contest.models] == [
+    (data_set,) = tb.Study(rng.normal(size=(200, 40)), np.arange(200) % 2, cv=3).compare().data_sets
+    assert [own.model for own in data_set.models] == [
         "nb", "nb:numeric=kde", "nb:numeric=bins", "aode", "tan", "tally",
     ]  # fmt: skip
-    assert max(own.accuracy for own in contest.models) < 0.6
+    assert max(own.accuracy for own in data_set.models) < 0.6
 
 
 @pytest.mark.parametrize("models", [[], ["forest"], [3], [tb.NaiveBayes(kinds={"密度": "ignore"})]])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import tallybayes as tb
-from tallybayes.studies import bench
+from tallybayes.studies import cross_validation
 
 
 @pytest.mark.parametrize("split", [{"cv": 4, "repeats": 2}, {"cv": "loo"}, {"holdout": 0.3}])
@@ -18,7 +18,7 @@ def test_a_study_gives_the_answers_of_cross_validate(mixed, kind, split):
 def test_models_too_large_to_keep_are_fitted_again(mixed, monkeypatch):
     X, y = mixed()
     kept = tb.Study(X, y, tb.NaiveBayes(kinds=mixed.kinds)).mistakes().to_dict()
-    monkeypatch.setattr(bench, "KEPT_COUNTS", 500)
+    monkeypatch.setattr(cross_validation, "KEPT_COUNTS", 500)
     assert tb.Study(X, y, tb.NaiveBayes(kinds=mixed.kinds)).mistakes().to_dict() == kept
 
 

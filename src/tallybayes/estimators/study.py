@@ -19,19 +19,20 @@ from tallybayes.data.source import Source
 from tallybayes.errors import DataError, OptionError
 from tallybayes.estimators.base import Estimator
 from tallybayes.language import check_language
-from tallybayes.messages import speaking
+from tallybayes.messages import language, speaking
 from tallybayes.models.default.spec import TallySpec
 from tallybayes.models.naive_bayes import NaiveBayesSpec
 from tallybayes.models.single_kind import SingleKindSpec
 from tallybayes.models.spec import Spec
-from tallybayes.studies.bench import Bench
+from tallybayes.studies.analysis import analyse
+from tallybayes.studies.cross_validation import CrossValidation
 from tallybayes.studies.data.columns import Columns
 from tallybayes.studies.data.inspection import DRAWN, Inspection, inspect_columns
-from tallybayes.studies.dossier import compile_dossier
 from tallybayes.studies.explanation import nomogram, reasons, words
 from tallybayes.studies.performance import comparison, curves, dropping, sweeps
 from tallybayes.studies.performance.evaluation import Evaluation
-from tallybayes.studies.rows import draw_rows
+from tallybayes.studies.sample import sample_for_study
+from tallybayes.studies.splitting import Splitting
 from tallybayes.training.executor import Threads
 
 Models = Sequence[Any] | Mapping[str, Any]
@@ -79,26 +80,33 @@ class Study:
             raise DataError("A study needs y: the label of each row.")
         self._spec = TallySpec() if model is None else _spec_of(model)
         self._naive = NaiveBayesSpec() if model is None else self._spec
-        self._split = {"cv": cv, "holdout": holdout, "repeats": repeats}
-        self._call = {"model": model, **self._split, "seed": seed, "rows": rows}
+        self._splitting = Splitting(cv, holdout, seed, repeats)
+        self._call = {
+            "model": model,
+            "cv": cv,
+            "holdout": holdout,
+            "repeats": repeats,
+            "seed": seed,
+            "rows": rows,
+        }
         self._threads = Threads(model and model.n_jobs)
         kinds = self._spec.kinds
         source = _measured(source_of(X, kinds=kinds), y) if continuous else source_of(X, y, kinds=kinds)
         column = Column(target or target_column(y, ("",)).name, "numeric" if continuous else "category")
         source = replace(source, name=name, schema=replace(source.schema, target=column))
-        self._rows, self._notes = draw_rows(source, self._threads, rows, seed), source.notes
+        self._sample = sample_for_study(source, self._threads, rows, seed)
 
     @cached_property
-    def _bench(self) -> Bench:
-        return Bench(self._rows, self._threads, **self._split)  # type: ignore[arg-type]
+    def _validation(self) -> CrossValidation:
+        return CrossValidation(self._sample, self._threads, self._splitting)
 
     def inspect(self, columns: int = DRAWN) -> Inspection:
         """The data's profile, findings, ranking, distributions, correlations, regressions and words."""
-        return inspect_columns(Columns(self._rows, self._threads), columns)
+        return inspect_columns(Columns(self._sample, self._threads), columns)
 
     def evaluate(self) -> Evaluation:
         """The held-out predictions for the rows studied, and their metrics."""
-        return self._bench.run(self._spec).evaluation
+        return self._validation.run(self._spec).evaluation
 
     def compare(self, models: Models | None = None) -> comparison.Comparison:
         """Models on these folds, each against the first. By default, all of tallybayes' own."""
@@ -106,67 +114,70 @@ class Study:
 
     def alpha(self, values: Sequence[float] = sweeps.ALPHAS) -> sweeps.Sweep:
         """Accuracy against the smoothing: by default 20 values from 0.01 to 10."""
-        return sweeps.sweep_alpha(self._bench, self._naive, values)
+        return sweeps.sweep_alpha(self._validation, self._naive, values)
 
     def columns_kept(self, values: Sequence[int] | None = None) -> sweeps.Sweep:
         """Accuracy and calibration against the number of columns, or words, that are kept."""
-        return sweeps.sweep_kept(self._bench, self._naive, values)
+        return sweeps.sweep_kept(self._validation, self._naive, values)
 
     def drop_columns(self) -> dropping.Dropped:
         """Accuracy and log loss without each column in turn."""
-        return dropping.drop_columns(self._bench, self._naive)
+        return dropping.drop_columns(self._validation, self._naive)
 
     def priors(self) -> sweeps.Contrast:
         """The empirical prior against a uniform one."""
-        return sweeps.contrast_priors(self._bench, self._naive)
+        return sweeps.contrast_priors(self._validation, self._naive)
 
     def cleaning(self) -> sweeps.Contrast:
         """Raw against cleaned text."""
-        return sweeps.contrast_cleaning(self._bench, self._naive)
+        return sweeps.contrast_cleaning(self._validation, self._naive)
 
     def curves(self) -> curves.Curves:
         """ROC, precision-recall and reliability, before and after calibration."""
-        return curves.draw_curves(self._bench, curves.before_and_after(self._spec, self._rows))
+        return curves.performance_curves(self._validation, curves.before_and_after(self._spec, self._sample))
 
     def learning_curve(self, shares: Sequence[float] | None = None) -> sweeps.Sweep:
         """Accuracy against the rows learned: these shares of each fold's training rows, and all of them."""
-        return sweeps.learning_curve(self._bench, self._spec, shares)
+        return sweeps.learning_curve(self._validation, self._spec, shares)
 
     def loss_curve(self) -> sweeps.LossCurve:
         """The default model's training loss at each step of its optimiser."""
-        return sweeps.loss_curve(self._bench.fit(self._spec))
+        return sweeps.loss_curve(self._validation.fit(self._spec))
 
     def drivers(self) -> reasons.Drivers:
         """The terms by how far they move the scores."""
-        return reasons.weigh_terms(self._bench, self._spec)
+        return reasons.rank_drivers(self._validation, self._spec)
 
     def mistakes(self, n: int = 6) -> reasons.Mistakes:
         """The `n` rows that were wrong by the widest margin, each with its evidence."""
-        return reasons.worst_mistakes(self._bench, self._spec, n)
+        return reasons.worst_mistakes(self._validation, self._spec, n)
 
     def top_words(self, n: int = 10) -> words.TopWords:
         """The `n` most telling words of each class."""
-        return words.top_words(self._bench.rows, self._naive, self._threads, n)
+        return words.top_words(self._validation.sample, self._naive, self._threads, n)
 
     def nomogram(self, classes: tuple[Label, Label] | None = None) -> nomogram.Nomogram:
         """Naive Bayes as rulers of points, for the first of two `classes` against the second."""
-        return nomogram.draw_nomogram(self._bench, self._naive, classes)
+        return nomogram.build_nomogram(self._validation, self._naive, classes)
 
     def report(
-        self, path: str | os.PathLike[str], lang: str = "en", figures: str | os.PathLike[str] | None = None
+        self,
+        path: str | os.PathLike[str],
+        lang: str | None = None,
+        figures: str | os.PathLike[str] | None = None,
     ) -> None:
         """Write every study that applies as one HTML page, and as PNG and SVG into the folder `figures`."""
-        from tallybayes.report.documents import report_document
-        from tallybayes.report.page import publish
+        from tallybayes.report.documents import document_of
+        from tallybayes.report.publishing import publish
 
-        check_language(lang)
-        dossier = compile_dossier(self._bench, self._spec)
+        lang = check_language(lang) or language()
+        analysis = analyse(self._validation, self._spec)
         given = (f"{name}={value!r}" for name, value in self._call.items() if value is not None)
         call = " ".join(
             f"tallybayes.Study(X, y, {', '.join(given)}).report({Path(path).name!r}, {lang!r})".split()
         )
         with speaking(lang):
-            document = report_document(dossier, call, self._notes)
+            document = document_of(analysis, call)
             publish(document, Path(path), None if figures is None else Path(figures))
 
 
@@ -176,32 +187,40 @@ def compare(studies: Sequence[Study], models: Models | None = None) -> compariso
     >>> import tallybayes as tb
     >>> iris = tb.read_data("example:iris")
     >>> result = compare([Study(iris.X, iris.y, name="iris")], [tb.NaiveBayes(), tb.AODE()])
-    >>> [own.model for own in result.data_sets[0].models]
+    >>> [score.model for score in result.data_sets[0].models]
     ['nb', 'aode']
     """
-    if not isinstance(studies, Sequence) or not studies or not all(isinstance(own, Study) for own in studies):
+    if (
+        not isinstance(studies, Sequence)
+        or not studies
+        or not all(isinstance(study, Study) for study in studies)
+    ):
         raise OptionError("compare takes a list of studies, as in compare([Study(X, y)], models).")
-    benches = [study._bench for study in studies]
+    validations = [study._validation for study in studies]
     if models is None:
-        models = comparison.usual_models([bench.rows for bench in benches])
+        models = comparison.usual_models([validation.sample for validation in validations])
     elif isinstance(models, Mapping):
-        models = {str(name): _entrant(model) for name, model in models.items()}
+        models = {str(name): _candidate(model) for name, model in models.items()}
     else:
-        models = list(map(_entrant, models))
+        models = list(map(_candidate, models))
     for spec in models.values() if isinstance(models, Mapping) else models:
-        if isinstance(spec, Spec) and spec.kinds and any(spec.kinds != own._spec.kinds for own in studies):
+        if (
+            isinstance(spec, Spec)
+            and spec.kinds
+            and any(spec.kinds != study._spec.kinds for study in studies)
+        ):
             raise OptionError("All the models see the same columns, so give kinds to the Study's own model.")
-    return comparison.compare_models(benches, models)
+    return comparison.compare_models(validations, models)
 
 
-def _entrant(model: Any) -> Any:
+def _candidate(model: Any) -> Any:
     """The classes with scikit-learn's names take prepared numbers, as scikit-learn's own do."""
     is_mixed = isinstance(model, Estimator) and not issubclass(model.spec_type, SingleKindSpec)
     return model.spec() if is_mixed else model
 
 
 def _spec_of(model: Any) -> Spec:
-    if not isinstance(spec := _entrant(model), Spec):
+    if not isinstance(spec := _candidate(model), Spec):
         raise OptionError(
             f"A study takes a TallyClassifier, NaiveBayes, AODE or TAN, not a {type(model).__name__}."
         )
@@ -219,7 +238,7 @@ def _measured(source: Source, y: Any) -> Source:
 
 
 def _with_values(values: np.ndarray, batch: Batch) -> Batch:
-    own = values[batch.first_row or 0 :][: batch.n_rows]
-    distinct = np.unique(own[np.isfinite(own)])
-    codes = np.where(np.isfinite(own), np.searchsorted(distinct, own), -1)
+    targets = values[batch.first_row or 0 :][: batch.n_rows]
+    distinct = np.unique(targets[np.isfinite(targets)])
+    codes = np.where(np.isfinite(targets), np.searchsorted(distinct, targets), -1)
     return replace(batch, labels=Labels(codes.astype(np.int32), tuple(distinct.tolist())))

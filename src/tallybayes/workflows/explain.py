@@ -1,0 +1,62 @@
+"""The arithmetic behind one row's prediction."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tallybayes.errors import OptionError
+from tallybayes.messages import Message
+from tallybayes.models.model import Model
+from tallybayes.scoring.explanation import Explanation, WorkedRow
+from tallybayes.scoring.terms import Step
+from tallybayes.workflows.model_files import as_model
+from tallybayes.workflows.monitor import Monitor
+from tallybayes.workflows.reading import Files, count_of_rows, tell_what_was_read
+
+
+@dataclass(frozen=True)
+class ExplainedRow:
+    row: int
+    """Counted from 1."""
+    worked: WorkedRow
+
+    def to_dict(self) -> dict[str, Any]:
+        worked = self.worked
+        return {
+            "row": self.row,
+            "classes": worked.classes,
+            "predicted": worked.predicted,
+            "prior": _plain(worked.prior),
+            "steps": list(map(_plain, worked.steps)),
+            "asides": list(map(_plain, worked.asides)),
+            "log_sum": worked.log_sum,
+            "joint": worked.joint,
+            "posterior": worked.proba,
+            "notes": worked.notes,
+        }
+
+
+def _plain(step: Step) -> dict[str, Any]:
+    plain = {"label": step.label, "factor": step.factor, "log": step.log, "working": list(step.working)}
+    return plain | ({"skipped": step.note} if step.note else {})
+
+
+def explain(model: Model | Path, data: Files, monitor: Monitor, row: int = 1) -> ExplainedRow:
+    """Work out one row, counted from 1. The data is read only as far as that row."""
+    model, before = as_model(model), 0
+    with monitor.working(Message("Reading")) as threads:
+        source = data.open(model.schema, labelled=False)
+        for batch in threads.map(source, lambda batch: batch):
+            if before < row <= before + batch.n_rows:
+                break
+            before += batch.n_rows
+        else:
+            raise OptionError(
+                "{data} has {rows}, so there is no row {row}.",
+                data=source.name,
+                rows=count_of_rows(before),
+                row=row,
+            )
+        is_last = batch.part == len(source.parts) - 1
+        tell_what_was_read(monitor, source, before + batch.n_rows if is_last else source.n_rows)
+        return ExplainedRow(row, Explanation(model, batch[row - before - 1 : row - before]).worked(0))
