@@ -47,10 +47,19 @@ def main(chosen: tuple[str, ...]) -> None:
     for area in sorted({*areas, *files}):
         if chosen and not area.startswith(chosen):
             continue
+        # A translation that now belongs to an area that was not named stays here until that one is updated.
+        elsewhere = {
+            text
+            for other, texts in areas.items()
+            if chosen and not other.startswith(chosen)
+            for text in texts
+        }
+        stray = {entry.msgid for entry in files.get(area, ()) if entry.msgstr} & elsewhere
         file, path = polib.POFile(wrapwidth=0), CATALOGUES / f"{area}.po"
         file.metadata = {"Language": "zh", "Content-Type": "text/plain; charset=utf-8"}
         file.extend(
-            polib.POEntry(msgid=text, msgstr=known.get(text, "")) for text in sorted(areas.get(area, ()))
+            polib.POEntry(msgid=text, msgstr=known.get(text, ""))
+            for text in sorted({*areas.get(area, ()), *stray})
         )
         if file:
             file.save(str(path), newline="\n")

@@ -1,6 +1,7 @@
 """How results show themselves in a notebook. The top layer registers the function that draws them."""
 
 from collections.abc import Callable
+from typing import Any
 
 _renderers: list[Callable[[object], str]] = []
 
@@ -10,7 +11,7 @@ def register(renderer: Callable[[object], str]) -> None:
     _renderers[:] = [renderer]
 
 
-def html_of(result: object) -> str | None:
+def html_of(result: object) -> Any:
     """A result as tables and figures. Without a renderer it is None, and a notebook prints the `repr`."""
     return _renderers[0](result) if _renderers else None
 

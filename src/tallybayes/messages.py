@@ -51,7 +51,7 @@ class Message(str):
 
     def __new__(cls, template: str, /, **values: Any) -> Self:
         if isinstance(template, Message):
-            template, values = template.template, template.values
+            values, template = template.values, template.template
         message = super().__new__(cls, _(template, **values))
         message.template, message.values = template, values
         return message
@@ -68,7 +68,7 @@ class Message(str):
     @property
     def settings(self) -> list[Setting]:
         """The settings that it names, also within its values."""
-        found = []
+        found: list[Setting] = []
         for value in self.values.values():
             inner = getattr(value, "message", value)
             found += inner.settings if isinstance(inner, Message) else [inner] * isinstance(inner, Setting)

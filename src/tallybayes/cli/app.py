@@ -3,7 +3,7 @@
 import io
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Annotated
 
@@ -27,7 +27,7 @@ from tallybayes.errors import OptionError, TallyError
 from tallybayes.messages import Setting, _
 from tallybayes.report.terminal import notice
 
-COMMANDS = [
+COMMANDS: list[Callable[..., None]] = [
     evaluate.evaluate,
     train.train,
     predict.predict,

@@ -222,7 +222,8 @@ def _candidate(model: Any) -> Any:
 def _spec_of(model: Any) -> Spec:
     if not isinstance(spec := _candidate(model), Spec):
         raise OptionError(
-            f"A study takes a TallyClassifier, NaiveBayes, AODE or TAN, not a {type(model).__name__}."
+            "A study takes a TallyClassifier, NaiveBayes, AODE or TAN, not a {kind}.",
+            kind=type(model).__name__,
         )
     return spec
 
@@ -233,7 +234,7 @@ def _measured(source: Source, y: Any) -> Source:
     except (TypeError, ValueError):
         raise DataError("A continuous y must hold one number for each row.") from None
     if len(values) != source.n_rows:
-        raise DataError(f"X has {source.n_rows} rows, and y has {len(values)}.")
+        raise DataError("X has {n} rows, and y has {m}.", n=source.n_rows, m=len(values))
     return source.changed(partial(_with_values, values))
 
 

@@ -85,7 +85,7 @@ def sample_for_study(
 ) -> StudySample:
     """About `most` rows, each class in its proportion. None sets the limit by the work; "all" lifts it."""
     if most not in (None, "all") and not (isinstance(most, Integral) and most >= 2):
-        raise OptionError(f"rows must be a whole number of at least 2, or all, not {most!r}.")
+        raise OptionError("rows must be a whole number of at least 2, or all, not {value!r}.", value=most)
     if source.schema.target is not None and source.schema.target.kind == "numeric":
         return _measured_rows(source, threads, _limit(most, row_work(source.schema, 1)), seed)
     source = read_once(source, threads)

@@ -39,7 +39,9 @@ class Inspection(Result):
 def inspect_columns(columns: Columns, drawn: int = DRAWN, spec: Spec | None = None) -> Inspection:
     """The `drawn` most informative columns get panels. At least 24 are correlated. `spec` reads the words."""
     if drawn < 1:
-        raise OptionError(f"columns must be a whole number of at least 1, not {drawn!r}.")
+        raise OptionError(
+            "{option} must be a whole number of at least 1, not {value!r}.", option="columns", value=drawn
+        )
     sample, ranking = columns.sample, rank_columns(columns)
     has_classes = sample.measured is None
     distributions = fit_distributions(columns, ranking.best(columns.numeric, drawn)) if has_classes else None

@@ -45,8 +45,8 @@ def profile(columns: Columns) -> Profile:
     sample, described = columns.sample, []
     column_of = source_columns(sample.schema)
     for feature in columns.features:
-        column = _describe(feature)
-        described.append(column if column_of[feature.name] == feature.name else replace(column, kind="date"))
+        found = _describe(feature)
+        described.append(found if column_of[feature.name] == feature.name else replace(found, kind="date"))
     for name, strings in zip(sample.schema.features("text"), sample.batch.text, strict=True):
         texts = strings.tolist()
         described.append(ColumnProfile(name, "text", texts.count(""), len(set(texts) - {""})))

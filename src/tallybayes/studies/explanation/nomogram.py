@@ -52,11 +52,17 @@ def build_nomogram(
     """From naive Bayes on all the rows, with its numbers in bins. By default for the two largest classes."""
     sample = validation.sample
     if not isinstance(spec, NaiveBayesSpec):
-        raise OptionError(f"A nomogram adds up single columns, as NaiveBayes does and {spec.title} does not.")
+        raise OptionError(
+            "A nomogram adds up single columns, as NaiveBayes does and {model} does not.", model=spec.title
+        )
     if not sample.schema.width("numeric") + sample.schema.width("category"):
-        raise DataError(f"{sample.name} has no numeric or category column to make a ruler of.")
+        raise DataError("{data} has no numeric or category column to make a ruler of.", data=sample.name)
     if classes is not None and len({*classes} & {*sample.classes}) != 2:
-        raise OptionError(f"classes must be two of {', '.join(map(repr, sample.classes))}, not {classes!r}.")
+        raise OptionError(
+            "classes must be two of {names}, not {value!r}.",
+            names=", ".join(map(repr, sample.classes)),
+            value=classes,
+        )
     rival, top = (
         map(sample.classes.index, classes[::-1]) if classes else np.argsort(-sample.counts, kind="stable")[:2]
     )

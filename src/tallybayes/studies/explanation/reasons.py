@@ -91,7 +91,9 @@ def _columns_of(term: str, columns: Container[str]) -> str:
 def worst_mistakes(validation: CrossValidation, spec: Spec, n: int = 6) -> Mistakes:
     """The `n` rows that were wrong by the widest margin, in the first repeat."""
     if n < 1:
-        raise OptionError(f"n must be a whole number of at least 1, not {n!r}.")
+        raise OptionError(
+            "{option} must be a whole number of at least 1, not {value!r}.", option="n", value=n
+        )
     rows, folds, actual, proba = validation.run(spec).evaluation.tested
     is_first = folds < validation.rounds[0].n_folds
     wrong = np.flatnonzero(is_first & (proba.argmax(axis=1) != actual))

@@ -8,8 +8,8 @@ import numpy as np
 from tallybayes.data.schema import Label, Schema
 from tallybayes.data.source import Source
 from tallybayes.errors import DataError, OptionError
+from tallybayes.models.bags import BagTerm
 from tallybayes.models.model import Model
-from tallybayes.models.sparse import BagTerm
 from tallybayes.models.spec import Spec
 from tallybayes.studies.cross_validation import name_of
 from tallybayes.studies.result import Result
@@ -36,9 +36,13 @@ def has_words(schema: Schema) -> bool:
 def top_words(sample: StudySample, spec: Spec, threads: Threads, n: int = 10) -> TopWords:
     """The `n` most telling words of each class, in a model of all the rows."""
     if n < 1:
-        raise OptionError(f"n must be a whole number of at least 1, not {n!r}.")
+        raise OptionError(
+            "{option} must be a whole number of at least 1, not {value!r}.", option="n", value=n
+        )
     if not has_words(sample.schema):
-        raise DataError(f"{sample.name} has no text, count or binary column, so there are no words to rank.")
+        raise DataError(
+            "{data} has no text, count or binary column, so there are no words to rank.", data=sample.name
+        )
     return words_of(learn(spec, Source.of(sample.batch), threads), n)
 
 

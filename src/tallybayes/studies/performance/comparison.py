@@ -152,7 +152,11 @@ def _runner(candidate: Candidate, validation: CrossValidation) -> tuple[str, Cal
     elif hasattr(candidate, "fit") and hasattr(candidate, "get_params"):
         name = " ".join(repr(candidate).split())
     else:
-        raise OptionError(f"{candidate!r} is neither a classifier nor one of {', '.join(SKLEARN_MODELS)}.")
+        raise OptionError(
+            "{value!r} is neither a classifier nor one of {names}.",
+            value=candidate,
+            names=", ".join(SKLEARN_MODELS),
+        )
     return (
         name,
         partial(timed, lambda again: evaluate_sklearn(candidate, validation)),

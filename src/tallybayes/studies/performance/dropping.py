@@ -51,7 +51,9 @@ def drop_columns(validation: CrossValidation, spec: Spec) -> Dropped:
     """Plain naive Bayes only leaves the column's evidence out of its sum. Any other model is fitted again."""
     names = droppable(validation.sample.schema)
     if len(names) < 2:
-        raise DataError(f"{validation.sample.name} has fewer than two columns that could be dropped.")
+        raise DataError(
+            "{data} has fewer than two columns that could be dropped.", data=validation.sample.name
+        )
     is_plain = isinstance(spec, NaiveBayesSpec) and spec.keep is None and spec.calibration is None
     without = (_from_evidence if is_plain else _from_refits)(validation, spec, names)
     metrics = validation.run(spec).evaluation.metrics
@@ -89,8 +91,11 @@ def _from_evidence(validation: CrossValidation, spec: Spec, names: list[str]) ->
 def _from_refits(validation: CrossValidation, spec: Spec, names: list[str]) -> list[Without]:
     if len(names) * len(validation.folds) > MOST_REFITS:
         raise OptionError(
-            f"{spec.title} would be fitted {len(names) * len(validation.folds):,} times, past the limit of "
-            f"{MOST_REFITS:,}. Use fewer folds, or plain naive Bayes."
+            "{model} would be fitted {n:,} times, past the limit of {limit:,}. Use fewer folds, or "
+            "plain naive Bayes.",
+            model=spec.title,
+            n=len(names) * len(validation.folds),
+            limit=MOST_REFITS,
         )
     without = []
     for name in names:

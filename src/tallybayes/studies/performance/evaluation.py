@@ -15,6 +15,7 @@ from tallybayes.data.schema import Label
 from tallybayes.data.source import Source
 from tallybayes.display import Displayed
 from tallybayes.errors import DataError
+from tallybayes.messages import Message, plural
 from tallybayes.models.model import Model
 from tallybayes.models.spec import Spec
 from tallybayes.studies.performance.metrics import RunningMetrics, precision_recall, roc_auc
@@ -141,14 +142,25 @@ def blank_evaluation(rounds: Sequence[Folds], most_cells: float = np.inf) -> Eva
     )
     needed = first.n_folds if isinstance(first, KFold) else 2
     rare = [f"{label} ({n})" for label, n in zip(census.classes, census.counts, strict=True) if n < needed]
-    if rare:
-        reach = f"reach all {needed} folds" if isinstance(first, KFold) else "be both learned and tested"
-        result.notes.append(f"Classes with too few rows to {reach}: {listed(rare, 10)}.")
+    if rare and isinstance(first, KFold):
+        result.notes.append(
+            Message(
+                "Classes with too few rows to reach all {n} folds: {names}.", n=needed, names=listed(rare, 10)
+            )
+        )
+    elif rare:
+        result.notes.append(
+            Message(
+                "Classes with too few rows to be both learned and tested: {names}.", names=listed(rare, 10)
+            )
+        )
     if unlabelled := census.n_rows - int(census.counts.sum()):
-        result.notes.append(f"Rows without a label were neither learned nor tested: {unlabelled:,}.")
+        result.notes.append(
+            Message("Rows without a label were neither learned nor tested: {n:,}.", n=unlabelled)
+        )
     if len(census.classes) == 1:
         result.notes.append(
-            "There is only one class, so every prediction is right. Is the target the right column?"
+            Message("There is only one class, so every prediction is right. Is the target the right column?")
         )
     return result
 
@@ -156,15 +168,19 @@ def blank_evaluation(rounds: Sequence[Folds], most_cells: float = np.inf) -> Eva
 def _method(rounds: Sequence[Folds]) -> str:
     first = rounds[0]
     if isinstance(first, LeaveOneOut):
-        return "leave-one-out"
+        return Message("leave-one-out")
     if not isinstance(first, KFold | Holdout):
-        return f"{sum(folds.n_folds for folds in rounds)} given splits"
-    seeds = (
-        f"seed {first.seed}" if len(rounds) == 1 else f"seeds {first.seed} to {first.seed + len(rounds) - 1}"
+        return Message("{n} given splits", n=sum(folds.n_folds for folds in rounds))
+    seeds = plural(
+        "seed {first}",
+        "seeds {first} to {last}",
+        len(rounds),
+        first=first.seed,
+        last=first.seed + len(rounds) - 1,
     )
     if isinstance(first, KFold):
-        return f"{first.n_folds}-fold cross-validation, {seeds}"
-    return f"hold-out of {first.tested.sum():,} rows, {seeds}"
+        return Message("{n}-fold cross-validation, {seeds}", n=first.n_folds, seeds=seeds)
+    return Message("hold-out of {n:,} rows, {seeds}", n=first.tested.sum(), seeds=seeds)
 
 
 def evaluate(
@@ -186,14 +202,22 @@ def evaluate_on(model: Model, test: Source, threads: Threads, most_cells: float 
     classes = sorted_classes([*model.classes, *spelled])
     if set(spelled).isdisjoint(model.classes):
         raise DataError(
-            f"{test.name} has none of the classes that were learned: it has {spelled[0]!r}, and the model "
-            f"{model.classes[0]!r}. Check its target column."
+            "{data} has none of the classes that were learned: it has {found!r}, and the model "
+            "{known!r}. Check its target column.",
+            data=test.name,
+            found=spelled[0],
+            known=model.classes[0],
         )
     place = {label: at for at, label in enumerate(classes)}
     columns, places = [place[label] for label in model.classes], np.array([place[label] for label in spelled])
     kept = most_cells / (census.n_rows * len(classes))
     result = Evaluation(
-        classes, census.n_rows, f"test on {test.name}", columns[model.tally.totals.argmax()], 1, kept
+        classes,
+        census.n_rows,
+        Message("test on {data}", data=test.name),
+        columns[model.tally.totals.argmax()],
+        1,
+        kept,
     )
 
     def job(batch: Batch) -> Tested:
@@ -206,8 +230,11 @@ def evaluate_on(model: Model, test: Source, threads: Threads, most_cells: float 
         result.add(tested)
     if new := [str(label) for label in classes if label not in model.classes]:
         result.notes.append(
-            f"Classes that only the test rows have, and so are always missed: {', '.join(new[:10])}."
+            Message(
+                "Classes that only the test rows have, and so are always missed: {names}.",
+                names=listed(new, 10),
+            )
         )
     if unlabelled := census.n_rows - int(census.counts.sum()):
-        result.notes.append(f"Test rows without a label were not scored: {unlabelled:,}.")
+        result.notes.append(Message("Test rows without a label were not scored: {n:,}.", n=unlabelled))
     return result

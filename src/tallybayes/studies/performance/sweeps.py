@@ -72,7 +72,8 @@ def sweep_alpha(validation: CrossValidation, spec: Spec, values: Sequence[float]
     """Smooth each fold's one tally with every alpha."""
     if not smooths(spec, validation.sample.schema):
         raise OptionError(
-            f"alpha smooths counts, and here {spec.title} has none to smooth. Try NaiveBayes(numeric='bins')."
+            "alpha smooths counts, and here {model} has none to smooth. Try NaiveBayes(numeric='bins').",
+            model=spec.title,
         )
     specs = [replace(spec, alpha=float(value)) for value in values]  # type: ignore[call-arg]
     return _sweep(spec, "alpha", values, _rescored(validation, spec, specs, with_spec))
@@ -81,7 +82,7 @@ def sweep_alpha(validation: CrossValidation, spec: Spec, values: Sequence[float]
 def sweep_kept(validation: CrossValidation, spec: Spec, values: Sequence[int] | None = None) -> Sweep:
     """Keep only the best columns, and as many words of each text. Each fold ranks them for itself."""
     if not isinstance(spec, ClassicalSpec):
-        raise OptionError(f"{spec.title} has no option keep. NaiveBayes, AODE and TAN have.")
+        raise OptionError("{model} has no option keep. NaiveBayes, AODE and TAN have.", model=spec.title)
     if values is None:
         most = _candidates(validation, spec)
         sizes = np.geomspace(1, most, N_SIZES).round() if most > 2 * N_SIZES else np.arange(1, most + 1)
@@ -126,7 +127,7 @@ def learning_curve(validation: CrossValidation, spec: Spec, shares: Sequence[flo
     if shares is None:
         shares = SHARES if validation.sample.batch.n_rows < MANY_ROWS else SHARES_OF_MANY
     if not all(0 < share < 1 for share in shares):
-        raise OptionError(f"shares must lie between 0 and 1, not {shares!r}.")
+        raise OptionError("shares must lie between 0 and 1, not {value!r}.", value=shares)
     sample, by_size = validation.sample, {}
     shuffled = np.random.default_rng(sample.seed).random(sample.batch.n_rows)
     for share in sorted(shares):
@@ -178,7 +179,7 @@ def contrast_priors(validation: CrossValidation, spec: Spec) -> Contrast:
 def contrast_cleaning(validation: CrossValidation, spec: Spec) -> Contrast:
     """Words as they stand between spaces, against cleaned words."""
     if not validation.sample.schema.width("text"):
-        raise DataError(f"{validation.sample.name} has no text column to clean.")
+        raise DataError("{data} has no text column to clean.", data=validation.sample.name)
     settings = {
         name: validation.evaluate(replace(spec, clean=name == "cleaned")) for name in ("raw", "cleaned")
     }
@@ -189,6 +190,6 @@ def loss_curve(model: Model) -> LossCurve:
     """The loss at each step of fitting the default model's weights."""
     if not hasattr(model.learned, "loss_curve"):
         raise OptionError(
-            f"{model.spec.title} only counts, so it has no loss curve. TallyClassifier has one."
+            "{model} only counts, so it has no loss curve. TallyClassifier has one.", model=model.spec.title
         )
     return LossCurve(name_of(model.spec), np.asarray(model.learned.loss_curve).tolist())
