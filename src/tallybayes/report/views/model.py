@@ -15,7 +15,11 @@ BRIEF_CLASSES, BRIEF_TERMS, BRIEF_LINES = 10, 12, 8
 
 def model_section(model: Model) -> Section:
     """A model as a notebook shows it: its first terms."""
-    return summary_section(ModelSummary(model, summarise(model)), brief=True)
+    from tallybayes.report.views.data import words_section
+    from tallybayes.studies.explanation.words import words_of
+
+    section = summary_section(ModelSummary(model, summarise(model)), brief=True)
+    return Section(section.title, [*section.blocks, *words_section(words_of(model)).charts])
 
 
 def summary_section(found: ModelSummary, brief: bool = False) -> Section:
@@ -44,7 +48,7 @@ def summary_section(found: ModelSummary, brief: bool = False) -> Section:
         )
     blocks: list[Block] = [Lines([f"  {line}" for line in about]), Table([_("Class"), *classes], rows)]
     blocks += [_term_table(listing, classes, n_lines) for listing in summary["terms"][:n_terms]]
-    for column, by_class in summary["words"].items():
+    for column, by_class in () if brief else summary["words"].items():
         lines = [_("Most telling in {column}, with the log odds that each adds:", column=term(column))]
         for name, words in zip(classes, by_class, strict=False):
             lines.append(f"  {name}: {', '.join(f'{word} {strength:+.2f}' for word, strength in words)}")
