@@ -3,12 +3,20 @@ from typing import NamedTuple
 
 import pytest
 
+from tallybayes.cli.options import as_flag
 from tallybayes.data.batch import Batch
 from tallybayes.data.blocks import dense
 from tallybayes.data.read.files import open_data
 from tallybayes.data.read.options import ReadOptions
 from tallybayes.data.source import Source
 from tallybayes.errors import TallyError
+from tallybayes.messages import speaking
+
+
+@pytest.fixture(autouse=True)
+def _options_as_flags():
+    with speaking(spell=as_flag):
+        yield
 
 
 class Read(NamedTuple):
@@ -28,7 +36,7 @@ class Read(NamedTuple):
 
     @property
     def notes(self):
-        return " ".join(self.source.notes)
+        return " ".join(map(str, self.source.notes))
 
     @property
     def content(self):

@@ -4,7 +4,7 @@
 reading a small file. These functions go through buffers instead.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tallybayes.data.blocks import Strings
+from tallybayes.data.cells.errors import CellError
 from tallybayes.data.cells.spellings import spell as spell
 
 Cells = Any
@@ -135,10 +136,12 @@ def from_values(values: Sequence[Any]) -> pa.Array:
 
 
 def plain(cells: Cells) -> Cells:
-    """The cells in one of the few types that the typing step knows: numbers, booleans, dates or text."""
+    """The cells in one of the few types that inference and the cell readers know: numbers, booleans, dates or text."""
     kind = cells.type
     if kind.id in _USUAL:
         return cells
+    if pa.types.is_decimal(kind) and kind.scale == 0 and kind.precision > 15:  # Too many digits for a float.
+        return cells.cast(TEXT)
     if pa.types.is_float16(kind) or pa.types.is_decimal(kind):
         return cells.cast(pa.float64())
     if is_number(cells) or is_moment(cells) or kind == pa.bool_():
@@ -171,6 +174,18 @@ def distinct(cells: Cells) -> tuple[pa.Array, np.ndarray]:
     if indices.null_count:  # Unsigned indices have no room for -1.
         indices = indices.cast(pa.int32())
     return coded.dictionary, to_numpy(indices, -1).astype(np.int32, copy=False)
+
+
+def read_distinct(cells: Cells, read: Callable[[Any], float], column: str) -> np.ndarray:
+    """Each cell as a number, with NaN for null. `read` is called once a value, and may raise `CellError`."""
+    values, places = distinct(cells)
+    numbers: list[float] = []
+    for value in values.to_pylist():
+        try:
+            numbers.append(read(value))
+        except CellError as error:
+            raise error.at(np.argmax(places == len(numbers)), column) from None
+    return np.array([*numbers, np.nan])[places]
 
 
 def counted(cells: Cells) -> dict[Any, int]:

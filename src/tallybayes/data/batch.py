@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
 from tallybayes.data.blocks import Coded, Matrix, Sparse, Strings, stack_matrices
+from tallybayes.data.cells.errors import CellError, quoted
+from tallybayes.data.limits import MAX_TALLY_CELLS
 from tallybayes.data.schema import Block, Label, Schema
-from tallybayes.errors import DataError
+from tallybayes.messages import Message
 
 LARGEST_NUMBER = 1e150
 """Squares of larger numbers overflow."""
@@ -19,7 +21,7 @@ DENSE_CELLS = 1 << 22
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """Each row's class. The numbering is this batch's own."""
+    """Each row's class. Each batch numbers the classes in its own way."""
 
     codes: np.ndarray
     """int32: a place in `classes`, or -1 for a row without a label."""
@@ -131,22 +133,48 @@ class Batch:
         Arrays are not searched on the way in, which would read them twice. A kernel that meets such a
         number has its caller ask here, for a message that says where it is.
         """
+        try:
+            self.check_numbers(block)
+        except CellError as error:
+            raise error.located(self.first_row) from None
+
+    def check_numbers(self, block: Block, *, zero_or_one: bool = False) -> None:
+        """Raise a `CellError` for the first number that its kind of column cannot hold."""
         matrix = getattr(self, block)
         values = matrix.values[matrix.entries] if isinstance(matrix, Sparse) else matrix
-        huge = np.abs(values) > np.float64(LARGEST_NUMBER)
-        if huge.any():
-            self._refuse(block, huge, "is infinity or too large. Leave the cell empty, or rescale the column")
-        if block == "count" and (values < 0).any():
-            remedy = "Negative values in data cannot be counts; give the column the kind numeric"
-            self._refuse(block, values < 0, f"is negative. {remedy}")
-
-    def _refuse(self, block: Block, bad: np.ndarray, problem: str) -> NoReturn:
-        matrix, first = getattr(self, block), int(np.argmax(bad))
+        if values is None or not values.size:
+            return
+        low, high = float(np.fmin.reduce(values, axis=None)), float(np.fmax.reduce(values, axis=None))
+        if max(-low, high) > LARGEST_NUMBER:
+            bad = np.abs(values) > np.float64(LARGEST_NUMBER)
+            problem = Message("is infinity or too large. Leave the cell empty, or rescale the column")
+        elif block == "count" and low < 0:
+            bad = values < 0
+            problem = Message(
+                "is negative. Negative values in data cannot be counts; give the column the kind numeric"
+            )
+        elif zero_or_one and (bad := (values != 0) & (values != 1) & ~np.isnan(values)).any():
+            problem = Message(
+                "is neither 0 nor 1. Correct it, or give the column the kind category or numeric"
+            )
+        else:
+            return
+        first = int(np.argmax(bad))
         if isinstance(matrix, Sparse):
-            entry = matrix.entries.start + first
-            row, column, value = matrix.rows_of_entries()[first], matrix.columns[entry], matrix.values[entry]
+            row, column = matrix.rows_of_entries()[first], matrix.columns[matrix.entries][first]
         else:
             row, column = divmod(first, matrix.shape[1])
-            value = matrix[row, column]
-        where = "" if self.first_row is None else f"row {self.first_row + row + 1}, "
-        raise DataError(f"{where}column {self.schema.features(block)[column]!r}: {value:g} {problem}.")
+        error = CellError("{cell} {problem}", cell=quoted(values.flat[first]), problem=problem)
+        raise error.at(row, self.schema.features(block)[column])
+
+
+def check_codes(numbers: np.ndarray, names: Sequence[str]) -> None:
+    """Raise a `CellError` unless these columns hold only 0, 1, 2, ... and NaN."""
+    bad = (numbers < 0) | (numbers >= MAX_TALLY_CELLS) | (numbers > np.floor(numbers))
+    if bad.any():
+        row, column = np.argwhere(bad)[0]
+        raise CellError(
+            "{number:g} cannot be a category's number. Negative values in data, fractions and huge values are "
+            "refused: number the categories 0, 1, 2, ..., or use NaiveBayes, which takes them as they are",
+            number=numbers[row, column],
+        ).at(row, names[column])

@@ -152,8 +152,8 @@ class Coded:
         levels = list(parts[0].levels)
         codes = np.empty((sum(len(part.codes) for part in parts), len(levels)), np.int32)
         for start, part in zip(offsets_of([len(part.codes) for part in parts]), parts, strict=False):
-            for j, own in enumerate(part.levels):
-                levels[j], places = unite(levels[j], own)
+            for j, values in enumerate(part.levels):
+                levels[j], places = unite(levels[j], values)
                 codes[start : start + len(part.codes), j] = np.append(places, -1)[part.codes[:, j]]
         return cls(codes, tuple(levels))
 

@@ -1,12 +1,14 @@
 """What each column is. Inferred once, shown to the user, saved in the model and reused to predict."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 Kind = Literal["numeric", "category", "text", "count", "binary", "date", "ignore"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+
+NUMBER_KINDS = ("numeric", "count", "binary")
 
 Block = Literal["numeric", "category", "text", "count", "binary"]
 """The parts of a `Batch`. A date column feeds two of them, and an ignored column none."""
@@ -39,6 +41,8 @@ class Column:
     """The column's own markers for a missing value."""
     keeps_na: bool = field(default=False, compare=False)
     """`NA` is a value here, as it is among `EU` and `AS`."""
+    not_missing: tuple[str, ...] = field(default=(), compare=False)
+    """Usual markers of a missing value, such as `null`, that the file declares as values."""
     spellings: tuple[str, ...] = field(default=(), compare=False)
     """The dominant spellings that had stray variants. The variants are read as these."""
     yes_no: bool = field(default=False, compare=False)
@@ -90,9 +94,11 @@ class Schema:
 
     def features(self, block: Block) -> list[str]:
         """The names of a block's columns, in the order in which a `Batch` holds them."""
-        if block not in self._features:
-            self._features[block] = [name for column in self.columns for name in column.features(block)]
-        return self._features[block]
+        if ("features", block) not in self.memo:
+            self.memo["features", block] = [
+                name for column in self.columns for name in column.features(block)
+            ]
+        return self.memo["features", block]
 
     def is_segmented(self, text: int) -> bool:
         """Whether the text column at this place in a `Batch` is already cut into words."""
@@ -108,14 +114,14 @@ class Schema:
 
     def width(self, block: Block) -> int:
         """How many columns a block has."""
-        if block not in self._widths:
-            self._widths[block] = sum(
+        if ("width", block) not in self.memo:
+            self.memo["width", block] = sum(
                 len(column.features(block))
                 if column.run is None
                 else len(column.run) * (column.kind == block)
                 for column in self.columns
             )
-        return self._widths[block]
+        return self.memo["width", block]
 
     @cached_property
     def n_columns(self) -> int:
@@ -123,9 +129,18 @@ class Schema:
         return sum(1 if column.run is None else len(column.run) for column in self.columns)
 
     @cached_property
-    def _features(self) -> dict[Block, list[str]]:
-        return {}
+    def single_columns(self) -> tuple[Column, ...]:
+        """The columns, with each run spelled out."""
+        return tuple(
+            column if column.run is None else replace(column, name=name, run=None)
+            for column in self.columns
+            for name in column.names
+        )
 
     @cached_property
-    def _widths(self) -> dict[Block, int]:
+    def memo(self) -> dict[Any, Any]:
+        """What has been worked out for this schema and is needed again. It is neither saved nor pickled."""
         return {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}

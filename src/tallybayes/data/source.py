@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 from tallybayes.data.batch import Batch
@@ -78,3 +80,9 @@ def _changed(part: Part, place: int, change: Callable[[Batch], Batch]) -> Batch:
 
 def _same(batch: Batch) -> Batch:
     return batch
+
+
+def even_runs(n_items: int, n_runs: float) -> list[tuple[int, int]]:
+    """Where about that many equal runs of items start and stop."""
+    n_runs = min(max(1, n_items), math.ceil(max(1, n_runs)))
+    return list(pairwise(n_items * run // n_runs for run in range(n_runs + 1)))

@@ -10,15 +10,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tallybayes.data import arrow
-from tallybayes.data.batch import Labels
+from tallybayes.data.batch import Labels, check_codes
 from tallybayes.data.blocks import Levels, Strings
-from tallybayes.data.cells.fault import CellError, quoted
+from tallybayes.data.cells.errors import CellError, quoted
 from tallybayes.data.cells.missing import MARKERS
 from tallybayes.data.cells.numbers import read_numbers
 from tallybayes.data.cells.spellings import canonical, truth
-from tallybayes.data.limits import MAX_CELL_BYTES, MAX_CLASSES, MAX_TALLY_CELLS
+from tallybayes.data.limits import MAX_CELL_BYTES, MAX_CLASSES
 from tallybayes.data.matching import Matcher, renumber
 from tallybayes.data.schema import Column, Label, LabelType
+from tallybayes.messages import Message, Setting
 
 _WHOLE = re.compile(r"([-+]?(?:0|[1-9][0-9]{0,18}))(?:\.0+|,00?)?")
 _SCIENTIFIC = re.compile(r"-?[0-9]\.[0-9]+[eE]\+[0-9]+")
@@ -26,9 +27,13 @@ _LARGEST_INTEGER = 2**63 - 1
 _LONGEST_MARKER = max(map(len, MARKERS))
 
 
-def _markers(column: Column) -> frozenset[str]:
-    markers = MARKERS - {"NA"} if column.keeps_na else MARKERS
-    return markers.union(map(canonical, column.missing)) if column.missing else markers
+def markers_of(column: Column) -> frozenset[str]:
+    """The values that mean missing in a column of categories or texts."""
+    if not (column.keeps_na or column.not_missing or column.missing):
+        return MARKERS
+    return MARKERS.difference(column.not_missing, ["NA"] * column.keeps_na).union(
+        map(canonical, column.missing)
+    )
 
 
 def value_counts(cells: arrow.Cells) -> Counter[str]:
@@ -46,6 +51,11 @@ def read_categories(cells: arrow.Cells, column: Column) -> tuple[np.ndarray, Lev
     """A column as codes, -1 for missing, and what they stand for."""
     if column.coded:
         return _read_coded(arrow.plain(cells), column)
+    is_coded = pa.types.is_dictionary(cells.type) and cells.type.value_type.id in arrow.TEXTS
+    if not is_coded or len(arrow.whole(cells).dictionary) > len(
+        cells
+    ):  # A dictionary may outweigh a few rows.
+        cells = arrow.plain(cells)
     check_sizes(cells, column)
     found, places = arrow.distinct(cells)
     # A float32 is spelled as NumPy spells it, without the digits that widening would add.
@@ -53,7 +63,7 @@ def read_categories(cells: arrow.Cells, column: Column) -> tuple[np.ndarray, Lev
     values = ["" if value is None else canonical(value) for value in spelled]
     if column.spellings:
         values = Matcher(column.spellings, yes_no=column.yes_no).respell(values)
-    markers = _markers(column)
+    markers = markers_of(column)
     if markers.isdisjoint(values) and len(set(values)) == len(values):
         return places, tuple(values)
     return renumber(places, [None if value in markers else value for value in values])
@@ -61,13 +71,7 @@ def read_categories(cells: arrow.Cells, column: Column) -> tuple[np.ndarray, Lev
 
 def _read_coded(cells: arrow.Cells, column: Column) -> tuple[np.ndarray, range]:
     numbers = read_numbers(cells, column)
-    bad = (numbers < 0) | (numbers >= MAX_TALLY_CELLS) | (numbers > np.floor(numbers))
-    if bad.any():
-        row = int(np.argmax(bad))
-        problem = (
-            "is no category code. Negative values in data, fractions and huge values need renumbering from 0"
-        )
-        raise CellError(f"{quoted(numbers[row])} {problem}", row, column.name)
+    check_codes(numbers[:, None], [column.name])
     codes = np.nan_to_num(numbers, nan=-1).astype(np.int32)
     return codes, range(int(codes.max(initial=-1)) + 1)
 
@@ -95,24 +99,24 @@ def read_labels(cells: arrow.Cells, target: Column) -> Labels:
         return Labels(places, tuple(values.to_pylist()))
     codes, levels = read_categories(cells, target)
     if len(levels) > MAX_CLASSES:
-        problem = f"brings the classes past the limit of {MAX_CLASSES:,}. Check --target"
         raise CellError(
-            f"{quoted(levels[MAX_CLASSES])} {problem}", int(np.argmax(codes == MAX_CLASSES)), target.name
-        )
+            "{cell} brings the classes past the limit of {most:,}. Check {target}",
+            cell=quoted(levels[MAX_CLASSES]),
+            most=MAX_CLASSES,
+            target=Setting("target"),
+        ).at(np.argmax(codes == MAX_CLASSES), target.name)
     if target.label_type is None or target.label_type == "str":
         return Labels(codes, tuple(levels))
     labels = [_typed_label(str(level), target) for level in levels]
-    if (
-        None in labels
-        and (odd := np.isin(codes, [at for at, label in enumerate(labels) if label is None])).any()
-    ):
-        row, others = int(np.argmax(odd)), "true or false" if target.label_type == "bool" else "whole numbers"
+    odd = np.flatnonzero(np.isin(codes, [at for at, label in enumerate(labels) if label is None]))
+    if len(odd):
         raise CellError(
-            f"{quoted(levels[codes[row]])} is unlike the other labels, which are {others}. "
-            f"Correct it, or train with --kind {target.name}=text to read all labels as text",
-            row,
-            target.name,
-        )
+            "{cell} is unlike the other labels, which are {others}. "
+            "Correct it, or train with {kind} to read all labels as text",
+            cell=quoted(levels[codes[odd[0]]]),
+            others=Message("true or false") if target.label_type == "bool" else Message("whole numbers"),
+            kind=Setting("kinds", {target.name: "text"}),
+        ).at(odd[0], target.name)
     return Labels(*renumber(codes, labels))
 
 
@@ -136,7 +140,7 @@ def read_texts(cells: arrow.Cells, column: Column) -> Strings:
     sizes = np.diff(strings.offsets)
     short = np.flatnonzero((sizes > 0) & (column.missing != () or sizes <= _LONGEST_MARKER))
     if len(short):
-        markers = arrow.texts(sorted(_markers(column)))
+        markers = arrow.texts(sorted(markers_of(column)))
         missing = np.zeros(len(sizes), bool)
         missing[short] = arrow.to_numpy(pc.is_in(cells.take(arrow.from_numpy(short)), value_set=markers))
         if missing.any():
@@ -149,5 +153,7 @@ def check_sizes(cells: arrow.Cells, column: Column) -> None:
     if arrow.is_text(cells) and cells.get_total_buffer_size() > MAX_CELL_BYTES:
         long = arrow.to_numpy(pc.binary_length(cells)) > MAX_CELL_BYTES
         if long.any():
-            problem = f"the cell is past the limit of {MAX_CELL_BYTES // 2**20} MB. Shorten it"
-            raise CellError(problem, int(np.argmax(long)), column.name)
+            error = CellError(
+                "the cell is past the limit of {most} MB. Shorten it", most=MAX_CELL_BYTES >> 20
+            )
+            raise error.at(np.argmax(long), column.name)

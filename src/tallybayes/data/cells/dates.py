@@ -12,9 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tallybayes.data import arrow
-from tallybayes.data.cells.fault import CellError, read_distinct
+from tallybayes.data.cells.errors import CellError, quoted
 from tallybayes.data.cells.missing import is_missing_number
 from tallybayes.data.schema import Column
+from tallybayes.messages import Setting
 
 # The standard library's names follow the locale, and a model must not.
 _MONTH_NAMES = "january february march april may june july august september october november december"
@@ -48,7 +49,7 @@ _SPELLINGS = [
 ]
 
 
-def written_date(cell: str) -> dict[str, float]:
+def parse_date(cell: str) -> dict[str, float]:
     """Seconds since 1970 under each order, `dmy` and `mdy`, that fits the cell. Empty if it is no date.
 
     The time is the one on the writer's clock: a time zone is dropped.
@@ -92,20 +93,19 @@ def order_shown(cells: arrow.Cells) -> str:
     """The order that a column's cells show, or nothing."""
     if not arrow.is_text(cells):
         return ""
-    doubtful = cells.filter(pc.match_substring_regex(cells, r"^\s*\d\d?[-/]"))
-    return date_order(map(written_date, doubtful.unique().to_pylist()))
+    ambiguous = cells.filter(pc.match_substring_regex(cells, r"^\s*\d\d?[-/]"))
+    return date_order(map(parse_date, ambiguous.unique().to_pylist()))
 
 
 def read_dates(cells: arrow.Cells, column: Column) -> np.ndarray:
     """A column as seconds since 1970, with NaN for missing."""
-    moments = None if column.missing and arrow.is_text(cells) else _plain_moments(cells)
-    if moments is not None:
-        return arrow.to_numpy(moments.cast(pa.int64()).cast(pa.float64(), safe=False), np.nan) / 1e6
-    clock = 0.0
-    if arrow.is_text(cells) and not column.missing:
-        cells, clock = _without_clock(cells)
-    values, places = read_distinct(cells, partial(_read_date, column), column.name)
-    return np.array([*values, np.nan])[places] + clock
+    if (moments := _plain_moments(cells)) is not None:
+        seconds = arrow.to_numpy(moments.cast(pa.int64()).cast(pa.float64(), safe=False), np.nan) / 1e6
+    else:
+        days, clock = _without_clock(cells) if arrow.is_text(cells) and not column.missing else (cells, 0)
+        seconds = arrow.read_distinct(days, partial(_read_date, column), column.name) + clock
+    markers = [parse_date(marker).get(column.date_order or "dmy", np.nan) for marker in column.missing]
+    return np.where(np.isin(seconds, markers), np.nan, seconds) if markers else seconds
 
 
 def _without_clock(cells: arrow.Cells) -> tuple[arrow.Cells, Any]:
@@ -133,16 +133,32 @@ def _read_date(column: Column, value: object) -> float:
     cell = arrow.spell(value)
     if is_missing_number(cell) or cell.strip() in column.missing:
         return np.nan
-    readings = written_date(cell)
+    readings = parse_date(cell)
     if not readings:
-        raise CellError(f"is not a date. Write it like 2024-03-04, or declare --missing {column.name}=MARKER")
+        raise CellError(
+            "{cell} is not a date. Write it like 2024-03-04, or declare {missing}",
+            cell=quoted(cell),
+            missing=Setting("missing", {column.name: "MARKER"}),
+        )
     if column.date_order in readings:
         return readings[column.date_order]
-    if column.date_order:
-        order = "day" if column.date_order == "dmy" else "month"
-        raise CellError(f"does not put the {order} first, as its column does. Write it like 2024-03-04")
+    if column.date_order == "dmy":
+        raise CellError(
+            "{cell} does not put the day first, as its column does. Write it like 2024-03-04",
+            cell=quoted(cell),
+        )
+    if column.date_order == "mdy":
+        raise CellError(
+            "{cell} does not put the month first, as its column does. Write it like 2024-03-04",
+            cell=quoted(cell),
+        )
     if len(set(readings.values())) > 1:
-        raise CellError("may have the day or the month first. Say which: --dates dmy or --dates mdy")
+        raise CellError(
+            "{cell} may have the day or the month first. Say which: {dmy} or {mdy}",
+            cell=quoted(cell),
+            dmy=Setting("dates", "dmy"),
+            mdy=Setting("dates", "mdy"),
+        )
     return next(iter(readings.values()))
 
 

@@ -43,3 +43,8 @@ def na_is_a_value(values: Collection[str]) -> bool:
     codes = [value for value in others if re.fullmatch("[A-Z]{2,5}", value)]
     answers = not {"YES", "TRUE", "FALSE", "POS"}.isdisjoint(codes)
     return len(codes) > 0.8 * len(others) and any(len(code) < 5 for code in codes) and not answers
+
+
+def declared_markers(values: Collection[str]) -> tuple[str, ...]:
+    """The usual markers among the values that a file declares, which makes them values."""
+    return tuple(sorted(MARKERS.intersection(values) - {"", "?"}))

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -12,10 +12,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tallybayes.data import arrow
-from tallybayes.data.cells.fault import CellError, read_distinct
+from tallybayes.data.cells.errors import CellError, quoted
 from tallybayes.data.cells.missing import NUMBER_MARKERS, is_missing_number
 from tallybayes.data.cells.spellings import truth
 from tallybayes.data.schema import Column
+from tallybayes.messages import Setting
+
+UNSETTLED = "?"
+"""A decimal mark that must not be guessed, so that `1.050` is refused just as `1,050` is."""
 
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[¢£¥\u20a0-\u20c0])"
 _NUMBER = re.compile(
@@ -40,7 +44,7 @@ _MARKERS = arrow.texts(sorted(NUMBER_MARKERS))
 _FALSE = arrow.from_numpy(np.zeros(1, bool))[0]
 
 
-class Written(NamedTuple):
+class ParsedNumber(NamedTuple):
     """A number as it is written."""
 
     readings: dict[str, float]
@@ -48,23 +52,23 @@ class Written(NamedTuple):
     unit: str = ""
 
 
-def written_number(cell: str) -> Written | None:
+def parse_number(cell: str) -> ParsedNumber | None:
     """Take a cell apart, or give None if it is no number."""
     cell = unicodedata.normalize("NFKC", cell).strip().replace("−", "-")
     if cell.startswith("(") and cell.endswith(")"):  # An accountant's minus.
         cell = "-" + cell[1:-1]
     if not (match := _NUMBER.fullmatch(cell)):
-        return Written({".": math.inf, ",": math.inf}) if _INFINITY.fullmatch(cell) else None
+        return ParsedNumber({".": math.inf, ",": math.inf}) if _INFINITY.fullmatch(cell) else None
     sign, digits = match["sign"] + match["inner_sign"], match["digits"]
     readings = {
         mark: float(sign + digits.translate(_TO_PLAIN[mark]) + (match["exponent"] or ""))
         for mark, pattern in _DIGITS.items()
         if len(sign) < 2 and pattern.fullmatch(digits) and (mark == "." or digits.count(",") < 2)
     }
-    return Written(readings, match["unit"] or "") if readings else None
+    return ParsedNumber(readings, match["unit"] or "") if readings else None
 
 
-def decimal_mark(numbers: Iterable[Written]) -> str:
+def decimal_mark(numbers: Iterable[ParsedNumber]) -> str:
     """The mark that most of these numbers show, or nothing if every one can be read with either."""
     shown = [next(iter(number.readings)) for number in numbers if len(number.readings) == 1]
     return max(".,", key=shown.count) if shown else ""
@@ -78,9 +82,17 @@ def decimal_shown(cells: arrow.Cells) -> str:
         value for value in cells[:: len(cells) // 100 + 1].to_pylist() if value and not value.isdecimal()
     ]
     for count in (5, len(values)):  # A few cells nearly always tell.
-        if mark := decimal_mark(filter(None, map(written_number, values[:count]))):
+        if mark := decimal_mark(filter(None, map(parse_number, values[:count]))):
             return mark
     return ""
+
+
+def points_may_group(cells: arrow.Cells, *, alone: bool) -> bool:
+    """Whether a point may mark thousands: `1.050` stands beside `890`, or is suspect even `alone`."""
+    if not arrow.is_text(cells) or b"." not in arrow.to_strings(cells).used.tobytes():
+        return False
+    patterns = (r"^\D*[1-9]\d{0,2}\.\d{3}\D*$", r"^\D*[1-9]\d*\D*$")[: 1 if alone else 2]
+    return all(pc.any(pc.match_substring_regex(cells, pattern)).as_py() for pattern in patterns)
 
 
 def plain_numbers(cells: arrow.Cells) -> np.ndarray | None:
@@ -106,19 +118,26 @@ def read_numbers(cells: arrow.Cells, column: Column) -> np.ndarray:
     if numbers is None:
         numbers = _one_by_one(cells, column)
     if column.missing:
-        markers = filter(None, map(written_number, column.missing))
-        own = [marker.readings.get(".", marker.readings.get(",")) for marker in markers if not marker.unit]
-        numbers = np.where(np.isin(numbers, np.array(own, float)), np.nan, numbers)
+        markers = np.array(list(_marker_values(column)), np.float32 if cells.type == pa.float32() else float)
+        numbers = np.where(np.isin(numbers, markers), np.nan, numbers)
     return numbers
+
+
+def _marker_values(column: Column) -> Iterator[float]:
+    """The numbers that a column's missing markers stand for, with or without the column's unit."""
+    for marker in filter(None, map(parse_number, column.missing)):
+        if marker.unit in ("", column.unit):
+            value = marker.readings.get(column.decimal, next(iter(marker.readings.values())))
+            yield value / _divisor(column.unit, column)
 
 
 def _written_numbers(cells: arrow.Cells, column: Column) -> np.ndarray:
     """Text as numbers. Arrow reads the cells that are in their column's usual form, and Python the others."""
     may_be_bare = column.unit not in ("%", *_MULTIPLES)
-    if may_be_bare and column.decimal != "," and (numbers := plain_numbers(cells)) is not None:
+    if may_be_bare and column.decimal in ("", ".") and (numbers := plain_numbers(cells)) is not None:
         return numbers
     unit = " ?" + re.escape(column.unit) if column.unit else ""
-    if column.decimal:
+    if column.decimal in (".", ","):
         thousands = "," if column.decimal == "." else "."
         digits = rf"([0-9]+|[1-9][0-9]{{0,2}}([{thousands}][0-9]{{3}})+)([{column.decimal}][0-9]+)?"
     else:
@@ -130,7 +149,7 @@ def _written_numbers(cells: arrow.Cells, column: Column) -> np.ndarray:
         if mark and mark.encode() in data:
             bare = pc.replace_substring(bare, mark, "")
     bare = pc.replace_substring(bare, ",", ".") if column.decimal == "," else bare
-    numbers = arrow.to_numpy(bare.cast(pa.float64()), np.nan) / _per(column.unit, column)
+    numbers = arrow.to_numpy(bare.cast(pa.float64()), np.nan) / _divisor(column.unit, column)
     odd = ~arrow.to_numpy(usual)
     if odd.any():
         numbers[odd] = _one_by_one(arrow.without(cells, usual), column)[odd]
@@ -138,46 +157,56 @@ def _written_numbers(cells: arrow.Cells, column: Column) -> np.ndarray:
 
 
 def _one_by_one(cells: arrow.Cells, column: Column) -> np.ndarray:
-    values, places = read_distinct(cells, partial(_read_number, column), column.name)
-    return np.array([*values, np.nan])[places]
+    return arrow.read_distinct(cells, partial(_read_number, column), column.name)
 
 
 def _read_number(column: Column, value: object) -> float:
     cell = arrow.spell(value)
     if is_missing_number(cell) or cell.strip() in column.missing:
         return math.nan
-    number = written_number(cell)
+    number = parse_number(cell)
     if number is None or number.unit not in ("", "%", column.unit):
         if (column.yes_no or column.kind == "binary") and (said := truth(cell)) is not None:
             return float(said)
         raise CellError(
-            f"is not a number. Correct it, or declare it with --missing {column.name}=MARKER; "
-            f"if the column holds no numbers, train with --kind {column.name}=category"
+            "{cell} is not a number. Correct it, or declare it with {missing}; "
+            "if the column holds no numbers, train with {kind}",
+            cell=quoted(cell),
+            missing=Setting("missing", {column.name: "MARKER"}),
+            kind=Setting("kinds", {column.name: "category"}),
         )
-    return _scaled(_reading(number, column.decimal), number.unit, column)
+    found = _reading(cell, number.readings, column.decimal)
+    if not number.unit and column.unit == "%" and not column.percent_points and abs(found) > 1:
+        raise CellError(
+            "{cell} has no percent sign, unlike the rest of its column. Add the sign", cell=quoted(cell)
+        )
+    if not number.unit and column.unit in _MULTIPLES and found:
+        raise CellError(
+            "{cell} has no {unit!r}, unlike the rest of its column. Write it in {unit}",
+            cell=quoted(cell),
+            unit=column.unit,
+        )
+    return found / _divisor(number.unit, column)
 
 
-def _reading(number: Written, decimal: str) -> float:
-    readings = number.readings
+def _reading(cell: str, readings: dict[str, float], decimal: str) -> float:
     if len(set(readings.values())) == 1:
         return next(iter(readings.values()))
-    if decimal:
+    if decimal in readings:
         return readings[decimal]
-    if abs(readings["."]) < abs(readings[","]):  # With nothing against it, a point is a decimal point.
+    if not decimal and abs(readings["."]) < abs(
+        readings[","]
+    ):  # With nothing against it, a point is decimal.
         return readings["."]
     raise CellError(
-        f"may be {readings['.']:g} or {readings[',']:g}. "
-        "Say which mark is the decimal one: --decimal point or --decimal comma"
+        "{cell} may be {one:g} or {other:g}. Say which mark is the decimal one: {point} or {comma}",
+        cell=quoted(cell),
+        one=readings["."],
+        other=readings[","],
+        point=Setting("decimal", "point"),
+        comma=Setting("decimal", "comma"),
     )
 
 
-def _scaled(value: float, unit: str, column: Column) -> float:
-    if not unit and column.unit == "%" and not column.percent_points and abs(value) > 1:
-        raise CellError("has no percent sign, unlike the rest of its column. Add the sign")
-    if not unit and column.unit in _MULTIPLES and value:
-        raise CellError(f"has no {column.unit!r}, unlike the rest of its column. Write it in {column.unit}")
-    return value / _per(unit, column)
-
-
-def _per(unit: str, column: Column) -> int:
+def _divisor(unit: str, column: Column) -> int:
     return 100 if unit == "%" and not column.percent_points else 1

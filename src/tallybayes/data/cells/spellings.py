@@ -6,10 +6,11 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from decimal import Decimal
 
 import numpy as np
 
-STRAY_SHARE = 0.1
+VARIANT_SHARE = 0.1
 """Variants that make up more of a value's cells than this are values of their own."""
 
 YES_NO = (
@@ -30,6 +31,8 @@ def spell(value: object) -> str:
         return str(int(value)) if value.is_integer() and abs(float(value)) < 1e16 else str(value)
     if isinstance(value, datetime.datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, Decimal):
+        return format(value, "f")
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     if isinstance(value, list | dict):
@@ -63,10 +66,10 @@ def variants(counts: Mapping[str, int]) -> list[list[str]]:
     return [sorted(group, key=lambda value: -counts[value]) for group in groups.values() if len(group) > 1]
 
 
-def are_strays(group: list[str], counts: Mapping[str, int]) -> bool:
+def are_slips(group: list[str], counts: Mapping[str, int]) -> bool:
     """Whether a group's first spelling dominates, so that the others are slips."""
     dominant, others = counts[group[0]], sum(counts[value] for value in group[1:])
-    return others <= STRAY_SHARE * (dominant + others) or (others == 1 and dominant >= 3)
+    return others <= VARIANT_SHARE * (dominant + others) or (others == 1 and dominant >= 3)
 
 
 def truth(value: object) -> bool | None:

@@ -7,12 +7,11 @@ import pyarrow.compute as pc
 
 from tallybayes.data import arrow
 from tallybayes.data.cells.spellings import canonical
-from tallybayes.data.read.names import is_identifier_name, is_nameless, may_name_identifier
+from tallybayes.data.names import ROW_COUNTERS, is_identifier_name, is_nameless, may_name_identifier
 
 MANY_ROWS = 20
 """In fewer rows, values may all differ by chance."""
 
-_CODE = r"^(0[0-9]+|[0-9]{16,})$"
 _SLIP_SHARE = 0.05
 
 
@@ -33,6 +32,8 @@ def numbers_rows(name: str, sample: arrow.Cells, numbers: np.ndarray, *, named: 
         return False
     if named and (is_identifier_name(name) or is_nameless(name)):
         return True
+    if name in ROW_COUNTERS:
+        return len(numbers) >= 10 and numbers[0] == 1 and bool((np.diff(numbers) == 1).all())
     # Where the name leaves doubt, only counting the rows marks a column out.
     rising = len(numbers) >= MANY_ROWS and (numbers[1:] > numbers[:-1]).all()
     return bool(rising or (len(numbers) >= 10 and np.ptp(numbers) == len(numbers) - 1))
@@ -49,6 +50,12 @@ def are_codes(cells: arrow.Cells) -> bool:
     cells = pc.ascii_trim_whitespace(cells)
     if not pc.any(pc.starts_with(cells, "0")).as_py() and pc.max(pc.binary_length(cells)).as_py() < 16:
         return False
-    n_codes = pc.sum(pc.match_substring_regex(cells, _CODE)).as_py()
-    lengths = set(pc.binary_length(cells).unique().to_pylist()) - {0, None}
-    return bool(n_codes > _SLIP_SHARE * len(cells) or (n_codes and len(lengths) == 1))
+    lengths = arrow.to_numpy(pc.binary_length(cells.filter(pc.ascii_is_decimal(cells))))
+    n_padded, n_long = (
+        pc.sum(pc.match_substring_regex(cells, pattern)).as_py()
+        for pattern in (r"^0\d+$", r"^\d{13,}(\d\d[1-9]|\d[1-9]\d|[1-9]\d\d)$")
+    )
+    if n_padded and (n_padded > _SLIP_SHARE * len(cells) or not np.ptp(lengths)):
+        return True
+    # Amounts that are as long as codes are round, or stand among shorter ones.
+    return bool(n_long > len(lengths) / 2 and np.mean(lengths < 15) <= _SLIP_SHARE)

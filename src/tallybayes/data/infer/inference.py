@@ -12,30 +12,32 @@ import pyarrow as pa
 
 from tallybayes.data import arrow
 from tallybayes.data.cells.categories import value_counts
-from tallybayes.data.cells.dates import date_order, written_date
-from tallybayes.data.cells.missing import MARKERS, is_missing_number, na_is_a_value
-from tallybayes.data.cells.numbers import Written, decimal_mark, plain_numbers, written_number
-from tallybayes.data.cells.spellings import are_strays, canonical, is_yes_no, spelling_key, truth, variants
+from tallybayes.data.cells.dates import date_order, parse_date
+from tallybayes.data.cells.errors import listed
+from tallybayes.data.cells.missing import MARKERS, declared_markers, is_missing_number, na_is_a_value
+from tallybayes.data.cells.numbers import ParsedNumber, decimal_mark, parse_number, plain_numbers
+from tallybayes.data.cells.spellings import are_slips, canonical, is_yes_no, spelling_key, truth, variants
 from tallybayes.data.infer.identifiers import MANY_ROWS, are_codes, count_rows, may_number_rows, numbers_rows
-from tallybayes.data.infer.number_columns import plain_columns, traits
+from tallybayes.data.infer.number_columns import are_percent_points, number_styles, plain_columns
 from tallybayes.data.infer.sampling import sample_of, seldom_repeats
 from tallybayes.data.infer.segmentation import is_segmented
-from tallybayes.data.read.names import is_identifier_name, listed
-from tallybayes.data.schema import KINDS, Column, Kind
+from tallybayes.data.names import is_identifier_name
+from tallybayes.data.schema import KINDS, NUMBER_KINDS, Column, Kind
 from tallybayes.errors import DataError, OptionError
+from tallybayes.messages import Message
 
 NUMBER_SHARE = 0.95
 """A column with this share of numbers is numeric, and its other cells are mistakes. So too for dates."""
 
 IDENTIFIER = "an identifier: every row has its own value"
 EMPTY = "empty"
-NUMBER_KINDS = ("numeric", "count", "binary")
+METADATA = Message("the file marks it as no feature")
 
 _IDEOGRAPH = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
 _WORD = re.compile(r"[^\s,;|]+")
 
 
-class Untyped(NamedTuple):
+class RawColumn(NamedTuple):
     """A column's cells, and what is known of it."""
 
     name: str
@@ -44,9 +46,11 @@ class Untyped(NamedTuple):
     missing: tuple[str, ...] = ()
     asked: bool = False
     """The kind is the user's word, which keeps even an identifier, and not a file's or a frame's."""
+    values: tuple[str, ...] = ()
+    """The categories that the file declares."""
 
 
-class Typist:
+class KindInference:
     """Tells the kinds of one table's columns, and collects what the user should know about that."""
 
     def __init__(self, *, named: bool = True, complete: bool = True, keep_all: bool = False) -> None:
@@ -58,32 +62,32 @@ class Typist:
         self.coded: dict[str, pa.DictionaryArray] = {}
         """The categories that were numbered to count their spellings, which need not be done again."""
 
-    def columns(self, untyped: Sequence[Untyped], *, is_all: bool = True) -> list[Column]:
+    def columns(self, raw: Sequence[RawColumn], *, is_all: bool = True) -> list[Column]:
         """Each column with its kind and the rules for its cells. `is_all` says that there are no others."""
         return [
             replace(column, segmented=is_segmented(each.cells)) if column.kind == "text" else column
-            for column, each in zip(self._columns(untyped, is_all), untyped, strict=True)
+            for column, each in zip(self._columns(raw, is_all), raw, strict=True)
         ]
 
-    def _columns(self, untyped: Sequence[Untyped], is_all: bool) -> list[Column]:
+    def _columns(self, raw: Sequence[RawColumn], is_all: bool) -> list[Column]:
         samples = {
             place: arrow.plain(sample_of(each.cells))
-            for place, each in enumerate(untyped)
+            for place, each in enumerate(raw)
             if each.kind not in ("ignore", "text") and not _is_coded_words(each)
         }
-        easy = plain_columns(
+        plain = plain_columns(
             {
                 place: samples[place]
-                for place, each in enumerate(untyped)
+                for place, each in enumerate(raw)
                 if each.kind in (None, *NUMBER_KINDS)
                 and (self.keep_all or not may_number_rows(each.name, samples[place], named=self.named))
             }
         )
         columns = [
-            Column(each.name, each.kind or "numeric", missing=each.missing, **easy[place]._asdict())
-            if place in easy
+            Column(each.name, each.kind or "numeric", missing=each.missing, **plain[place]._asdict())
+            if place in plain
             else self._column(each, samples.get(place))
-            for place, each in enumerate(untyped)
+            for place, each in enumerate(raw)
         ]
         if not is_all or any(column.kind != "ignore" for column in columns):
             return columns
@@ -98,34 +102,43 @@ class Typist:
             for place, column in enumerate(columns)
         ]
 
-    def _column(self, untyped: Untyped, sample: arrow.Cells) -> Column:
-        name, cells, kind, missing, asked = untyped
+    def _column(self, raw: RawColumn, sample: arrow.Cells) -> Column:
+        name, cells, kind, missing, asked, values = raw
         if kind == "ignore":
-            return Column(name, kind, reason="as asked" if asked else IDENTIFIER)
+            return Column(
+                name,
+                kind,
+                reason="as asked" if asked else IDENTIFIER if is_identifier_name(name) else METADATA,
+            )
         column = Column(name, kind or "numeric", missing=missing)
         if kind == "text":
             return column
-        if _is_coded_words(untyped):
+        if kind == "category" and values:
+            return replace(column, not_missing=declared_markers(values))
+        if _is_coded_words(raw):
             return self._coded(column, arrow.whole(cells), asked=asked)
         if arrow.is_moment(sample) or sample.type == pa.bool_():
             return replace(column, kind=kind or ("date" if arrow.is_moment(sample) else "category"))
         numbers = plain_numbers(sample) if kind in (None, *NUMBER_KINDS) else None
         if numbers is not None and not (arrow.is_text(sample) and np.isnan(numbers).all()):
-            numbers = numbers[~np.isnan(numbers)]
-            is_kept = asked or self.keep_all
-            if (
-                not is_kept
-                and numbers_rows(name, sample, numbers, named=self.named)
-                and seldom_repeats(cells)
-            ):
+            filled = numbers[~np.isnan(numbers)]
+            may_go = not (asked or self.keep_all)
+            if may_go and numbers_rows(name, sample, filled, named=self.named) and seldom_repeats(cells):
                 return Column(name, "ignore", reason=IDENTIFIER)
-            if not (kind or len(numbers)):
+            if not (kind or len(filled)):
                 return self._unfilled(column, Counter())
-            return self._plain(column, sample, numbers, given=kind is not None)
+            if (
+                arrow.is_text(sample)
+                and not kind
+                and (filled == np.floor(filled)).all()
+                and are_codes(sample)
+            ):
+                return self._words(column, value_counts(sample))
+            return replace(column, **number_styles(numbers[None], sample)[0]._asdict())
         counts = value_counts(sample)
         for marker in missing:
             del counts[canonical(marker)]
-        column = self._written(column, counts, kind)
+        column = self._from_text(column, counts, kind)
         if column.reason == IDENTIFIER and not seldom_repeats(cells):
             column = Column(name, "category", missing=missing)
         if column.kind != "category":
@@ -148,14 +161,7 @@ class Typist:
             return column
         return self.with_spellings(column, value_counts(cells))
 
-    def _plain(self, column: Column, sample: arrow.Cells, numbers: np.ndarray, *, given: bool) -> Column:
-        """A column of numbers that need no rules."""
-        written = arrow.is_text(sample)
-        if written and not given and (numbers == np.floor(numbers)).all() and are_codes(sample):
-            return self._words(column, value_counts(sample))
-        return replace(column, **traits(numbers[None], written=written)[0]._asdict())
-
-    def _written(self, column: Column, counts: Counter[str], kind: Kind | None) -> Column:
+    def _from_text(self, column: Column, counts: Counter[str], kind: Kind | None) -> Column:
         """A column of text: numbers or dates as people write them, or else words."""
         filled = {value: count for value, count in counts.items() if not is_missing_number(value)}
         total = sum(filled.values())
@@ -173,7 +179,7 @@ class Typist:
                 self.notes.append(f"Read column {column.name!r} as numbers in {unit!r}.")
             bare = np.array([max(n.readings.values()) for n in numbers.values() if not n.unit])
             decimal = decimal_mark(numbers.values())
-            points = traits(bare[None], written=False)[0].percent_points
+            points = bool(are_percent_points(bare))
             return replace(column, decimal=decimal, unit=unit, percent_points=points)
         dates = _dates_among(filled)
         if kind == "date" or sum(filled[value] for value in dates) >= NUMBER_SHARE * total:
@@ -220,8 +226,8 @@ class Typist:
             return self._yes_no(column, sorted(counts, key=lambda value: -counts[value]))
         groups = variants(counts)
         # Where spelling is all that tells the values apart, as with AA, Aa and aa, it is meant.
-        merged = [group for group in groups if are_strays(group, counts) and len(group) < len(counts)]
-        kept = [group for group in groups if not are_strays(group, counts) or len(group) == len(counts)]
+        merged = [group for group in groups if are_slips(group, counts) and len(group) < len(counts)]
+        kept = [group for group in groups if not are_slips(group, counts) or len(group) == len(counts)]
         if merged:
             shown = "; ".join(f"{listed(group[1:], 3)} as {listed(group[:1])}" for group in merged[:5])
             more = f", and {len(merged) - 5:,} more like these" * (len(merged) > 5)
@@ -247,9 +253,9 @@ class Typist:
         return replace(column, spellings=tuple(sorted(pair)), yes_no=True)
 
 
-def _is_coded_words(untyped: Untyped) -> bool:
-    kind = untyped.cells.type
-    return untyped.kind == "category" and pa.types.is_dictionary(kind) and kind.value_type.id in arrow.TEXTS
+def _is_coded_words(raw: RawColumn) -> bool:
+    kind = raw.cells.type
+    return raw.kind == "category" and pa.types.is_dictionary(kind) and kind.value_type.id in arrow.TEXTS
 
 
 def count_words(value: str) -> float:
@@ -258,9 +264,9 @@ def count_words(value: str) -> float:
     return ideographs / 2 + sum(any(map(str.isalnum, word)) for word in _WORD.findall(rest))
 
 
-def _numbers_among(counts: Mapping[str, int]) -> tuple[dict[str, Written], str]:
+def _numbers_among(counts: Mapping[str, int]) -> tuple[dict[str, ParsedNumber], str]:
     """The values that are numbers, and the unit that most cells carry, if one does."""
-    numbers = {value: number for value in counts if len(value) < 60 and (number := written_number(value))}
+    numbers = {value: number for value in counts if len(value) < 60 and (number := parse_number(value))}
     units: Counter[str] = Counter()
     for value, number in numbers.items():
         units[number.unit] += counts[value]
@@ -272,7 +278,7 @@ def _dates_among(counts: Mapping[str, int]) -> dict[str, dict[str, float]]:
     """The values that are dates. The search ends where too many are not."""
     dates, spare = {}, (1 - NUMBER_SHARE) * sum(counts.values())
     for value, count in counts.items():
-        if readings := written_date(value):
+        if readings := parse_date(value):
             dates[value] = readings
         elif (spare := spare - count) < -1:
             break

@@ -15,7 +15,7 @@ _AT_ONCE = 1 << 17
 """Cells."""
 
 
-class Traits(NamedTuple):
+class NumberStyle(NamedTuple):
     """What a column's numbers say about how other numbers in it are to be read, as in `Column`."""
 
     decimal: str
@@ -23,13 +23,13 @@ class Traits(NamedTuple):
     yes_no: bool
 
 
-def plain_columns(samples: Mapping[int, arrow.Cells]) -> dict[int, Traits]:
+def plain_columns(samples: Mapping[int, arrow.Cells]) -> dict[int, NumberStyle]:
     """Those of some columns that are certainly numbers. Any other needs a closer look."""
     groups = defaultdict(list)
     for place, cells in samples.items():
         if len(cells) and (arrow.is_number(cells) or (arrow.is_text(cells) and _starts_as_number(cells))):
             groups[cells.type, len(cells)].append(place)
-    found: dict[int, Traits] = {}
+    found: dict[int, NumberStyle] = {}
     for (_, n_rows), places in groups.items():
         step = _AT_ONCE // n_rows + 1
         for start in range(0, len(places), step):
@@ -37,9 +37,9 @@ def plain_columns(samples: Mapping[int, arrow.Cells]) -> dict[int, Traits]:
             cells = pa.concat_arrays([arrow.whole(samples[place]) for place in some])
             if (numbers := plain_numbers(cells)) is not None:
                 numbers = numbers.reshape(len(some), n_rows)
-                doubtful = np.isnan(numbers).all(axis=1) | _may_be_codes(cells, numbers)
-                each = zip(some, traits(numbers, written=arrow.is_text(cells)), doubtful, strict=True)
-                found.update({place: own for place, own, doubt in each if not doubt})
+                unclear = np.isnan(numbers).all(axis=1) | _may_be_codes(cells, numbers)
+                each = zip(some, number_styles(numbers, cells), unclear, strict=True)
+                found.update({place: style for place, style, is_unclear in each if not is_unclear})
     return found
 
 
@@ -57,21 +57,23 @@ def _may_be_codes(cells: pa.Array, numbers: np.ndarray) -> np.ndarray:
     return whole & ((padded & (numbers > 0)) | (numbers >= 1e15)).any(axis=1)
 
 
-def traits(columns: np.ndarray, *, written: bool) -> list[Traits]:
-    """The traits of each row of `columns`. Only numbers that were `written` as text can show a decimal mark.
+def number_styles(columns: np.ndarray, cells: arrow.Cells) -> list[NumberStyle]:
+    """The style of each row of `columns`, which were read from the `cells` in that order."""
+    size, shows_point = np.abs(columns), np.zeros(len(columns), bool)
+    if arrow.is_text(cells):
+        cells = pc.ascii_rtrim_whitespace(cells)
+        point, length = (
+            arrow.to_numpy(each, -1).reshape(size.shape)
+            for each in (pc.find_substring(cells, "."), pc.binary_length(cells))
+        )
+        may_group = (length - point == 4) & (size >= 1) & (size < 1000)  # As in 1.050.
+        shows_point = ((point >= 0) & ~may_group & ~np.isnan(size)).any(axis=1)
+    is_one = columns == 1
+    yes_no = (is_one | ~(size > 0)).all(axis=1) & is_one.any(axis=1)
+    marks = ["." * shown for shown in shows_point.tolist()]
+    return list(map(NumberStyle, marks, are_percent_points(columns).tolist(), yes_no.tolist()))
 
-    They show a point, unless every one could also be whole with a point before its thousands.
-    """
-    size = np.abs(columns)
-    points = (size > 1).sum(axis=1) > (size > 0).sum(axis=1) / 2
-    shown = np.zeros(len(columns), bool)
-    if written:
-        broken = np.floor(size) < size
-        thousandths = np.where(broken, size, 1) * 1000
-        rounded = np.rint(thousandths)
-        could_be_whole = (rounded >= 1e3) & (rounded < 1e6) & (np.abs(thousandths - rounded) < 1e-6)
-        uses_three_digits = (rounded / 10 != np.floor(rounded / 10)).any(axis=1)
-        shown = broken.any(axis=1) & ~(could_be_whole.all(axis=1) & uses_three_digits)
-    yes_no = ((columns == 0) | (columns == 1) | np.isnan(columns)).all(axis=1) & (columns == 1).any(axis=1)
-    marks = ["." * mark for mark in shown.tolist()]
-    return list(map(Traits, marks, points.tolist(), yes_no.tolist()))
+
+def are_percent_points(numbers: np.ndarray) -> np.ndarray:
+    """Whether most numbers along the last axis are above 1, so that `50%` among them means 50."""
+    return (np.abs(numbers) > 1).sum(axis=-1) > (np.abs(numbers) > 0).sum(axis=-1) / 2

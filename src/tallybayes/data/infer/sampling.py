@@ -10,6 +10,8 @@ from tallybayes.data import arrow
 from tallybayes.data.cells.missing import MARKERS
 
 SAMPLE_ROWS = 2_000
+PROBES = 48
+"""In how many places a large source is sampled."""
 _DISTINCT_SHARE = 0.95
 
 
@@ -39,3 +41,11 @@ def seldom_repeats(cells: arrow.Cells) -> bool:
         return True
     more = arrow.plain(cells[: 100 * SAMPLE_ROWS]).drop_null()
     return bool(len(more.unique()) >= _DISTINCT_SHARE * len(more))
+
+
+def spread(n_items: int, most: int = PROBES) -> list[int]:
+    """A seeded choice of places, one from each stretch of the items, with the first and the last."""
+    if n_items <= most:
+        return list(range(n_items))
+    bounds = 1 + np.arange(most - 1) * (n_items - 2) // (most - 2)
+    return [0, *np.random.default_rng(0).integers(bounds[:-1], bounds[1:]).tolist(), n_items - 1]

@@ -1,18 +1,19 @@
 """NumPy arrays of numbers and SciPy sparse matrices as a source, without a copy of the whole."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from tallybayes.compiled import kernel
-from tallybayes.data.batch import Batch
+from tallybayes.data.batch import Batch, check_codes
 from tallybayes.data.blocks import Coded, Matrix, Sparse
+from tallybayes.data.cells.errors import CellError
 from tallybayes.data.limits import MAX_TALLY_CELLS
-from tallybayes.data.schema import KINDS, Column, Kind, Schema
-from tallybayes.data.source import Source
+from tallybayes.data.schema import KINDS, NUMBER_KINDS, Column, Kind, Schema
+from tallybayes.data.source import Source, even_runs
 from tallybayes.errors import DataError, OptionError
 
 BATCH_CELLS = 1 << 22
@@ -43,50 +44,65 @@ def uniform_schema(width: int, kind: Kind, coded: bool = False) -> Schema:
 
 
 def holds_only_numbers(schema: Schema) -> bool:
-    """Whether an array of numbers can feed every column as it is, with no value to spell or parse."""
-    return all(
-        column.kind in ("numeric", "count", "binary") or column.coded if column.run else column.coded
-        for column in schema.columns
-    )
+    """Whether a matrix of numbers can feed every column as it is, with no value to spell or parse."""
+    if "only numbers" not in schema.memo:
+        schema.memo["only numbers"] = all(
+            (column.coded or column.kind in (*NUMBER_KINDS, "ignore")) and not column.missing
+            for column in schema.columns
+        )
+    return schema.memo["only numbers"]
 
 
-def array_source(matrix: Any, schema: Schema) -> Source:
-    """The rows of a two-dimensional array or a sparse matrix, whose columns are those of the schema."""
+def array_source(matrix: Any, schema: Schema, places: Sequence[int] | None = None) -> Source:
+    """The rows of an array, a sparse matrix or a pandas frame of numbers.
+
+    `places` says where it holds the columns that the schema uses. Without it, its columns are the schema's.
+    """
     n_rows, width = matrix.shape
-    if isinstance(matrix, np.ndarray):
-        cells = n_rows * width
-    else:
+    cells = n_rows * width
+    if hasattr(matrix, "tocsr"):
         matrix = matrix.tocsr()
         # A batch's tally has a cell for every column and class, so it should outweigh that.
         cells = matrix.nnz * BATCH_CELLS // max(BATCH_CELLS, 80 * width)
-    n_parts = min(n_rows, max(-(-cells // BATCH_CELLS), -(-n_rows // BATCH_ROWS)))
-    if n_parts <= 1:
-        return Source(schema, [partial(_batch, matrix, schema, 0, n_rows)], n_rows=n_rows)
-    bounds = np.linspace(0, n_rows, n_parts + n_parts % 2 + 1).astype(int).tolist()
-    return Source(
-        schema, [partial(_batch, matrix, schema, *rows) for rows in pairwise(bounds)], n_rows=n_rows
-    )
+    read = partial(_batch, matrix, schema, _positions(schema, places, width))
+    n_parts = max(-(-cells // BATCH_CELLS), -(-n_rows // BATCH_ROWS))
+    runs = even_runs(n_rows, n_parts + n_parts % 2) if n_parts > 1 else [(0, n_rows)]
+    return Source(schema, [partial(read, *rows) for rows in runs], n_rows=n_rows)
 
 
-def _batch(matrix: Any, schema: Schema, start: int, stop: int) -> Batch:
-    rows = (matrix if isinstance(matrix, np.ndarray) else Sparse.of(matrix))[start:stop]
+def _positions(schema: Schema, places: Sequence[int] | None, width: int) -> dict[str, np.ndarray | None]:
+    """Where a matrix holds each kind's columns. None stands for all of them, in order."""
+    if len(schema.columns) == 1 and places is None:
+        return {schema.columns[0].kind: None}
+    if "kinds" not in schema.memo:
+        sizes = [1 if column.run is None else len(column.run) for column in schema.columns]
+        each = np.repeat([column.kind for column in schema.columns], sizes)
+        used = each[each != "ignore"]
+        schema.memo["kinds"] = (
+            np.flatnonzero(each != "ignore"),
+            {kind: used == kind for kind in KINDS if kind in used},
+        )
+    in_order, kinds = schema.memo["kinds"]
+    found = in_order if places is None else np.asarray(places)
+    is_whole = len(kinds) == 1 and np.array_equal(found, np.arange(width))
+    return {kind: None if is_whole else found[chosen] for kind, chosen in kinds.items()}
+
+
+def _batch(
+    matrix: Any, schema: Schema, positions: dict[str, np.ndarray | None], start: int, stop: int
+) -> Batch:
+    if hasattr(matrix, "iloc"):
+        rows = (matrix if stop - start == len(matrix) else matrix.iloc[start:stop]).to_numpy()
+    else:
+        rows = (matrix if isinstance(matrix, np.ndarray) else Sparse.of(matrix))[start:stop]
     blocks: dict[str, Any] = {}
-    for kind, positions in _positions(schema).items():
-        block = rows if positions is None else _columns(rows, positions)
+    for kind, chosen in positions.items():
+        block = rows if chosen is None else _columns(rows, chosen)
         if kind == "category":
-            blocks[kind] = as_codes(block, schema, start)
+            blocks[kind] = _as_codes(block, schema, start)
         else:
             blocks[kind] = _as_numbers(block, repeats_add_up=kind == "count")
     return Batch(schema, stop - start, first_row=start, **blocks)
-
-
-def _positions(schema: Schema) -> dict[Kind, np.ndarray | None]:
-    """Where each kind's columns are. None stands for all of them."""
-    if len(schema.columns) == 1:
-        return {schema.columns[0].kind: None}
-    sizes = [1 if column.run is None else len(column.run) for column in schema.columns]
-    each = np.repeat([column.kind for column in schema.columns], sizes)
-    return {kind: np.flatnonzero(each == kind) for kind in KINDS if kind in each}
 
 
 def _columns(rows: Matrix, positions: np.ndarray) -> Matrix:
@@ -108,15 +124,15 @@ def _as_numbers(block: Matrix, repeats_add_up: bool) -> Matrix:
 
 @kernel
 def _repeats_a_column(offsets: np.ndarray, columns: np.ndarray, width: int) -> bool:
-    """Whether some row stores a cell in two pieces, as SciPy allows. Sorted rows are told at a glance."""
+    """Whether some row stores a cell in two pieces, as SciPy allows. Sorted rows need no search."""
     last_row = np.full(width, -1, np.int32)
     for row in range(len(offsets) - 1):
-        own = columns[offsets[row] : offsets[row + 1]]
+        stored = columns[offsets[row] : offsets[row + 1]]
         rising = True
-        for entry in range(len(own) - 1):
-            rising &= own[entry] < own[entry + 1]
+        for entry in range(len(stored) - 1):
+            rising &= stored[entry] < stored[entry + 1]
         if not rising:
-            for column in own:
+            for column in stored:
                 if 0 <= column < width:
                     if last_row[column] == row:
                         return True
@@ -124,26 +140,21 @@ def _repeats_a_column(offsets: np.ndarray, columns: np.ndarray, width: int) -> b
     return False
 
 
-def as_codes(block: Matrix, schema: Schema, first_row: int) -> Coded:
+def _as_codes(block: Matrix, schema: Schema, first_row: int) -> Coded:
     """Categories that come as the numbers 0, 1, 2, ..., which are their own codes."""
     if isinstance(block, Sparse):
         raise DataError("Sparse data cannot hold categories. Pass dense data, from X.toarray().")
     is_code = block.dtype in (np.int64, np.int32)
     if is_code and 0 <= (bits := int(np.bitwise_or.reduce(block, axis=None))) < 32:
-        return Coded(
-            block, (range(bits + 1),) * block.shape[1]
-        )  # A few spare levels cost less than a search.
+        # A few spare levels cost less than a search.
+        return Coded(block, (range(bits + 1),) * block.shape[1])
     numbers = block if is_code or block.dtype == np.float32 else block.astype(np.float64, copy=False)
     lowest, highest, has_fractions = _extremes(numbers)
     if lowest.min() < 0 or highest.max() >= MAX_TALLY_CELLS or has_fractions:
-        row, column = np.argwhere(
-            (numbers < 0) | (numbers >= MAX_TALLY_CELLS) | (numbers > np.floor(numbers))
-        )[0]
-        raise DataError(
-            f"row {first_row + row + 1}, column {schema.features('category')[column]!r}: {numbers[row, column]:g} "
-            "cannot be a category's number. Negative values in data, fractions and huge values are refused: "
-            "number the categories 0, 1, 2, ..., or use NaiveBayes, which takes them as they are."
-        )
+        try:
+            check_codes(numbers, schema.features("category"))
+        except CellError as error:
+            raise error.located(first_row) from None
     codes = numbers if is_code else np.fmax(numbers, -1).astype(np.int32)  # NaN turns -1.
     return Coded(codes, tuple(range(int(top) + 1) for top in highest))
 

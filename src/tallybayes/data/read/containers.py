@@ -29,6 +29,8 @@ class Frame:
     table: pa.Table = None
     is_texts: bool = False
     """The container was a bare list of strings."""
+    is_keyed: bool = False
+    """The container was made of dicts, whose order says nothing."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -38,7 +40,7 @@ class Frame:
         """One column's cells."""
         if self.numbers is None:
             return self.table.column(place)
-        return _column(getattr(self.numbers, "iloc", self.numbers)[:, place])
+        return column_of(getattr(self.numbers, "iloc", self.numbers)[:, place])
 
     def columns(self) -> list[arrow.Cells]:
         """Every column's cells."""
@@ -55,7 +57,9 @@ def frame_of(X: Any) -> Frame:
     if isinstance(X, pa.Array | pa.ChunkedArray) or (
         hasattr(X, "name") and len(getattr(X, "shape", ())) == 1
     ):
-        return _texts_frame(_column(X))
+        return _texts_frame(column_of(X))
+    if hasattr(X, "get_columns"):  # polars, which has types that Arrow lacks.
+        return Frame(X.columns, table=arrow.table_of(list(map(column_of, X.get_columns()))))
     if hasattr(X, "__arrow_c_stream__"):
         table = X if isinstance(X, pa.Table) else pa.RecordBatchReader.from_stream(X).read_all()
         return Frame(table.column_names, table=table)
@@ -74,20 +78,21 @@ def _pandas_frame(X: Any) -> Frame:
         each.kind in "iuf" for each in set(dtypes)
     ):
         return Frame(labels, numbers=X)
-    return Frame(labels, table=arrow.table_of([_column(column) for _, column in X.items()]))
+    return Frame(labels, table=arrow.table_of([column_of(column) for _, column in X.items()]))
 
 
-def _is_single(value: Any) -> bool:
+def is_scalar(value: Any) -> bool:
+    """Whether a value is one cell, and not a sequence of them."""
     return isinstance(value, str | bytes) or not hasattr(value, "__len__")
 
 
 def _dict_frame(X: Mapping[Any, Any]) -> Frame:
-    columns = {name: _column([values] if _is_single(values) else values) for name, values in X.items()}
+    columns = {name: column_of([values] if is_scalar(values) else values) for name, values in X.items()}
     sizes = {name: len(cells) for name, cells in columns.items()}
     if len(set(sizes.values())) > 1:
         short, long = min(sizes, key=sizes.__getitem__), max(sizes, key=sizes.__getitem__)
         raise DataError(f"Column {long!r} has {sizes[long]} values, but {short!r} has {sizes[short]}.")
-    return Frame(list(X), table=arrow.table_of(list(columns.values())))
+    return Frame(list(X), table=arrow.table_of(list(columns.values())), is_keyed=True)
 
 
 def _array_frame(X: np.ndarray) -> Frame:
@@ -99,29 +104,31 @@ def _array_frame(X: np.ndarray) -> Frame:
         raise DataError(_RESHAPE)
     if X.dtype.kind in "biuf" or X.shape[1] == 0:
         return Frame(None, numbers=X)
-    return Frame(None, table=arrow.table_of([_column(column) for column in X.T]))
+    return Frame(None, table=arrow.table_of([column_of(column) for column in X.T]))
 
 
 def _rows_frame(rows: list[Any]) -> Frame:
     first = rows[0] if rows else ""
-    if _is_single(first):
-        return _texts_frame(_column(rows))
+    if is_scalar(first):
+        return _texts_frame(column_of(rows))
     keyed = isinstance(first, Mapping)
     for number, row in enumerate(rows, 1):
-        if isinstance(row, Mapping) != keyed or _is_single(row):
+        if isinstance(row, Mapping) != keyed or is_scalar(row):
             raise DataError(f"row {number} is a {type(row).__name__}, but row 1 is a {type(first).__name__}.")
         if not keyed and len(row) != len(first):
             raise DataError(f"row {number} has {len(row)} values, but row 1 has {len(first)}.")
     if keyed:
         names = list(dict.fromkeys(chain.from_iterable(rows)))
         return Frame(
-            names, table=arrow.table_of([_column([row.get(name) for row in rows]) for name in names])
+            names,
+            table=arrow.table_of([column_of([row.get(name) for row in rows]) for name in names]),
+            is_keyed=True,
         )
     if all(isinstance(value, int | float | np.number) for value in first):
         numbers = np.asarray(rows)
         if numbers.dtype.kind in "biuf":
             return Frame(None, numbers=numbers)
-    return Frame(None, table=arrow.table_of([_column(list(column)) for column in zip(*rows, strict=True)]))
+    return Frame(None, table=arrow.table_of([column_of(list(column)) for column in zip(*rows, strict=True)]))
 
 
 def _texts_frame(cells: arrow.Cells) -> Frame:
@@ -131,7 +138,8 @@ def _texts_frame(cells: arrow.Cells) -> Frame:
     return Frame(None, table=arrow.table_of([cells]), is_texts=True)
 
 
-def _column(values: Any) -> arrow.Cells:
+def column_of(values: Any) -> arrow.Cells:
+    """A list, an array or a series as Arrow cells."""
     if isinstance(values, pa.Array | pa.ChunkedArray):
         return values
     dtype = getattr(values, "dtype", None)
@@ -150,7 +158,8 @@ def _column(values: Any) -> arrow.Cells:
     if str(getattr(categories, "dtype", dtype)).startswith(("interval", "period")):
         values = values.astype(object).map(str, na_action="ignore")
     if hasattr(values, "to_arrow"):
-        return values.to_arrow()
+        is_foreign = str(dtype) in ("Int128", "UInt128", "Object")
+        return arrow.from_values(values.to_list()) if is_foreign else values.to_arrow()
     try:
         is_texts = isinstance(values, list) and values and isinstance(values[0], str)
         return pa.array(values, arrow.TEXT if is_texts else None, from_pandas=True)

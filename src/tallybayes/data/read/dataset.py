@@ -13,12 +13,11 @@ from tallybayes.data import arrow
 from tallybayes.data.batch import Batch, Labels
 from tallybayes.data.blocks import Matrix, Sparse, dense
 from tallybayes.data.cells.dates import SECONDS_A_DAY
-from tallybayes.data.infer.inference import NUMBER_KINDS
-from tallybayes.data.read.described import description
+from tallybayes.data.metadata import metadata_of
+from tallybayes.data.names import places_of
 from tallybayes.data.read.files import Paths, official_test, open_data
-from tallybayes.data.read.names import places_of, single_columns
 from tallybayes.data.read.options import ReadOptions
-from tallybayes.data.schema import Column, Kind, Schema
+from tallybayes.data.schema import NUMBER_KINDS, Column, Kind, Schema
 from tallybayes.data.source import Source
 
 _MOST_WRITTEN_CELLS = 10_000_000
@@ -75,7 +74,7 @@ def _matrix(matrix: Matrix, kind: Kind) -> Any:
         kind == "numeric" and math.prod(matrix.shape) <= _MOST_WRITTEN_CELLS
     ):
         return dense(matrix)
-    from tallybayes.data.read.kinded import SPARSE_TYPES
+    from tallybayes.data.read.sparse_kinds import SPARSE_TYPES
 
     return SPARSE_TYPES[kind](matrix.to_scipy())
 
@@ -112,10 +111,10 @@ def _table(batch: Batch, read: list[pa.Table]) -> pa.Table:
         microseconds = np.rint(np.nan_to_num(values) * SECONDS_A_DAY * 1e3).astype(np.int64) * 1000
         return arrow.from_numpy(microseconds, np.isnan(values)).cast(pa.timestamp("us"))
 
-    columns = single_columns(batch.schema)
+    columns = batch.schema.single_columns
     arrays = list(map(cells, columns))
     fields = [
-        pa.field(each.name, array.type, metadata=description(each))
+        pa.field(each.name, array.type, metadata=metadata_of(each))
         for each, array in zip(columns, arrays, strict=True)
     ]
     return pa.Table.from_arrays(arrays, schema=pa.schema(fields))

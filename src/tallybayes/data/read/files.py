@@ -10,10 +10,10 @@ from importlib import import_module
 from pathlib import Path
 
 from tallybayes.data.examples import PREFIX, example_file
-from tallybayes.data.read.formats.stored import StoredMatrix, StoredTable
-from tallybayes.data.read.formats.text import COMPRESSIONS, STDIN, only_member, open_text
 from tallybayes.data.read.options import ReadOptions
-from tallybayes.data.read.tables import Keep, naming, table_source
+from tallybayes.data.read.stored import StoredMatrix, StoredTable
+from tallybayes.data.read.tables import Keep, in_file, table_source
+from tallybayes.data.read.text import COMPRESSIONS, STDIN, only_member, open_text
 from tallybayes.data.schema import Column, Schema
 from tallybayes.data.source import Source
 from tallybayes.errors import DataError, OptionError
@@ -165,7 +165,7 @@ def _read_all(files: list[tuple[Path, str]], options: ReadOptions, schema: Schem
 
 
 def _read(path: Path, name: str, options: ReadOptions, schema: Schema | None) -> Stored:
-    with naming(name):
+    with in_file(name):
         form = _format_of(path)
         if options.sheet is not None and form != "workbook":
             raise OptionError(f"--sheet is for workbooks, and {name} is not one.")

@@ -1,31 +1,24 @@
-"""Tables in memory as a source."""
+"""A table in memory as a source: view its container, infer or match the schema, and build the batches."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from tallybayes.data import arrow
 from tallybayes.data.batch import Batch
-from tallybayes.data.cells.fault import CellError
-from tallybayes.data.infer.inference import NUMBER_KINDS, Typist, Untyped, check_features, check_kinds
-from tallybayes.data.read.arrays import BATCH_CELLS, BATCH_ROWS, as_codes, uniform_schema
+from tallybayes.data.cells.errors import CellError
+from tallybayes.data.infer.inference import KindInference, RawColumn, check_features, check_kinds
+from tallybayes.data.metadata import columns_of
+from tallybayes.data.names import by_place, may_name_identifier, tidy_names
+from tallybayes.data.read import arrays
+from tallybayes.data.read.alignment import match_columns
+from tallybayes.data.read.batches import BatchBuilder, Placed, RowBuilder
 from tallybayes.data.read.containers import Frame, frame_of
-from tallybayes.data.read.conversion import Placed, Plan
-from tallybayes.data.read.described import described
-from tallybayes.data.read.formats.stored import even_runs
-from tallybayes.data.read.names import (
-    by_place,
-    match_columns,
-    may_name_identifier,
-    single_columns,
-    tidy_names,
-)
-from tallybayes.data.schema import Column, Kind, Schema
-from tallybayes.data.source import Part, Source
+from tallybayes.data.schema import NUMBER_KINDS, Column, Kind, Schema
+from tallybayes.data.source import Source, even_runs
 from tallybayes.errors import DataError
 
 TEXT_BYTES = 2 << 20
@@ -47,127 +40,94 @@ def frame_source(
     >>> frame_source({"size": [1.5, 2.0], "box": ["s", "l"]}).schema.features("category")
     ['box']
     """
-    if schema and getattr(X, "ndim", 2) == 1 and hasattr(X, "to_dict") and _n_used(schema) > 1:
-        X = X.to_dict()  # One row of a pandas frame.
+    if schema is not None:
+        if getattr(X, "ndim", 2) == 1 and hasattr(X, "to_dict") and len(_row_builder(schema).columns) > 1:
+            X = X.to_dict()  # One row of a pandas frame.
+        row = X[0] if type(X) is list and len(X) == 1 else X
+        if type(row) is dict and (batch := _row_builder(schema).batch(row)):
+            return Source.of(batch)
     frame = frame_of(X)
     n_rows, width = frame.shape
     if width == 0:
         raise DataError(
             f"Found array with 0 feature(s) (shape={frame.shape}) while a minimum of 1 is required."
         )
-    names = [f"x{place}" for place in range(width)] if frame.names is None else tidy_names(frame.names)
-    typist = Typist(named=frame.names is not None, keep_all=frame.names is None)
+    inference = KindInference(named=frame.names is not None, keep_all=frame.names is None)
     if schema is None:
-        schema = _infer(frame, ["text"] if frame.is_texts else names, kinds or {}, default_kind, typist)
-        placed = [placed for placed in enumerate(single_columns(schema)) if placed[1].kind != "ignore"]
+        schema = _infer(frame, kinds or {}, default_kind, inference)
+        placed = [placed for placed in enumerate(schema.single_columns) if placed[1].kind != "ignore"]
     else:
-        placed = match_columns(schema, names, named=frame.names is not None)
+        placed = _matched(frame, schema)
     checked = "binary" in (kinds or {}).values()
-    if frame.numbers is not None and _is_one_block(placed) and not checked:
-        parts = _number_parts(frame.numbers, placed, schema)
-    else:
-        columns = [typist.coded.get(name, cells) for name, cells in zip(names, frame.columns(), strict=True)]
-        parts = _table_parts(
-            arrow.table_of(columns), Plan(schema, placed, checked=checked, zero_or_one=checked)
-        )
-    return Source(schema, parts, n_rows=n_rows, notes=tuple(typist.notes))
+    if frame.numbers is not None and arrays.holds_only_numbers(schema) and not checked:
+        return arrays.array_source(frame.numbers, schema, [place for place, _ in placed])
+    cells = frame.columns()
+    for place, column in placed:
+        cells[place] = inference.coded.get(column.name, cells[place])
+    n_text = (
+        sum(cells[place].nbytes for place, column in placed if column.kind == "text") if n_rows > 1 else 0
+    )
+    n_parts = max(n_rows * len(placed) / arrays.BATCH_CELLS, n_rows / arrays.BATCH_ROWS, n_text // TEXT_BYTES)
+    table, builder = arrow.table_of(cells), BatchBuilder(schema, placed, checked=checked, zero_or_one=checked)
+    parts = [partial(_batch, builder, table[start:stop], start) for start, stop in even_runs(n_rows, n_parts)]
+    return Source(schema, parts, n_rows=n_rows, notes=tuple(inference.notes))
 
 
-def _n_used(schema: Schema) -> int:
-    return sum(len(column.names) for column in schema.columns if column.kind != "ignore")
+def _batch(builder: BatchBuilder, table: pa.Table, first_row: int) -> Batch:
+    try:
+        return builder.batch(table, first_row=first_row)
+    except CellError as error:
+        raise error.located(first_row) from None
 
 
-def _infer(
-    frame: Frame, names: list[str], kinds: Mapping[Any, Kind], default: Kind | None, typist: Typist
-) -> Schema:
+def _row_builder(schema: Schema) -> RowBuilder:
+    return schema.memo.get(RowBuilder) or schema.memo.setdefault(RowBuilder, RowBuilder(schema))
+
+
+def _names(frame: Frame) -> list[str]:
+    if frame.names is None:
+        return [f"x{place}" for place in range(frame.shape[1])]
+    return tidy_names(frame.names, verbatim=True)
+
+
+def _matched(frame: Frame, schema: Schema) -> list[Placed]:
+    """Where a frame holds the schema's columns. The last answer is kept, since like frames follow each other."""
+    # As in scikit-learn, a model that was fitted without names takes a frame of its width by position.
+    named = frame.names is not None and (schema.named or frame.is_keyed or frame.shape[1] != schema.n_columns)
+    key, last = (named, frame.shape[1], frame.names), schema.memo.get("last frame")
+    if last is None or last[0] != key:
+        last = schema.memo["last frame"] = key, match_columns(schema, _names(frame), named=named)
+    return last[1]
+
+
+def _infer(frame: Frame, kinds: Mapping[Any, Kind], default: Kind | None, inference: KindInference) -> Schema:
+    names = ["text"] if frame.is_texts else _names(frame)
     given = by_place(kinds, names, "kinds", first=0)
     check_kinds(list(given.values()))
-    if frame.is_texts:
-        default = default or "text"
-    if (
-        frame.numbers is not None
-        and not typist.named
-        and not given
-        and (default or "numeric") in NUMBER_KINDS
-    ):
-        return uniform_schema(len(names), default or "numeric")
-    carried = described(frame.table.schema if frame.numbers is None else ())
+    default = default or ("text" if frame.is_texts else None)
+    has_only_numbers = frame.numbers is not None
+    # Categories that all come as numbers or booleans are their own codes.
+    coded = default == "category" and (has_only_numbers or all(map(arrow.holds_numbers, frame.table.columns)))
+    if has_only_numbers and not (inference.named or given):
+        return arrays.uniform_schema(len(names), default or "numeric", coded)
+    carried = columns_of(() if has_only_numbers else frame.table.schema)
     known: dict[int, Column] = {}
-    untyped: dict[int, Untyped] = {}
+    raw: dict[int, RawColumn] = {}
     for place, name in enumerate(names):
         kind = given.get(place, default)
-        if place in carried and kind in (None, carried[place].kind):
+        if coded:
+            known[place] = Column(name, "category", coded=True)
+        elif place in carried and kind in (None, carried[place].kind):
             known[place] = replace(carried[place], name=name)
-        elif frame.numbers is not None and (kind in NUMBER_KINDS or not (kind or may_name_identifier(name))):
+        elif has_only_numbers and (kind in NUMBER_KINDS or not (kind or may_name_identifier(name))):
             known[place] = Column(name, kind or "numeric")
         else:
             cells = frame.column(place)
             declared: Kind | None = "category" if pa.types.is_dictionary(cells.type) else None
-            untyped[place] = Untyped(name, cells, kind or declared, asked=kind is not None)
+            raw[place] = RawColumn(name, cells, kind or declared, asked=kind is not None)
     is_all = all(column.kind == "ignore" for column in known.values())
-    known.update(zip(untyped, typist.columns(list(untyped.values()), is_all=is_all), strict=True))
+    known.update(zip(raw, inference.columns(list(raw.values()), is_all=is_all), strict=True))
     columns = tuple(known[place] for place in range(len(names)))
     if default is None:
         check_features(columns)
-    return Schema(columns, named=typist.named)
-
-
-def _is_one_block(placed: Sequence[Placed]) -> bool:
-    """Whether the columns are all of one kind that plain numbers can feed as they are."""
-    kind = placed[0][1].kind
-    return all(
-        column.kind == kind and not column.missing and (column.coded or kind in NUMBER_KINDS)
-        for _, column in placed
-    )
-
-
-def _number_parts(numbers: Any, placed: Sequence[Placed], schema: Schema) -> list[Part]:
-    (n_rows, width), kind = numbers.shape, placed[0][1].kind
-    places = [place for place, _ in placed]
-    chosen = None if places == list(range(width)) else places
-    bounds = _row_bounds(n_rows, n_rows * width / BATCH_CELLS)
-    rows = getattr(numbers, "iloc", numbers)
-    return [
-        partial(_number_batch, rows[start:stop] if len(bounds) > 1 else numbers, chosen, kind, schema, start)
-        for start, stop in bounds
-    ]
-
-
-def _number_batch(rows: Any, places: list[int] | None, kind: str, schema: Schema, first_row: int) -> Batch:
-    matrix = rows if isinstance(rows, np.ndarray) else rows.to_numpy()
-    if places is not None:
-        matrix = matrix[:, places]
-    if kind == "category":
-        return Batch(schema, len(matrix), category=as_codes(matrix, schema, first_row), first_row=first_row)
-    if matrix.dtype not in (np.float64, np.float32):
-        matrix = matrix.astype(np.float64)
-    block: dict[str, Any] = {kind: matrix}
-    return Batch(schema, len(matrix), first_row=first_row, **block)
-
-
-def _row_bounds(n_rows: int, n_parts: float) -> list[tuple[int, int]]:
-    """Where about that many equal runs of rows start and stop."""
-    return even_runs(n_rows, max(n_parts, n_rows / BATCH_ROWS))
-
-
-def _table_bounds(table: pa.Table, plan: Plan) -> list[tuple[int, int]]:
-    """Runs of a table's rows that are small enough for threads to share."""
-    if table.num_rows < 2:
-        return [(0, table.num_rows)]
-    text = sum(table.column(place).nbytes for place, column in plan.columns if column.kind == "text")
-    return _row_bounds(
-        table.num_rows, max(table.num_rows * len(plan.columns) / BATCH_CELLS, text // TEXT_BYTES)
-    )
-
-
-def _table_parts(table: pa.Table, plan: Plan) -> list[Part]:
-    return [
-        partial(_table_batch, table[start:stop], plan, start) for start, stop in _table_bounds(table, plan)
-    ]
-
-
-def _table_batch(table: pa.Table, plan: Plan, first_row: int) -> Batch:
-    try:
-        return plan.batch(table, first_row=first_row)
-    except CellError as error:
-        raise DataError(f"row {first_row + error.row + 1}, column {error.column!r}: {error}.") from None
+    return Schema(columns, named=inference.named)

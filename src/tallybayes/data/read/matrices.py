@@ -12,16 +12,17 @@ from tallybayes.data import arrow
 from tallybayes.data.batch import Batch, Labels
 from tallybayes.data.blocks import Matrix, Sparse, dense
 from tallybayes.data.cells.categories import read_labels
-from tallybayes.data.cells.fault import CellError
-from tallybayes.data.infer.inference import NUMBER_KINDS, Typist
-from tallybayes.data.infer.label_column import target_column
+from tallybayes.data.cells.errors import CellError
+from tallybayes.data.infer.inference import KindInference, RawColumn
+from tallybayes.data.infer.target import infer_target
 from tallybayes.data.limits import MAX_COLUMNS
+from tallybayes.data.names import name_key
+from tallybayes.data.read.alignment import match_columns
 from tallybayes.data.read.arrays import array_source
-from tallybayes.data.read.formats.stored import StoredMatrix, StoredTable, held_rows
-from tallybayes.data.read.names import match_columns, name_key
 from tallybayes.data.read.options import ReadOptions
-from tallybayes.data.read.tables import Keep, naming, table_source
-from tallybayes.data.schema import Column, Schema
+from tallybayes.data.read.stored import StoredMatrix, StoredTable, memory_pieces
+from tallybayes.data.read.tables import Keep, in_file, table_source
+from tallybayes.data.schema import NUMBER_KINDS, Column, Schema
 from tallybayes.data.source import Part, Source
 from tallybayes.errors import DataError
 
@@ -41,7 +42,7 @@ def matrix_source(
     """The rows of the files, in order. They are treated as tables only where single columns need that."""
     matrices = [file for file in files if isinstance(file, StoredMatrix)]
     for file in matrices:
-        with naming(file.name):
+        with in_file(file.name):
             _check_shape(file)
     indices = _indices(matrices, schema)
     files = [_closed(file, indices) if isinstance(file, StoredMatrix) else file for file in files]
@@ -55,15 +56,15 @@ def matrix_source(
     if len(matrices) < len(files) or options.kinds or options.missing or not plain:
         tables = [_as_table(file) if isinstance(file, StoredMatrix) else file for file in files]
         return table_source(tables, name, options, schema, labelled, keep)
-    typist = Typist()
+    inference = KindInference()
     if schema is None:
-        with naming(name):
-            schema = _infer(matrices, typist, options)
+        with in_file(name):
+            schema = _infer(matrices, inference, options)
     parts: list[Part] = []
     for file in matrices:
-        with naming(file.name):
+        with in_file(file.name):
             parts += _parts(file, schema, labelled, keep is True)
-    notes = typist.notes
+    notes = inference.notes
     if keep is True and not all(map(_fits_a_table, matrices)):
         notes.append(
             f"{name} is too wide for a table, so the output has its row numbers in place of its columns."
@@ -129,7 +130,7 @@ def _as_table(file: StoredMatrix) -> StoredTable:
     return StoredTable(
         file.name,
         names,
-        held_rows(_cells(_matrix(file.numbers), file.labels)),
+        memory_pieces(_cells(_matrix(file.numbers), file.labels)),
         named=file.names is not None,
         kinds={**dict.fromkeys(range(width), file.kind), **file.kinds},
         target=None if file.labels is None else width,
@@ -140,12 +141,12 @@ def _matrix(numbers: Any) -> Matrix:
     return numbers if isinstance(numbers, np.ndarray) else Sparse.of(numbers)
 
 
-def _infer(files: Sequence[StoredMatrix], typist: Typist, options: ReadOptions) -> Schema:
+def _infer(files: Sequence[StoredMatrix], inference: KindInference, options: ReadOptions) -> Schema:
     first = files[0]
     if any(file.labels is None for file in files):
         raise DataError("the rows have no labels. Add them, or name their column with --target.")
     labels = pa.chunked_array([file.labels.cast(arrow.TEXT) for file in files if file.labels is not None])
-    target = target_column(first.target, labels, typist, None, (), continuous=options.continuous)
+    target = infer_target(RawColumn(first.target, labels), inference, continuous=options.continuous)
     if first.names is None:
         return Schema((_run(first),), target, named=False)
     return Schema(
@@ -154,10 +155,9 @@ def _infer(files: Sequence[StoredMatrix], typist: Typist, options: ReadOptions) 
 
 
 def _parts(file: StoredMatrix, schema: Schema, labelled: bool, keep: bool) -> list[Part]:
-    numbers = file.numbers
-    if file.names is not None or numbers.shape[1] != schema.n_columns:
+    places = None
+    if file.names is not None or file.numbers.shape[1] != schema.n_columns:
         places = [place for place, _ in match_columns(schema, _names(file), named=file.names is not None)]
-        numbers = numbers if places == list(range(numbers.shape[1])) else numbers[:, places]
     labels = None
     if labelled:
         if file.labels is None or schema.target is None:
@@ -165,8 +165,8 @@ def _parts(file: StoredMatrix, schema: Schema, labelled: bool, keep: bool) -> li
         try:
             labels = read_labels(file.labels, schema.target)
         except CellError as error:
-            raise DataError(f"row {error.row + 1}, column {error.column!r}: {error}.") from None
-    source = array_source(numbers, schema).changed(partial(_completed, file, labels, keep))
+            raise error.located(0) from None
+    source = array_source(file.numbers, schema, places).changed(partial(_completed, file, labels, keep))
     return list(source.parts)
 
 
@@ -174,10 +174,9 @@ def _completed(file: StoredMatrix, labels: Labels | None, keep: bool, batch: Bat
     assert batch.first_row is not None
     rows = slice(batch.first_row, batch.first_row + batch.n_rows)
     if file.numbers.dtype.kind == "f" or batch.count is not None:
-        with naming(file.name):
-            for block in ("numeric", "count", "binary"):
-                if getattr(batch, block) is not None:
-                    batch.check(block)
+        with in_file(file.name):
+            for block in NUMBER_KINDS:
+                batch.check(block)
     return replace(
         batch, labels=labels and labels[rows], cells=_kept(file, rows) if keep else None, first_row=None
     )

@@ -12,7 +12,7 @@ import numpy as np
 from tallybayes.data.batch import Batch
 from tallybayes.data.read.arrays import array_schema, array_source, holds_only_numbers, uniform_schema
 from tallybayes.data.read.targets import encode_labels, label_array, weight_array
-from tallybayes.data.schema import Kind, Schema
+from tallybayes.data.schema import NUMBER_KINDS, Kind, Schema
 from tallybayes.data.source import Source
 from tallybayes.errors import DataError
 
@@ -57,50 +57,27 @@ def _rows(
 ) -> Source:
     if isinstance(X, np.ma.MaskedArray) and X.dtype.kind in "biuf":
         X = np.ma.filled(X.astype(np.float64), np.nan)
-    if default_kind and schema is None:
-        return _of_one_kind(X, default_kind)
-    if isinstance(X, np.ndarray) and X.dtype.kind in "biuf":
-        X = np.asarray(X)
-    elif not is_sparse(X):
-        return _frame(X, kinds, schema, None)
-    _check_shape(X, schema)
-    schema = schema or array_schema(
-        X.shape[1], getattr(X, "column_kind", "count") if is_sparse(X) else "numeric", kinds
-    )
-    if holds_only_numbers(schema):
-        return array_source(X, schema)
-    if is_sparse(X):
-        raise DataError("Sparse input holds only the kinds count, binary and numeric, in unnamed columns.")
-    return _frame(X, None, schema, None)
-
-
-def _of_one_kind(X: Any, kind: Kind) -> Source:
-    """Every column as that kind. Categories that all come as numbers or booleans are their own codes."""
-    if isinstance(X, np.ndarray) and X.dtype.kind == "O" and kind != "category":
+    kind = None if schema else default_kind
+    if kind in NUMBER_KINDS and isinstance(X, np.ndarray) and X.dtype.kind == "O":
         with suppress(ValueError):  # A word among the numbers gets its message below.
             X = X.astype(np.float64)
-    if is_sparse(X) or (isinstance(X, np.ndarray) and X.dtype.kind in "biuf"):
-        _check_shape(X, None)
-        return _rows(X, None, uniform_schema(X.shape[1], kind, coded=kind == "category"), None)
-    if kind != "category":
-        return _frame(X, None, None, kind)
-    from tallybayes.data import arrow
-    from tallybayes.data.read.containers import frame_of
+    is_dense = isinstance(X, np.ndarray) and X.dtype.kind in "biuf"
+    if is_dense or is_sparse(X):
+        X = np.asarray(X) if is_dense else X
+        _check_shape(X, schema)
+        if kind:
+            schema = uniform_schema(X.shape[1], kind, coded=kind == "category")
+        elif schema is None:
+            schema = array_schema(
+                X.shape[1], "numeric" if is_dense else getattr(X, "column_kind", "count"), kinds
+            )
+        if holds_only_numbers(schema):
+            return array_source(X, schema)
+        if not is_dense:
+            raise DataError("Sparse input holds only the kinds count, binary and numeric.")
+    from tallybayes.data.read import frames  # PyArrow is slow to import, and arrays do without.
 
-    frame = frame_of(X)
-    if frame.numbers is None and not all(map(arrow.holds_numbers, frame.table.columns)):
-        return _frame(X, None, None, kind)
-    schema = _frame(X, None, None, "numeric").schema
-    columns = tuple(replace(column, kind=kind, coded=True) for column in schema.columns)
-    return _frame(X, None, replace(schema, columns=columns), None)
-
-
-def _frame(
-    X: Any, kinds: Mapping[Any, Kind] | None, schema: Schema | None, default_kind: Kind | None
-) -> Source:
-    from tallybayes.data.read.frames import frame_source  # PyArrow is slow to import, and arrays do without.
-
-    return frame_source(X, kinds=kinds, schema=schema, default_kind=default_kind)
+    return frames.frame_source(X, kinds=None if kind else kinds, schema=schema, default_kind=kind)
 
 
 def _check_shape(X: Any, schema: Schema | None) -> None:

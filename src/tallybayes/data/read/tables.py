@@ -10,17 +10,24 @@ import pyarrow as pa
 
 from tallybayes.data import arrow
 from tallybayes.data.batch import Batch
-from tallybayes.data.cells.fault import CellError
+from tallybayes.data.cells.errors import CellError, listed
 from tallybayes.data.cells.missing import is_blank
-from tallybayes.data.infer.inference import NUMBER_KINDS, Typist, Untyped, check_features, check_kinds
-from tallybayes.data.infer.label_column import choose_target, target_column
-from tallybayes.data.read.conversion import Plan
-from tallybayes.data.read.described import description
-from tallybayes.data.read.formats.stored import PROBES, Piece, StoredTable, Wanted, spread
-from tallybayes.data.read.names import by_place, find_column, is_nameless, listed, places_of
+from tallybayes.data.infer.inference import KindInference, RawColumn, check_features, check_kinds
+from tallybayes.data.infer.sampling import PROBES, spread
+from tallybayes.data.infer.target import choose_target, infer_target
+from tallybayes.data.metadata import metadata_of
+from tallybayes.data.names import by_place, find_column, is_nameless, places_of
+from tallybayes.data.read.alignment import (
+    agreed,
+    builder_for,
+    markers_by_place,
+    with_file_notation,
+    without_guessed_points,
+)
+from tallybayes.data.read.batches import BatchBuilder
 from tallybayes.data.read.options import ReadOptions
-from tallybayes.data.read.plans import agreed, as_written, markers_by_place, plan_for
-from tallybayes.data.schema import Column, Schema
+from tallybayes.data.read.stored import Piece, StoredTable, Wanted
+from tallybayes.data.schema import NUMBER_KINDS, Column, Schema
 from tallybayes.data.source import Part, Source
 from tallybayes.errors import DataError
 
@@ -32,12 +39,12 @@ _CODED = pa.dictionary(pa.int32(), pa.string())
 
 
 @contextmanager
-def naming(name: str) -> Iterator[None]:
+def in_file(name: str) -> Iterator[None]:
     """Put the name of an input before the message of an error in it."""
     try:
         yield
     except DataError as error:
-        raise DataError(f"{name}: {error}") from None
+        raise DataError("{name}: {problem}", name=name, problem=error.message) from None
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +61,7 @@ class Sample:
         complete = len(chosen) == len(probes) and all(file.probes is None for file in files)
         found: dict[StoredTable, list[pa.Table]] = {}
         for file, probe in (probes[place] for place in chosen):
-            with naming(file.name):
+            with in_file(file.name):
                 table = probe.read()
             share = _SAMPLE_BYTES / len(chosen) / (table.get_total_buffer_size() or 1)
             if len(files) > 1 and share < 1:
@@ -82,7 +89,7 @@ def table_source(
     if sample.complete and not sample.n_rows:
         raise DataError(f"{name}: it has a header but no rows. If its one row is data, say --no-header.")
     if is_inferred := schema is None:
-        with naming(name):
+        with in_file(name):
             schema = _infer(files, sample, options, notes)
         if not sample.complete:
             notes.append(
@@ -90,26 +97,29 @@ def table_source(
             )
     parts: list[Part] = []
     for file in files:
-        with naming(file.name):
-            plan = plan_for(file, sample.tables.get(file), schema, options, labelled)
-        plan = replace(plan, zero_or_one=is_inferred)
+        with in_file(file.name):
+            builder = builder_for(file, sample.tables.get(file), schema, options, labelled)
+        builder = replace(builder, zero_or_one=is_inferred)
         if not is_inferred or len(files) > 1:
-            plan = as_written(plan, file, sample.tables.get(file), options)
-        wanted = None if keep is True else _wanted(plan, file, bool(keep))
-        fields = _cell_fields(file, plan) if keep else None
-        parts += [partial(_read, piece, wanted, plan, file.name, fields) for piece in file.pieces]
+            builder = with_file_notation(builder, file, sample.tables.get(file), options)
+        builder = without_guessed_points(builder, file, sample.tables.get(file))
+        wanted = None if keep is True else _wanted(builder, file, bool(keep))
+        fields = _cell_fields(file, builder) if keep else None
+        parts += [partial(_read, piece, wanted, builder, file.name, fields) for piece in file.pieces]
     counts = [file.n_rows for file in files if file.n_rows is not None]
     n_rows = sample.n_rows if sample.complete else sum(counts) if len(counts) == len(files) else None
     return Source(schema, parts, name, n_rows, tuple(notes))
 
 
-def _read(piece: Piece, wanted: Wanted, plan: Plan, file: str, fields: Sequence[pa.Field] | None) -> Batch:
-    with naming(file):
+def _read(
+    piece: Piece, wanted: Wanted, builder: BatchBuilder, file: str, fields: Sequence[pa.Field] | None
+) -> Batch:
+    with in_file(file):
         table = piece.read(wanted)
         try:
-            return plan.batch(table, cells=fields and _kept(table, fields))
+            return builder.batch(table, cells=fields and _kept(table, fields))
         except CellError as error:
-            raise DataError(f"{piece.locate(error.row)}, column {error.column!r}: {error}.") from None
+            raise error.located(piece.locate(error.row)) from None
 
 
 def _infer(files: Sequence[StoredTable], sample: Sample, options: ReadOptions, notes: list[str]) -> Schema:
@@ -126,26 +136,28 @@ def _infer(files: Sequence[StoredTable], sample: Sample, options: ReadOptions, n
         later = range(place, place + 1 if first.named else len(names))
         return is_nameless(names[place]) and all(is_blank(cells(other)) for other in reversed(later))
 
-    given = by_place(options.kinds, names, "--kind")
+    given = by_place(options.kinds, names, "kinds")
     check_kinds(list(given.values()))
     kinds = {**first.kinds, **given}
     missing = markers_by_place(options, names)
     if options.target is not None:
-        at = find_column(options.target, names, "--target")
+        at = find_column(options.target, names, "target")
     elif len(names) == 1:
         raise DataError("it has only one column, and labels need one of their own. Check --separator.")
     else:
         at = choose_target(names, cells, kinds, first.named, notes) if first.target is None else first.target
-    typist = Typist(named=first.named, complete=sample.complete)
-    target = target_column(
-        names[at], cells(at), typist, given.get(at), missing.get(at, ()), continuous=options.continuous
-    )
+    inference = KindInference(named=first.named, complete=sample.complete)
+
+    def raw(at: int) -> RawColumn:
+        return RawColumn(
+            names[at], cells(at), kinds.get(at), missing.get(at, ()), at in given, first.values.get(at, ())
+        )
+
+    target = infer_target(raw(at), inference, continuous=options.continuous)
     places = [place for place in range(len(names)) if place != at and not is_padding(place)]
-    columns = typist.columns(
-        [Untyped(names[at], cells(at), kinds.get(at), missing.get(at, ()), at in given) for at in places]
-    )
+    columns = inference.columns(list(map(raw, places)))
     check_features(columns)
-    notes += typist.notes
+    notes += inference.notes
     return Schema(
         _settled(columns, first.decimal, options), target, first.named, sum(place < at for place in places)
     )
@@ -186,8 +198,8 @@ def _settled(columns: Sequence[Column], suggested: str, options: ReadOptions) ->
     return tuple(map(settled, columns))
 
 
-def _wanted(plan: Plan, file: StoredTable, with_others: bool) -> Wanted:
-    """The plan's columns, each in the type that spares the most work, and perhaps the others as text."""
+def _wanted(builder: BatchBuilder, file: StoredTable, with_others: bool) -> Wanted:
+    """The builder's columns, each in the type that spares the most work, and perhaps the others as text."""
 
     def best_type(column: Column) -> pa.DataType:
         if column.kind in NUMBER_KINDS and (column.decimal or ".") == file.parsed_decimal and not column.unit:
@@ -195,23 +207,27 @@ def _wanted(plan: Plan, file: StoredTable, with_others: bool) -> Wanted:
         return _CODED if column.kind == "category" else arrow.TEXT
 
     others = dict.fromkeys(range(len(file.names)), arrow.TEXT) if with_others else {}
-    return others | {place: best_type(column) for place, column in plan.placed}
+    return others | {place: best_type(column) for place, column in builder.placed}
 
 
-def _cell_fields(file: StoredTable, plan: Plan) -> list[pa.Field]:
+def _cell_fields(file: StoredTable, builder: BatchBuilder) -> list[pa.Field]:
     """The file's names for its columns, or the schema's where it has none.
 
     Columns of numbers say how they are written, for output formats that tell numbers from text.
     """
-    names, target = list(file.names), plan.schema.target
-    if not file.named and plan.schema.named:
-        for place, column in plan.placed:
+    names, target = list(file.names), builder.schema.target
+    if not file.named and builder.schema.named:
+        for place, column in builder.placed:
             names[place] = column.name
-    numbers = {at: replace(column, missing=()) for at, column in plan.columns if column.kind in NUMBER_KINDS}
+    numbers = {
+        at: replace(column, missing=(), yes_no=False)
+        for at, column in builder.columns
+        if column.kind in NUMBER_KINDS
+    }
     if target and target.label_type == "int" and target.name in names:
-        numbers[names.index(target.name)] = replace(target, missing=(), spellings=())
+        numbers[names.index(target.name)] = replace(target, missing=(), spellings=(), yes_no=False)
     return [
-        pa.field(name, arrow.TEXT, metadata=description(numbers[place]) if place in numbers else None)
+        pa.field(name, arrow.TEXT, metadata=metadata_of(numbers[place]) if place in numbers else None)
         for place, name in enumerate(names)
     ]
 

@@ -20,6 +20,7 @@ def label_array(y: Any) -> Any:
         column = _arrow_column(y)
         if column is not None:
             return column
+    y = y.to_list() if hasattr(y, "to_arrow") and hasattr(y, "to_list") else y  # A polars series.
     is_list = isinstance(y, list | tuple)
     is_plain = not is_list and isinstance(getattr(y, "dtype", np.dtype(float)), np.dtype)
     array = np.asarray(
@@ -37,7 +38,12 @@ def label_array(y: Any) -> Any:
 
 def _arrow_column(y: Any) -> Any:
     """Strings and categories stay in Arrow, where they are numbered without a Python object for each."""
-    if isinstance(getattr(y, "dtype", None), np.dtype) or hasattr(y, "columns"):
+    dtype = getattr(y, "dtype", None)
+    if (
+        isinstance(dtype, np.dtype)
+        or hasattr(y, "columns")
+        or str(dtype).startswith(("Sparse", "Int128", "UInt128", "Object"))
+    ):
         return None
     import pyarrow as pa
 
@@ -70,7 +76,7 @@ def encode_labels(y: Any) -> Labels:
             raise DataError(f"Unknown label type: each row needs a single label ({error}).") from None
         return _labels(np.fromiter(map(places.__getitem__, values), np.int32, len(values)), list(places))
     distinct = np.unique(y)
-    return _labels(np.searchsorted(distinct, y).astype(np.int32), distinct.tolist())
+    return _labels(np.searchsorted(distinct, y).astype(np.int32), list(distinct))
 
 
 def _labels(codes: np.ndarray, values: list[Any]) -> Labels:
@@ -84,6 +90,15 @@ def _labels(codes: np.ndarray, values: list[Any]) -> Labels:
 
 
 def _label(value: Any) -> Label | None:
+    if isinstance(value, np.datetime64 | np.timedelta64):  # As values that NumPy can cast back.
+        is_date = isinstance(value, np.datetime64)
+        return (
+            None
+            if np.isnat(value)
+            else str(np.datetime_as_string(value, "auto"))
+            if is_date
+            else int(value.astype(np.int64))
+        )
     value = value.item() if isinstance(value, np.generic) else value
     if value is None or type(value).__name__ in ("NAType", "NaTType") or value != value:
         return None

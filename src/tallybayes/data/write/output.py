@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 
 from tallybayes.data import arrow
-from tallybayes.data.cells.fault import CellError
+from tallybayes.data.cells.errors import CellError
 from tallybayes.data.cells.numbers import read_numbers
-from tallybayes.data.read.described import described
+from tallybayes.data.metadata import columns_of
 from tallybayes.data.write.atomic import replacing
 from tallybayes.data.write.delimited import print_csv, write_csv
 from tallybayes.data.write.typed import write_jsonl, write_parquet, write_xlsx
@@ -97,7 +97,7 @@ def _alike(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
 def with_numbers(table: pa.Table, decimal: str | None = None) -> pa.Table:
     """The table with numbers in place of the text that was read as numbers, or only as those with this mark."""
     columns = table.columns
-    for place, column in described(table.schema).items():
+    for place, column in columns_of(table.schema).items():
         if arrow.is_text(columns[place]) and decimal in (None, column.decimal):
             with suppress(CellError):  # Labels are not read for a prediction, so they may be anything.
                 numbers = read_numbers(columns[place], column)

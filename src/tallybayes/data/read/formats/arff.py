@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from tallybayes.data import arrow
-from tallybayes.data.read.formats.stored import StoredMatrix, StoredTable, held_rows
-from tallybayes.data.read.formats.text import Text
-from tallybayes.data.read.names import find_column, places_of, tidy_names
+from tallybayes.data.names import find_column, places_of, tidy_names
 from tallybayes.data.read.options import ReadOptions
+from tallybayes.data.read.stored import StoredMatrix, StoredTable, memory_pieces
+from tallybayes.data.read.text import TextFile
 from tallybayes.data.schema import Kind, Schema
 from tallybayes.errors import DataError
 
@@ -44,7 +44,7 @@ class _Attribute:
 
 
 def read_arff(
-    text: Text, name: str, options: ReadOptions, schema: Schema | None
+    text: TextFile, name: str, options: ReadOptions, schema: Schema | None
 ) -> StoredTable | StoredMatrix:
     """Read the attributes and the rows. Sparse rows of numbers stay sparse."""
     lines = enumerate(text.string().split("\n"), 1)
@@ -58,7 +58,7 @@ def read_arff(
     if schema and schema.target:
         target = places_of([schema.target.name], names)[0]
     elif options.target is not None:
-        target = find_column(options.target, names, "--target")
+        target = find_column(options.target, names, "target")
     sparse = [row for row in rows.values() if isinstance(row, dict)]
     if len(sparse) == len(rows) > 0 and all(
         each.is_number for at, each in enumerate(attributes) if at != target
@@ -70,7 +70,7 @@ def read_arff(
     ]
     table = arrow.table_of(list(map(arrow.texts, zip(*full, strict=True) if full else [()] * len(names))))
     kinds = {place: attribute.kind for place, attribute in enumerate(attributes) if attribute.kind}
-    return StoredTable(name, names, held_rows(table, list(rows)), kinds=kinds, target=target, decimal=".")
+    return StoredTable(name, names, memory_pieces(table, list(rows)), kinds=kinds, target=target, decimal=".")
 
 
 def _tokens(line: str) -> list[str]:

@@ -14,15 +14,17 @@ import pyarrow.csv
 
 from tallybayes.data import arrow
 from tallybayes.data.cells.missing import NUMBER_MARKERS
-from tallybayes.data.read.formats.dialect import CHUNK_BYTES, ONE_COLUMN, Dialect, find_dialect, survey
-from tallybayes.data.read.formats.digits import parse_numbers
-from tallybayes.data.read.formats.header import Row
-from tallybayes.data.read.formats.layout import HEAD_ROWS, TAIL_ROWS, Layout, count_footers, find_layout
-from tallybayes.data.read.formats.stored import PIECE_BYTES, PROBES, StoredTable, Wanted, even_runs, spread
-from tallybayes.data.read.formats.text import Text
-from tallybayes.data.read.names import check_width, is_nameless, name_key, tidy_names
+from tallybayes.data.infer.sampling import PROBES, spread
+from tallybayes.data.names import check_width, is_nameless, name_key, tidy_names
+from tallybayes.data.read.formats.csv_dialect import CHUNK_BYTES, ONE_COLUMN, Dialect, find_dialect, scan
+from tallybayes.data.read.formats.csv_numbers import parse_numbers
+from tallybayes.data.read.header import Row
+from tallybayes.data.read.layout import HEAD_ROWS, TAIL_ROWS, Layout, count_footers, find_layout
 from tallybayes.data.read.options import ReadOptions
+from tallybayes.data.read.stored import PIECE_BYTES, StoredTable, Wanted
+from tallybayes.data.read.text import TextFile
 from tallybayes.data.schema import Schema
+from tallybayes.data.source import even_runs
 from tallybayes.errors import DataError
 
 _DECLARED = re.compile(rb'"?sep=(.)"?[,;\t]*(\r\n|\r|\n)', re.IGNORECASE)
@@ -35,7 +37,7 @@ _LARGE_BYTES = 16 << 20
 class Lines:
     """The rows between two places in a file."""
 
-    text: Text
+    text: TextFile
     dialect: Dialect
     layout: Layout
     body: int
@@ -117,7 +119,7 @@ class Lines:
 
     def _place(self, row: int, lines_before: int) -> str:
         if self.start > self.body:
-            cuts = survey(replace(self.text, size=self.start), self.body, self.dialect, []).cuts
+            cuts = scan(replace(self.text, size=self.start), self.body, self.dialect, []).cuts
             for first, last in even_runs(len(cuts) - 1, (self.start - self.body) / PIECE_BYTES):
                 row += replace(self, start=cuts[first], stop=cuts[last]).read({0: arrow.TEXT}).num_rows
         return f"row {row + 1} (line {self.text.line_at(self.start) + lines_before})"
@@ -171,7 +173,7 @@ def _idle_rows(table: pa.Table, places: list[int], layout: Layout) -> np.ndarray
     return empty | repeats
 
 
-def read_delimited(text: Text, name: str, options: ReadOptions, schema: Schema | None) -> StoredTable:
+def read_delimited(text: TextFile, name: str, options: ReadOptions, schema: Schema | None) -> StoredTable:
     """Find the table in a file of separated values."""
     start = len(codecs.BOM_UTF8) * (text.read(0, 3) == codecs.BOM_UTF8)
     separator = options.separator_mark
@@ -181,7 +183,7 @@ def read_delimited(text: Text, name: str, options: ReadOptions, schema: Schema |
     check_width(min((max(map(line.count, b",;\t|")) + 1 for line in raw_lines[:9]), default=0))
     lines = [line.decode(errors="replace") for line in raw_lines]
     dialect = Dialect(separator) if separator else _dialect(lines, schema)
-    found = survey(text, start, dialect, lines)
+    found = scan(text, start, dialect, lines)
     dialect = found.dialect
 
     numbered = list(dialect.rows(lines))
@@ -214,7 +216,7 @@ def read_delimited(text: Text, name: str, options: ReadOptions, schema: Schema |
         scattered if len(cuts) - 1 > PROBES else None,
         named=not all(map(is_nameless, names)),
         decimal="." if dialect.separator == "," else "",
-        doubted_decimal={",": ",", ";": "."}.get(dialect.separator, ""),
+        unlikely_decimal={",": ",", ";": "."}.get(dialect.separator, ""),
         parsed_decimal=whole.decimal,
         notes=[*layout.notes, *footers],
     )
@@ -227,7 +229,7 @@ def _usual_decimal(rows: list[Row], dialect: Dialect) -> str:
     return "," if commas > points and dialect.separator != "," else "."
 
 
-def _first_lines(text: Text, start: int) -> list[bytes]:
+def _first_lines(text: TextFile, start: int) -> list[bytes]:
     """Enough whole lines to show the layout: many short ones, or a few long ones."""
     size = 1 << 15
     while True:
@@ -255,7 +257,7 @@ def _dialect(lines: list[str], schema: Schema | None) -> Dialect:
 
 
 def _end_of_table(
-    text: Text, body: int, dialect: Dialect, head: list[Row], width: int
+    text: TextFile, body: int, dialect: Dialect, head: list[Row], width: int
 ) -> tuple[int, list[str]]:
     """Where the last row of data ends, and a note on what follows it."""
     start = max(body, text.size - (1 << 14) - 200 * width)

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from tallybayes.data import arrow
 from tallybayes.data.limits import MAX_CELL_BYTES
-from tallybayes.data.read.formats.stored import StoredTable, held_rows
-from tallybayes.data.read.formats.text import open_text
 from tallybayes.data.read.options import ReadOptions
+from tallybayes.data.read.stored import StoredTable, memory_pieces
+from tallybayes.data.read.text import open_text
 from tallybayes.data.schema import Schema
 from tallybayes.errors import DataError
 
@@ -39,7 +39,7 @@ def read_folder(path: Path, name: str, options: ReadOptions, schema: Schema | No
             used[0] if len(used) == 1 else "text",
             schema.target.name if schema and schema.target else "class",
         ],
-        held_rows(arrow.table_of(list(map(arrow.texts, (names, texts, labels)))), names, "file"),
+        memory_pieces(arrow.table_of(list(map(arrow.texts, (names, texts, labels)))), names, "file"),
         kinds={0: "ignore", 1: "text"},
         target=2,
         notes=[f"Skipped {left} file{'s' * (left > 1)} outside the subfolders."] * bool(left),

@@ -9,17 +9,17 @@ import pyarrow.compute as pc
 import pyarrow.json
 
 from tallybayes.data import arrow
-from tallybayes.data.read.formats.stored import StoredTable, held_rows
-from tallybayes.data.read.formats.text import Text
-from tallybayes.data.read.names import tidy_names
+from tallybayes.data.names import tidy_names
 from tallybayes.data.read.options import ReadOptions
+from tallybayes.data.read.stored import StoredTable, memory_pieces
+from tallybayes.data.read.text import TextFile
 from tallybayes.data.schema import Schema
 from tallybayes.errors import DataError
 
 _SMALL_BYTES = 1 << 16
 
 
-def read_jsonl(text: Text, name: str, options: ReadOptions, schema: Schema | None) -> StoredTable:
+def read_jsonl(text: TextFile, name: str, options: ReadOptions, schema: Schema | None) -> StoredTable:
     """Read the objects as rows. A key that a row lacks is a missing cell."""
     table, lines = _by_arrow(text) if text.size > _SMALL_BYTES else None, None
     if table is None:
@@ -35,7 +35,7 @@ def read_jsonl(text: Text, name: str, options: ReadOptions, schema: Schema | Non
     if not keys:
         raise DataError("it is empty. Give a file with one object on each line, and a key for each column.")
     table = arrow.table_of(table.columns)
-    return StoredTable(name, tidy_names(keys), held_rows(table, lines), decimal=".")
+    return StoredTable(name, tidy_names(keys), memory_pieces(table, lines), decimal=".")
 
 
 def _keys(rows: list[dict[str, Any]]) -> list[str]:
@@ -44,7 +44,7 @@ def _keys(rows: list[dict[str, Any]]) -> list[str]:
     return list(next((row for row in rows if len(row) == len(keys)), keys))
 
 
-def _by_arrow(text: Text) -> pa.Table | None:
+def _by_arrow(text: TextFile) -> pa.Table | None:
     """The table, unless a key has values of several types or a number is too long for Arrow."""
     data = text.read()
     try:

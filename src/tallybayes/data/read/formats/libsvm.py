@@ -9,9 +9,9 @@ from scipy.sparse import csr_array
 
 from tallybayes.data import arrow
 from tallybayes.data.limits import MAX_SPARSE_COLUMNS
-from tallybayes.data.read.formats.stored import StoredMatrix
-from tallybayes.data.read.formats.text import Text
 from tallybayes.data.read.options import ReadOptions
+from tallybayes.data.read.stored import StoredMatrix
+from tallybayes.data.read.text import TextFile
 from tallybayes.data.schema import Schema
 from tallybayes.errors import DataError
 
@@ -19,7 +19,7 @@ _NUMBER = r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
 _ROW = rf"^([^\s:,]+)?((^|\s+)[0-9]{{1,18}}:({_NUMBER}|(?i:nan)))*$"
 
 
-def read_libsvm(text: Text, name: str, options: ReadOptions, schema: Schema | None) -> StoredMatrix:
+def read_libsvm(text: TextFile, name: str, options: ReadOptions, schema: Schema | None) -> StoredMatrix:
     """Read a sparse matrix, whose columns are the indices from 0 to the highest."""
     content = re.sub(r"#.*|\sqid:\d+", "", text.string())
     lines = pc.ascii_trim_whitespace(arrow.texts(content.split("\n")))

@@ -12,9 +12,10 @@ import pyarrow as pa
 from pyarrow.parquet import FileMetaData, ParquetFile
 
 from tallybayes.data import arrow
-from tallybayes.data.read.formats.stored import PIECE_BYTES, StoredTable, Wanted, spread
-from tallybayes.data.read.names import tidy_names
+from tallybayes.data.infer.sampling import spread
+from tallybayes.data.names import tidy_names
 from tallybayes.data.read.options import ReadOptions
+from tallybayes.data.read.stored import PIECE_BYTES, StoredTable, Wanted
 from tallybayes.data.schema import Schema
 from tallybayes.errors import DataError
 
@@ -140,7 +141,7 @@ class Probe:
 
 
 def read_parquet(path: Path, name: str, options: ReadOptions, schema: Schema | None) -> StoredTable:
-    """Plan the reading of a Parquet file from its footer."""
+    """BatchBuilder the reading of a Parquet file from its footer."""
     with _as_parquet(), ParquetFile(path) as file:
         footer, fields = file.metadata, file.schema_arrow
     if len(set(fields.names)) < len(fields.names):

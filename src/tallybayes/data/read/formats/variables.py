@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from tallybayes.data import arrow
-from tallybayes.data.read.formats.stored import StoredMatrix
-from tallybayes.data.read.formats.text import unpacked
-from tallybayes.data.read.names import listed
+from tallybayes.data.cells.errors import listed
 from tallybayes.data.read.options import ReadOptions
+from tallybayes.data.read.stored import StoredMatrix
+from tallybayes.data.read.text import unpacked
 from tallybayes.data.schema import Schema
 from tallybayes.errors import DataError
 

@@ -12,12 +12,13 @@ from typing import Any
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from tallybayes.data import arrow
+from tallybayes.data.cells.errors import listed
 from tallybayes.data.limits import MAX_SHEET_CELLS
-from tallybayes.data.read.formats.layout import HEAD_ROWS, TAIL_ROWS, count_footers, find_layout
-from tallybayes.data.read.formats.stored import StoredTable, held_rows
-from tallybayes.data.read.formats.text import unpacked
-from tallybayes.data.read.names import find_column, listed, tidy_names
+from tallybayes.data.names import find_column, tidy_names
+from tallybayes.data.read.layout import HEAD_ROWS, TAIL_ROWS, count_footers, find_layout
 from tallybayes.data.read.options import ReadOptions
+from tallybayes.data.read.stored import StoredTable, memory_pieces
+from tallybayes.data.read.text import unpacked
 from tallybayes.data.schema import Schema
 from tallybayes.errors import DataError, OptionError
 
@@ -51,7 +52,7 @@ def read_workbook(path: Path, name: str, options: ReadOptions, schema: Schema | 
     table = arrow.table_of(
         [arrow.from_values([None if cell == "" else cell for cell in cells]) for cells in columns]
     )
-    pieces = held_rows(table, [sheet.start[0] + place + 1 for place in kept], "sheet row")
+    pieces = memory_pieces(table, [sheet.start[0] + place + 1 for place in kept], "sheet row")
     return StoredTable(
         name, names, pieces, named=layout.header is not None, notes=[*notes, *layout.notes, *footers]
     )
@@ -81,7 +82,7 @@ def _choose_sheet(
     names, load = book.sheet_names, partial(book.get_sheet_by_name, load_merged_cells=has_merges)
     if wanted is not None:
         try:
-            return load(names[find_column(wanted, names, "--sheet")]), []
+            return load(names[find_column(wanted, names, "sheet")]), []
         except OptionError:
             raise OptionError(f"--sheet: there is no {wanted!r}. The sheets are {listed(names)}.") from None
     shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pytest
 
 from tallybayes.data.read.frames import frame_source
+from tallybayes.data.read.memory import source_of
 from tallybayes.errors import DataError
 
 COLUMNS = {"size": [1.5, None, 3.0], "box": ["s", "l", None]}
@@ -135,3 +136,38 @@ def test_one_row_of_a_pandas_frame(contents):
     frame = pd.DataFrame(COLUMNS)
     row = frame_source(frame.iloc[0][::-1], schema=frame_source(frame).schema)
     assert contents(row).columns == {"size": [1.5], "box": ["s"]}
+
+
+def test_names_stay_as_given_and_match_loosely(contents):
+    schema = frame_source(pd.DataFrame({"a ": [1.5], "b": [2.5]})).schema
+    assert schema.features("numeric") == ["a ", "b"]
+    assert contents(frame_source({"b": [1], "a": [2]}, schema=schema)).columns == {"a ": [2], "b": [1]}
+
+
+def test_a_model_without_names_takes_a_frame_by_position_and_a_dict_by_key():
+    schema = source_of(np.zeros((2, 2))).schema
+    assert source_of(pd.DataFrame({"x1": [1.0], "x0": [2.0]}), schema=schema).read(0).numeric.tolist() == [
+        [1, 2]
+    ]
+    assert source_of({"x1": [1.0], "x0": [2.0]}, schema=schema).read(0).numeric.tolist() == [[2, 1]]
+
+
+def test_polars_integers_that_arrow_lacks(contents):
+    wide = pl.Series([1, 2], dtype=pl.Int128)
+    assert contents(source_of(pl.DataFrame({"n": wide}), wide)).content == ({"n": [1, 2]}, [1, 2])
+
+
+@pytest.mark.parametrize(
+    ("y", "labels"),
+    [
+        (pd.Series([0, 1], dtype=pd.SparseDtype(int)), [0, 1]),
+        (pd.Series(["a", None], dtype=pd.SparseDtype(object)), ["a", None]),
+        (np.array(["2024-01-02", "NaT"], "datetime64[ns]"), ["2024-01-02", None]),
+        (
+            pd.Series(pd.to_datetime(["2024-01-02 00:00", "2024-01-02 10:30"])),
+            ["2024-01-02", "2024-01-02T10:30"],
+        ),
+    ],
+)
+def test_labels_of_other_types(contents, y, labels):
+    assert contents(source_of(np.zeros((2, 1)), y)).labels == labels

@@ -22,8 +22,8 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
+from tallybayes.data.infer.sampling import spread
 from tallybayes.data.limits import MAX_ROW_BYTES
-from tallybayes.data.read.formats.stored import spread
 from tallybayes.errors import DataError
 
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
@@ -80,7 +80,7 @@ def only_member(path: Path) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Text:
+class TextFile:
     """The bytes of an input, and where they came from."""
 
     origin: Path
@@ -137,7 +137,7 @@ class Text:
             raise _undecodable(self.line_at(start + error.start), "utf-8") from None
 
 
-def open_text(path: Path, encoding: str | None) -> Text:
+def open_text(path: Path, encoding: str | None) -> TextFile:
     """An input as UTF-8. Without an `encoding`, it is told from a sample of the words that are not ASCII."""
     if path == STDIN:
         raw = _stored(path, iter(partial(sys.stdin.buffer.read, _BLOCK), b""))
@@ -145,7 +145,7 @@ def open_text(path: Path, encoding: str | None) -> Text:
         with unpacked(path) as file:
             raw = _stored(path, iter(partial(file.read, _BLOCK), b""))
     else:
-        raw = Text(path, path.stat().st_size, path.absolute())
+        raw = TextFile(path, path.stat().st_size, path.absolute())
     encoding = codecs.lookup(encoding or _encoding_of(raw)).name
     if encoding in ("utf-8", "utf-8-sig"):
         return raw
@@ -153,11 +153,11 @@ def open_text(path: Path, encoding: str | None) -> Text:
 
 
 @lru_cache(maxsize=4)
-def _made_again(path: Path, encoding: str) -> Text:
+def _made_again(path: Path, encoding: str) -> TextFile:
     return open_text(path, encoding)
 
 
-def _encoding_of(raw: Text) -> str:
+def _encoding_of(raw: TextFile) -> str:
     starts = (place * _BLOCK for place in spread(-(-raw.size // _BLOCK)))
     for start in starts:
         telling = raw.read(start, start + _BLOCK)
@@ -182,7 +182,7 @@ def _encoding_of(raw: Text) -> str:
     return found
 
 
-def _transcoded(raw: Text, encoding: str) -> Iterator[bytes]:
+def _transcoded(raw: TextFile, encoding: str) -> Iterator[bytes]:
     decoder, lines = codecs.getincrementaldecoder(encoding)(), 1
     for block in chain(raw.blocks(), [b""]):
         try:
@@ -204,7 +204,7 @@ class _Owner:
     """Something whose end can be noticed. A pickled copy owns nothing."""
 
 
-def _stored(origin: Path, blocks: Iterable[bytes]) -> Text:
+def _stored(origin: Path, blocks: Iterable[bytes]) -> TextFile:
     origin = origin if origin == STDIN else origin.absolute()
     blocks, head = iter(blocks), b""
     for block in blocks:
@@ -212,7 +212,7 @@ def _stored(origin: Path, blocks: Iterable[bytes]) -> Text:
         if len(head) > _HELD_BYTES:
             break
     else:
-        return Text(origin, len(head), head)
+        return TextFile(origin, len(head), head)
     owner = _Owner()
     with tempfile.NamedTemporaryFile(prefix="tallybayes-", delete=False) as file:
         weakref.finalize(owner, Path(file.name).unlink, missing_ok=True)
@@ -224,4 +224,4 @@ def _stored(origin: Path, blocks: Iterable[bytes]) -> Text:
                     f"a line is past the limit of {MAX_ROW_BYTES >> 20} MB. Check what the file holds."
                 )
             file.write(block)
-        return Text(origin, file.tell(), Path(file.name), owner=owner)
+        return TextFile(origin, file.tell(), Path(file.name), owner=owner)

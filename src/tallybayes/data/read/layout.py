@@ -7,13 +7,13 @@ from itertools import pairwise
 from math import isclose
 from statistics import median_high, multimode
 
-from tallybayes.data.cells.fault import quoted
+from tallybayes.data.cells.errors import quoted
 from tallybayes.data.cells.missing import MARKERS, is_missing_number
-from tallybayes.data.cells.numbers import written_number
+from tallybayes.data.cells.numbers import parse_number
 from tallybayes.data.infer.inference import count_words
 from tallybayes.data.limits import MAX_COLUMNS
-from tallybayes.data.read.formats.header import Row, header_evidence, is_value, votes
-from tallybayes.data.read.names import name_key, single_columns
+from tallybayes.data.names import name_key
+from tallybayes.data.read.header import Row, header_evidence, is_value, votes
 from tallybayes.data.schema import Schema
 from tallybayes.errors import DataError
 
@@ -157,7 +157,7 @@ def _known_header(rows: Sequence[Row], schema: Schema | None) -> int | None:
     """The row that is mostly the schema's names, or has most of them."""
     if schema is None or schema.n_columns > MAX_COLUMNS:
         return None
-    known = {name_key(column.name) for column in [*single_columns(schema), *filter(None, [schema.target])]}
+    known = {name_key(column.name) for column in [*schema.single_columns, *filter(None, [schema.target])]}
     found = []
     for row in rows[:_MOST_TITLES]:
         found.append(len(known.intersection(name_key(cell) for cell in row if len(cell) < 10_000)))
@@ -239,7 +239,7 @@ def _holds_means(row: Row, above: Sequence[Row]) -> bool:
     """Whether most of a row's numbers are the means of their columns, give or take rounding."""
 
     def numbers(cells: Iterable[str]) -> list[float]:
-        return [min(number.readings.values(), key=abs) for number in map(written_number, cells) if number]
+        return [min(number.readings.values(), key=abs) for number in map(parse_number, cells) if number]
 
     agree = [
         bool(column := numbers(other[at] for other in above))

@@ -7,15 +7,15 @@ from dataclasses import replace
 from itertools import islice
 
 from tallybayes.data import arrow
-from tallybayes.data.cells.categories import label_type, value_counts, whole_label
-from tallybayes.data.cells.missing import MARKERS, is_missing_number, na_is_a_value
-from tallybayes.data.cells.numbers import written_number
-from tallybayes.data.cells.spellings import canonical, is_yes_no
-from tallybayes.data.infer.inference import NUMBER_SHARE, Typist, Untyped, count_words
-from tallybayes.data.infer.sampling import SAMPLE_ROWS, sample_of
+from tallybayes.data.cells.categories import label_type, markers_of, value_counts, whole_label
+from tallybayes.data.cells.errors import listed
+from tallybayes.data.cells.missing import MARKERS, declared_markers, is_missing_number, na_is_a_value
+from tallybayes.data.cells.numbers import parse_number
+from tallybayes.data.cells.spellings import is_yes_no
+from tallybayes.data.infer.inference import NUMBER_SHARE, KindInference, RawColumn, count_words
+from tallybayes.data.infer.sampling import SAMPLE_ROWS, sample_of, spread
 from tallybayes.data.limits import MAX_CLASSES
-from tallybayes.data.read.formats.stored import spread
-from tallybayes.data.read.names import is_identifier_name, is_nameless, listed
+from tallybayes.data.names import is_identifier_name, is_nameless
 from tallybayes.data.schema import Column, Kind
 from tallybayes.errors import DataError
 
@@ -108,7 +108,7 @@ def _are_few_and_repeat(name: str, cells: arrow.Cells) -> bool:
 
 
 def _are_numbers(counts: Counter[str]) -> bool:
-    numbers = {value: written_number(value) for value in counts if not is_missing_number(value)}
+    numbers = {value: parse_number(value) for value in counts if not is_missing_number(value)}
     found = sum(counts[value] for value, number in numbers.items() if number and number.unit in ("", "%"))
     return found > 0 and found >= NUMBER_SHARE * sum(counts[value] for value in numbers)
 
@@ -116,33 +116,29 @@ def _are_numbers(counts: Counter[str]) -> bool:
 def _is_continuous(counts: Counter[str]) -> bool:
     if len(counts) < 3 or not _are_numbers(counts):
         return False
-    if any(
-        whole_label(value) is None and not value.isdecimal() and written_number(value) for value in counts
-    ):
+    if any(whole_label(value) is None and not value.isdecimal() and parse_number(value) for value in counts):
         return len(counts) > min(FEW_VALUES, counts.total() / 2)
     return len(counts) > max(FEW_VALUES, counts.total() / 3)
 
 
-def target_column(
-    name: str,
-    cells: arrow.Cells,
-    typist: Typist,
-    kind: Kind | None,
-    missing: tuple[str, ...],
-    *,
-    continuous: bool,
-) -> Column:
+def infer_target(raw: RawColumn, inference: KindInference, *, continuous: bool) -> Column:
     """The target, with the rules for reading its labels. `continuous` allows one of measurements."""
-    counts = value_counts(cells)
-    column = Column(name, "category", missing=missing, keeps_na=na_is_a_value(counts))
-    for marker in [*(MARKERS - {"NA"} if column.keeps_na else MARKERS), *map(canonical, missing)]:
+    name, kind, counts = raw.name, raw.kind if raw.asked else None, value_counts(raw.cells)
+    column = Column(
+        name,
+        "category",
+        missing=raw.missing,
+        keeps_na=na_is_a_value(counts),
+        not_missing=declared_markers(raw.values),
+    )
+    for marker in markers_of(column):
         del counts[marker]
     if not counts:
         raise DataError(f"the target {name!r} is empty. Name the column of labels with --target.")
-    if kind == "numeric" or (not kind and _is_continuous(counts)):
+    if kind == "numeric" or (not (kind or raw.values) and _is_continuous(counts)):
         if continuous:
             return replace(
-                typist.columns([Untyped(name, cells, "numeric", missing, asked=True)])[0], label_type="float"
+                inference.columns([raw._replace(kind="numeric", asked=True)])[0], label_type="float"
             )
         raise DataError(
             f"the target {name!r} is continuous: it has {len(counts):,} different numbers, such as "
@@ -156,4 +152,8 @@ def target_column(
         raise DataError(f"nearly every row has its own value of the target {name!r}. {remedy}.")
     kind_of_label = "str" if kind == "text" else label_type(counts)
     column = replace(column, label_type=kind_of_label, yes_no=kind_of_label == "int" and is_yes_no(counts))
-    return typist.with_spellings(column, counts) if kind_of_label == "str" and not kind else column
+    return (
+        inference.with_spellings(column, counts)
+        if kind_of_label == "str" and not (kind or raw.values)
+        else column
+    )

@@ -10,7 +10,7 @@ import numpy as np
 
 from tallybayes.compiled import kernel
 from tallybayes.data.limits import MAX_CELL_BYTES, MAX_ROW_BYTES
-from tallybayes.data.read.formats.text import Text
+from tallybayes.data.read.text import TextFile
 from tallybayes.errors import DataError
 
 CHUNK_BYTES = 1 << 17
@@ -79,7 +79,7 @@ def _ends_evenly(dialect: Dialect, lines: list[str]) -> bool:
 
 
 @dataclass(frozen=True)
-class Survey:
+class Scan:
     """What one pass over the bytes has shown."""
 
     dialect: Dialect
@@ -87,7 +87,7 @@ class Survey:
     """Places where a row starts, from the first to the end of the file."""
 
 
-def survey(text: Text, start: int, dialect: Dialect, lines: list[str]) -> Survey:
+def scan(text: TextFile, start: int, dialect: Dialect, lines: list[str]) -> Scan:
     """Find where the file can be cut, and check its quotes.
 
     Tab-separated files are often written with no thought of quotes, so that a stray one would swallow the
@@ -106,7 +106,7 @@ def survey(text: Text, start: int, dialect: Dialect, lines: list[str]) -> Survey
             marks = np.frombuffer(data + b"\n" * is_last, np.uint8)
             end, stray, swallows = _follow_quotes(marks, dialect.separator.encode()[-1], is_last)
             if stray >= 0 and may_be_plain:
-                return survey(text, start, plain, lines)
+                return scan(text, start, plain, lines)
             if swallows:
                 raise DataError(
                     f"line {text.line_at(cuts[-1] + stray)} opens a quote that is not closed "
@@ -123,7 +123,7 @@ def survey(text: Text, start: int, dialect: Dialect, lines: list[str]) -> Survey
                 f"line {text.line_at(cuts[-1])} is past the limit of {MAX_ROW_BYTES >> 20} MB for a row "
                 f"({MAX_CELL_BYTES >> 20} MB for a cell). Shorten it, or close a quote left open there."
             )
-    return Survey(dialect, cuts)
+    return Scan(dialect, cuts)
 
 
 @kernel

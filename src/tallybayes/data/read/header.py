@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median_high
 
-from tallybayes.data.cells.dates import written_date
+from tallybayes.data.cells.dates import parse_date
 from tallybayes.data.cells.missing import MARKERS, is_missing_number
-from tallybayes.data.cells.numbers import written_number
+from tallybayes.data.cells.numbers import parse_number
 from tallybayes.data.cells.spellings import canonical
 from tallybayes.data.infer.inference import count_words
 
@@ -22,7 +22,7 @@ _VOTERS = 12
 
 def is_value(cell: str) -> bool:
     """Whether a cell is a number or a date."""
-    return len(cell) < 60 and any(map(str.isdigit, cell)) and bool(written_number(cell) or written_date(cell))
+    return len(cell) < 60 and any(map(str.isdigit, cell)) and bool(parse_number(cell) or parse_date(cell))
 
 
 def header_evidence(row: Row, below: Sequence[Row]) -> float:

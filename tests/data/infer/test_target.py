@@ -1,6 +1,6 @@
 import pytest
 
-from tallybayes.data.infer import label_column
+from tallybayes.data.infer import target
 
 
 def labelled(*labels, name="y"):
@@ -59,7 +59,7 @@ def test_continuous_target(read, refusal, values):
 def test_many_classes(read, refusal, monkeypatch):
     text = labelled(*list(range(500)) * 4, name="person")
     assert len(set(read(text).labels)) == 500
-    monkeypatch.setattr(label_column, "MAX_CLASSES", 100)
+    monkeypatch.setattr(target, "MAX_CLASSES", 100)
     assert "limit of 100 classes" in refusal(text)
 
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tallybayes.data.read.formats import delimited
-from tallybayes.data.read.formats.digits import parse_numbers
+from tallybayes.data.read.formats.csv_numbers import parse_numbers
 
 WANTED = {0: pa.float64(), 2: pa.string()}
 

@@ -10,17 +10,16 @@ from tallybayes.data.schema import Column
 _KEY = b"tallybayes"
 
 
-def description(column: Column) -> dict[bytes, str]:
+def metadata_of(column: Column) -> dict[bytes, str]:
     """The metadata for a field that holds this column."""
     return {_KEY: json.dumps(vars(column))}
 
 
-def described(fields: Iterable[pa.Field]) -> dict[int, Column]:
+def columns_of(fields: Iterable[pa.Field]) -> dict[int, Column]:
     """The columns that some fields describe, by place."""
     columns = {}
     for place, field in enumerate(fields):
         if written := (field.metadata or {}).get(_KEY):
-            values = json.loads(written)
-            values.update(missing=tuple(values["missing"]), spellings=tuple(values["spellings"]))
-            columns[place] = Column(**values)
+            values = json.loads(written).items()
+            columns[place] = Column(**{k: tuple(v) if isinstance(v, list) else v for k, v in values})
     return columns

@@ -2,20 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import Any, Protocol
 
-import numpy as np
 import pyarrow as pa
 
 from tallybayes.data import arrow
 from tallybayes.data.schema import Column, Kind
+from tallybayes.data.source import even_runs
+from tallybayes.messages import Message
 
 PIECE_BYTES = 8 << 20
 """How much of a file one batch holds."""
 
-PROBES = 48
-"""In how many places a large source is sampled to tell the kinds of its columns."""
+LINE = Message("line")
 
 Wanted = Mapping[int, pa.DataType] | None
 """The places of the columns that are needed, each with the type that suits it best. None asks for all."""
@@ -49,11 +48,13 @@ class StoredTable:
     n_rows: int | None = None
     kinds: Mapping[int, Kind] = field(default_factory=dict)
     """The kinds that the file declares, by place."""
+    values: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
+    """The values that the file declares for its categories, by place."""
     target: int | None = None
     """The column of labels, where the format says which it is."""
     decimal: str = ""
     """The decimal mark that the format suggests, for numbers that do not show theirs."""
-    doubted_decimal: str = ""
+    unlikely_decimal: str = ""
     """The mark that is unlikely here, even if the file that a model learned from had it."""
     parsed_decimal: str = "."
     """The mark that a piece goes by when a column is wanted as numbers."""
@@ -78,40 +79,28 @@ class StoredMatrix:
 
 
 @dataclass(frozen=True, eq=False)
-class HeldRows:
+class MemoryPiece:
     """A piece of a table that is in memory."""
 
     table: pa.Table
     first_row: int = 0
     lines: Sequence[Any] | None = None
     """What the file calls each row, if that is not its number."""
-    unit: str = "line"
+    unit: str = LINE
 
     def read(self, wanted: Wanted = None) -> pa.Table:
         return self.table
 
     def locate(self, row: int) -> str:
-        line = "" if self.lines is None else f" ({self.unit} {self.lines[row]})"
-        return f"row {self.first_row + row + 1}{line}"
+        number = self.first_row + row + 1
+        if self.lines is None:
+            return Message("row {row}", row=number)
+        return Message("row {row} ({unit} {line})", row=number, unit=self.unit, line=self.lines[row])
 
 
-def held_rows(table: pa.Table, lines: Sequence[Any] | None = None, unit: str = "line") -> list[Piece]:
+def memory_pieces(table: pa.Table, lines: Sequence[Any] | None = None, unit: str = LINE) -> list[Piece]:
     """A table in memory, in pieces for threads to share."""
     return [
-        HeldRows(table[start:stop], start, lines and lines[start:stop], unit)
+        MemoryPiece(table[start:stop], start, lines and lines[start:stop], unit)
         for start, stop in even_runs(table.num_rows, table.get_total_buffer_size() / PIECE_BYTES)
     ]
-
-
-def even_runs(n_items: int, n_runs: float) -> list[tuple[int, int]]:
-    """Where about that many equal runs of items start and stop."""
-    n_runs = min(max(1, n_items), int(np.ceil(max(1, n_runs))))
-    return list(pairwise(n_items * run // n_runs for run in range(n_runs + 1)))
-
-
-def spread(n_items: int, most: int = PROBES) -> list[int]:
-    """A seeded choice of places, one from each stretch of the items, with the first and the last."""
-    if n_items <= most:
-        return list(range(n_items))
-    bounds = 1 + np.arange(most - 1) * (n_items - 2) // (most - 2)
-    return [0, *np.random.default_rng(0).integers(bounds[:-1], bounds[1:]).tolist(), n_items - 1]

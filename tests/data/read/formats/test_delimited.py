@@ -10,9 +10,10 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
+from tallybayes.data.read import text as text_module
 from tallybayes.data.read.files import open_data
-from tallybayes.data.read.formats import delimited, dialect
-from tallybayes.data.read.formats import text as text_module
+from tallybayes.data.read.formats import csv_dialect as dialect
+from tallybayes.data.read.formats import delimited
 
 CLEAN = "size,box,ripe\n1.5,small,yes\n2.25,large,no\n3,small,no\n4.5,large,yes\n"
 CONTENT = (
