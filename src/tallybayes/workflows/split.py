@@ -8,7 +8,6 @@ from pathlib import Path
 from tallybayes.data import arrow
 from tallybayes.data.batch import Batch
 from tallybayes.data.overview import listed
-from tallybayes.data.read.names import single_columns
 from tallybayes.data.read.options import ReadOptions
 from tallybayes.data.schema import Schema
 from tallybayes.data.write.output import refuse_input, with_numbers, write_tables
@@ -81,7 +80,7 @@ def _what_csv_loses(schema: Schema, path: Path) -> list[str]:
     except DataError as error:
         return [Message("Reading it will need an option. {cause}", cause=error)]
     kinds = {column.name: column.kind for column in again.columns}
-    columns = single_columns(schema)
+    columns = schema.single_columns
     changed = [f"{one.name}={one.kind}" for one in columns if kinds.get(one.name, "ignore") != one.kind]
     if not changed:
         return []

@@ -9,7 +9,6 @@ import numpy as np
 
 from tallybayes.data.batch import Batch
 from tallybayes.data.blocks import Coded, dense
-from tallybayes.data.read.names import single_columns
 from tallybayes.data.schema import Schema
 from tallybayes.data.source import Source
 from tallybayes.errors import DataError, OptionError
@@ -114,7 +113,7 @@ def _without(batch: Batch, name: str) -> Batch:
         [j for j, feature in enumerate(batch.schema.features(block)) if column_of[feature] != name]
         for block in ("numeric", "category", "text")
     )
-    columns = tuple(column for column in single_columns(batch.schema) if column.name != name)
+    columns = tuple(column for column in batch.schema.single_columns if column.name != name)
     coded = None
     if category and batch.category is not None:
         coded = Coded(
