@@ -14,7 +14,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
-from tallybayes.data.blocks import offsets_of
+from tallybayes.data.blocks import Sparse, offsets_of
 from tallybayes.data.schema import Label, Schema
 from tallybayes.scoring.calibration import Calibration
 from tallybayes.scoring.features import Features
@@ -202,6 +202,24 @@ class Linear(Part):
             has_its_words and self.weights.shape == self.counts.shape == (len(self.counts), len(self.known))
         ):
             raise ValueError("The weights do not match their items.")
+
+
+@dataclass(frozen=True, eq=False)
+class SparseLinear(Part):
+    """A `Linear` part with `log-l2` scaling, for items that each have weights in only some of the classes.
+
+    An item's mean weight over the classes is taken off all its weights, which changes no probability.
+    """
+
+    source: WordCounter | SumCounter
+    weights: Sparse
+    """Items x classes, with each item's classes in order. An item without weights is not known."""
+    counts: np.ndarray
+    """For each weight: how much of the item the class's training rows had."""
+    keys: np.ndarray | None = None
+    """Words are looked up among these sorted `Vocabulary.keys`. Columns go by their number."""
+    vocabulary: Vocabulary | None = None
+    """The words that can be spelled."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,8 @@ from tallybayes.compiled import kernel, step
 from tallybayes.data.blocks import Strings, gather_runs
 from tallybayes.tallies.characters import is_cjk
 
+HASH_BITS = 40
+
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
@@ -48,8 +50,24 @@ class Vocabulary:
 
     def orders(self) -> np.ndarray:
         """How many words each n-gram has."""
-        spaces = np.flatnonzero(self.words.data == ord(" "))
-        return np.diff(np.searchsorted(spaces, self.words.offsets)) + 1
+        is_space = np.append(self.words.data == ord(" "), False).view(np.uint8)
+        return np.add.reduceat(is_space, self.words.offsets, dtype=np.int32)[:-1] + np.int64(1)
+
+    @cached_property
+    def keys(self) -> np.ndarray:
+        """A number that stands for each word where it is not to be spelled. Model files hold these.
+
+        The low `HASH_BITS` bits are a hash. The bits above are 0 for one word, 1 for two, and 2 for more.
+        """
+        hashes = _hashes(*self._spans()).view(np.uint64) >> np.uint64(64 - HASH_BITS)
+        return (self.orders().clip(max=3) - 1) << HASH_BITS | hashes.view(np.int64)
+
+    def split(self) -> tuple[Vocabulary, np.ndarray]:
+        """The single words of each n-gram in turn, repeats included, and how many each has."""
+        data, offsets = self.words.used, self.words.offsets - self.words.offsets[0]
+        spaces = np.flatnonzero(data == ord(" "))
+        starts, stops = np.sort(np.append(offsets[:-1], spaces + 1)), np.sort(np.append(offsets[1:], spaces))
+        return Vocabulary(Strings(*gather_runs(data, starts, stops))), self.orders()
 
     def sorting(self) -> np.ndarray:
         """The numbers of the words in alphabetical order."""
@@ -75,6 +93,15 @@ class Vocabulary:
 
     def __reduce__(self) -> tuple[type, tuple[Strings]]:
         return Vocabulary, (self.words,)  # The index is quicker to rebuild than to send.
+
+
+def find_sorted(ordered: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """The place of each wanted key among sorted ones, or -1."""
+    if not len(ordered):
+        return np.full(len(wanted), -1)
+    order, places = np.argsort(wanted), np.empty(len(wanted), np.int64)
+    places[order] = np.searchsorted(ordered, wanted[order])  # Several times as fast in order.
+    return np.where(ordered.take(places, mode="clip") == wanted, places, -1)
 
 
 def _space_between(match: re.Match[str]) -> str:

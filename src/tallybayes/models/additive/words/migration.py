@@ -1,0 +1,47 @@
+"""The words of a format 1 model, which had a dense tally and other formulas."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from tallybayes.data.schema import Label
+from tallybayes.models.additive.words.counts import CLASS_BITS, TermCounter, TermCounts, sum_cells
+from tallybayes.models.additive.words.evidence import N_BANDS, USUAL_COEFFICIENT
+from tallybayes.models.additive.words.weights import WordWeights
+from tallybayes.tallies.sums import SumCounter
+from tallybayes.tallies.vocabulary import Vocabulary
+from tallybayes.tallies.words import WordCounter
+
+
+def from_format_1(
+    source: WordCounter | SumCounter,
+    counts: np.ndarray,
+    vocabulary: Vocabulary | None,
+    weights: np.ndarray,
+    classes: Sequence[Label],
+    unit: float,
+    plain_counts: np.ndarray | None = None,
+) -> tuple[TermCounter, TermCounts, WordWeights]:
+    """Parts that give each word the old `weights`, and that go on learning as a new model's do.
+
+    The arrays are classes x the same words. Format 1 did not count rows. They are taken from `plain_counts`, which
+    it kept for `min_count`, or else estimated from the `unit` that one row adds on average.
+    """
+    keys = np.arange(counts.shape[1]) if vocabulary is None else vocabulary.keys
+    cells, filled = keys << CLASS_BITS | np.arange(len(classes))[:, None], counts > 0
+    # Rounding up keeps every word that was in use: none falls below min_count, or is dropped as one row's alone.
+    rows = np.ceil(np.maximum(counts / unit, 2) if plain_counts is None else plain_counts).clip(1, 2**30)
+    numbers, amounts, rows = sum_cells(cells[filled], counts[filled], rows[filled].astype(np.int32))
+    tally = TermCounts(numbers, amounts, rows, vocabulary)
+    usual = WordWeights(
+        np.full((2, N_BANDS), USUAL_COEFFICIENT), 1.0, tuple(classes), numbers[:0], np.empty(0)
+    )
+    # Only differences between classes count. This brings the weights of empty cells close to zero, as in a new model.
+    weights = weights - weights.sum(axis=0, where=~filled) / (~filled).sum(axis=0).clip(1)
+    used = np.broadcast_to(filled.any(axis=0), filled.shape)
+    cells, adjustments = sum_cells(
+        np.append(cells[used], tally.cells), np.append(weights[used], -usual.of_cells(tally, len(classes)))
+    )
+    counter = TermCounter(source, counts.shape[1] if vocabulary is None else 0, rounds_lengths=False)
+    return counter, tally, replace(usual, cells=cells, adjustments=adjustments)
