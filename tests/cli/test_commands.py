@@ -264,3 +264,30 @@ def test_a_terminal_gets_long_labels_wrapped_and_wide_tables_in_blocks(capsys, m
     out = capsys.readouterr().out
     assert max(map(len, out.splitlines())) <= 60
     assert all(str(words) in out for words in ("lid = on", *range(1000, 1006)))
+
+
+def test_explain_gives_no_count_of_rows_that_it_has_not_read(run):
+    Path("d.csv").write_text("x,y\n" + "1.5,a\n2.5,b\n" * 2_000_000)
+    tb.NaiveBayes().fit({"x": [1, 2, 3, 4]}, list("aabb")).save("m.tally")
+    assert "Read the beginning of d.csv." in run("explain m.tally d.csv").err
+    assert "Read 4,000,000 rows" in run("explain m.tally d.csv --row 4000000").err
+
+
+def test_a_typed_row_gets_the_answer_of_the_same_row_in_a_file(run):
+    run("train example:watermelon --model nb --alpha 0 -o m.tally")
+    typed = "色泽=青绿 根蒂=蜷缩 敲声=浊响 纹理=清晰 脐部=凹陷 触感＝硬滑 密度=0.697 含糖率=0.460"
+    assert run(f"explain m.tally {typed}").out == run("explain m.tally example:watermelon").out
+    (row,) = rows_of(run("predict m.tally 色泽=青绿").out)
+    assert float(row["p_是"]) == pytest.approx(3 / 6)
+    assert "'色泽'" in run("predict m.tally 色择=青绿", fails=True).err
+    assert "'绿' is not NAME=VALUE" in run("predict m.tally 色泽=青 绿", fails=True).err
+
+
+def test_a_path_with_an_equals_sign_is_a_file(run):
+    Path("x=1.csv").write_text("x,y\n1,a\n2,a\n3,b\n4,b\n")
+    run("train x=1.csv --model nb -o m.tally")
+    assert [len(rows_of(run(f"predict m.tally {data}").out)) for data in ("x=1.csv", "x=*.csv", "x=1")] == [
+        4,
+        4,
+        1,
+    ]

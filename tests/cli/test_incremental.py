@@ -111,3 +111,12 @@ def test_labels_from_a_file_join_the_untidy_classes_of_a_python_model(run):
 def test_update_tells_of_bins_that_few_rows_chose(run):
     run("train example:watermelon --model aode -o m.tally")
     assert "bins were learned from fewer" in run("update m.tally example:watermelon").err
+
+
+def test_a_read_only_model_is_not_replaced(run):
+    run("train example:iris --model nb -o m.tally")
+    before = Path("m.tally").read_bytes()
+    Path("m.tally").chmod(0o444)
+    assert "m.tally is read-only" in run("update m.tally example:iris", fails=True).err
+    assert "300 rows" in run("update m.tally example:iris -o n.tally").err
+    assert Path("m.tally").read_bytes() == before

@@ -4,12 +4,12 @@ from typing import Annotated
 
 from typer import Option
 
-from tallybayes.cli.options import Data, Format, Json, ModelFile
+from tallybayes.cli.options import DataOrRow, Format, Json, ModelFile
 
 
 def explain(
     model_file: ModelFile,
-    data: Data,
+    data: DataOrRow,
     reading: Format,
     row: Annotated[int, Option(min=1, metavar="N", help="The row, counted from 1 without the header.")] = 1,
     json: Json = False,
@@ -20,5 +20,5 @@ def explain(
     from tallybayes.workflows.explain import explain
 
     with monitored() as monitor:
-        result = explain(model_file, reading.files(data), monitor, row)
+        result = explain(model_file, reading.files_or_row(data), monitor, row)
     present(result, explained_row_section, json)

@@ -1,7 +1,9 @@
 """The arguments and flags that several commands share."""
 
 import functools
+import glob
 import inspect
+import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass
@@ -16,10 +18,14 @@ from tallybayes.messages import Setting
 
 if TYPE_CHECKING:
     from tallybayes.studies.splitting import Splitting
-    from tallybayes.workflows.reading import Files
+    from tallybayes.workflows.reading import Files, TypedRow
 
 Data = Annotated[
     list[str], Argument(metavar="DATA", help="Files, a folder, a pattern, - for stdin, or example:NAME.")
+]
+DataOrRow = Annotated[
+    list[str],
+    Argument(metavar="DATA", help="Files, a folder, a pattern, -, example:NAME, or one row as NAME=VALUE..."),
 ]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A .tally file.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
@@ -74,6 +80,25 @@ class Format:
         given: dict[str, Any] = {field.name: getattr(self, field.name) for field in fields(Format)}
         given["missing"] = markers
         return Files(paths, ReadOptions(**given | more))
+
+    def files_or_row(self, words: list[str]) -> "Files | TypedRow":
+        """One typed row, if the words are NAME=VALUE and name no file. Otherwise files."""
+        from tallybayes.workflows.reading import TypedRow
+
+        files, parts = self.files(words), [word.replace("＝", "=", 1).partition("=") for word in words]
+        if not any(sign for _name, sign, _value in parts) or any(map(_names_files, words)):
+            return files
+        for name, sign, _value in parts:
+            if not sign:
+                raise OptionError(
+                    "{text!r} is not NAME=VALUE. Put quotes around a pair that has a space.", text=name
+                )
+        return TypedRow([(name, value) for name, _sign, value in parts], files.options)
+
+
+def _names_files(word: str) -> bool:
+    """A path may hold an equals sign, as `year=2024/rows.csv` does."""
+    return os.path.lexists(word) or bool(glob.glob(word, recursive=True))  # noqa: PTH207
 
 
 @dataclass(frozen=True)

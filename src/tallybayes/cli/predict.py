@@ -6,12 +6,12 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from tallybayes.cli.options import Data, Format, Jobs, ModelFile, flag, number, pairs
+from tallybayes.cli.options import DataOrRow, Format, Jobs, ModelFile, flag, number, pairs
 
 
 def predict(
     model_file: ModelFile,
-    data: Data,
+    data: DataOrRow,
     reading: Format,
     output: Annotated[
         Path | None,
@@ -41,7 +41,7 @@ def predict(
     costs = {name: number(value, "--cost") for name, value in pairs(cost, "--cost", "sick=5")}
     answers = Answers(costs or None, _threshold(threshold), reasons)
     with monitored(n_jobs, show_bar=output is not None or not sys.stdout.isatty()) as monitor:
-        predict(model_file, reading.files(data), monitor, output, answers)
+        predict(model_file, reading.files_or_row(data), monitor, output, answers)
 
 
 def _threshold(text: str | None) -> Any:

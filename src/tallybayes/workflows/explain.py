@@ -11,7 +11,7 @@ from tallybayes.scoring.explanation import Explanation, WorkedRow
 from tallybayes.scoring.terms import Step
 from tallybayes.workflows.model_files import as_model
 from tallybayes.workflows.monitor import Monitor
-from tallybayes.workflows.reading import Files, count_of_rows, tell_what_was_read
+from tallybayes.workflows.reading import Files, TypedRow, count_of_rows, tell_what_was_read
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def _plain(step: Step) -> dict[str, Any]:
     return plain | ({"skipped": step.note} if step.note else {})
 
 
-def explain(model: Model | Path, data: Files, monitor: Monitor, row: int = 1) -> ExplainedRow:
+def explain(model: Model | Path, data: Files | TypedRow, monitor: Monitor, row: int = 1) -> ExplainedRow:
     """Work out one row, counted from 1. The data is read only as far as that row."""
     model, before = as_model(model), 0
     with monitor.working(Message("Reading")) as threads:

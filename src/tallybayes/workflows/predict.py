@@ -19,7 +19,7 @@ from tallybayes.scoring.explanation import Explanation
 from tallybayes.training.predicting import predict_batch
 from tallybayes.workflows.model_files import as_model
 from tallybayes.workflows.monitor import Monitor
-from tallybayes.workflows.reading import Files, tell_what_was_read
+from tallybayes.workflows.reading import Files, TypedRow, tell_what_was_read
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,11 @@ def _mistake(name: str, model: Model) -> str | tuple[str, str]:
 
 
 def predict(
-    model: Model | Path, data: Files, monitor: Monitor, output: Path | None, answers: Answers | None = None
+    model: Model | Path,
+    data: Files | TypedRow,
+    monitor: Monitor,
+    output: Path | None,
+    answers: Answers | None = None,
 ) -> int:
     """Write the input's columns and the answers to a file, or as CSV to standard output. Gives the number of rows."""
     inputs = [*([] if isinstance(model, Model) else [model]), *data.on_disk()]

@@ -7,6 +7,7 @@ from pathlib import Path
 from tallybayes.data.overview import columns_by_kind, listed, omissions
 from tallybayes.data.read.files import input_files, official_test, open_data
 from tallybayes.data.read.options import ReadOptions
+from tallybayes.data.read.typed_row import typed_source
 from tallybayes.data.schema import Schema
 from tallybayes.data.source import Source
 from tallybayes.messages import Message, plural
@@ -35,6 +36,20 @@ class Files:
     def on_disk(self) -> list[Path]:
         """The files that would be read, so that no output is written over one."""
         return input_files(self.paths, self.options)
+
+
+@dataclass(frozen=True)
+class TypedRow:
+    """One row for a fitted model, as pairs of a column's name and a value. A column that is left out is missing."""
+
+    pairs: Sequence[tuple[str, str]]
+    options: ReadOptions = field(default_factory=ReadOptions)
+
+    def open(self, schema: Schema, labelled: bool = False, keep_cells: bool = True) -> Source:
+        return typed_source(self.pairs, schema, self.options)
+
+    def on_disk(self) -> list[Path]:
+        return []
 
 
 def count_of_rows(n: float) -> Message:

@@ -1,0 +1,68 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tallybayes.cli.app import COMMANDS
+from tallybayes.cli.options import as_flag
+from tallybayes.messages import Setting
+
+
+def command(before, *arguments, **options):
+    code = f"{before}\nfrom tallybayes.cli import main\nmain()"
+    line = [sys.executable, "-c", code, *arguments]
+    return subprocess.run(line, stderr=subprocess.PIPE, text=True, check=False, **options)
+
+
+@pytest.mark.parametrize("module", ["typer", "numpy"])
+@pytest.mark.parametrize("becomes", ["KeyboardInterrupt", "ImportError"])
+def test_ctrl_c_during_an_import_gives_one_line(module, becomes):
+    before = f"""
+import signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)
+class Interrupting:
+    def find_spec(self, name, *others):
+        if name == {module!r}:
+            try:
+                signal.raise_signal(signal.SIGINT)
+            except KeyboardInterrupt:
+                raise {becomes}
+sys.meta_path.insert(0, Interrupting())
+"""
+    result = command(before, "evaluate", "example:iris")
+    assert (result.returncode, result.stderr) == (130, "Interrupted.\n")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_gives_one_line():
+    with Path("/dev/full").open("w") as full:
+        result = command("", "examples", stdout=full)
+    assert (result.returncode, result.stderr) == (1, "Error: No space left on device.\n")
+
+
+def test_patterns_are_left_to_the_reader_on_windows_too(run, monkeypatch):
+    given = {}
+    monkeypatch.setattr(
+        "tallybayes.cli.app.app", lambda arguments, **options: sys.exit(given.update(options))
+    )
+    run("examples")
+    assert given["windows_expand_args"] is False
+
+
+@pytest.mark.parametrize("name", [command.__name__ for command in COMMANDS])
+def test_every_command_takes_a_language(run, name):
+    assert "--lang" in run(f"{name} --help").out
+
+
+@pytest.mark.parametrize(
+    ("setting", "flags"),
+    [
+        (Setting("kinds", {"body": "text", "a b": "ignore"}), '--kind body=text --kind "a b=ignore"'),
+        (Setting("header", False), "--no-header"),
+        (Setting("max_order", 1), "--max-order 1"),
+        (Setting("target"), "--target"),
+    ],
+)
+def test_a_remedy_is_spelled_as_flags(setting, flags):
+    assert as_flag(setting) == flags
