@@ -84,8 +84,8 @@ class DistinctSample:
         entries = self.entries
         if len(kept) < len(entries):
             entries = entries.take(kept)
-            for name in ("weight", "rows"):
-                entries[name] = np.bincount(numbers, self.entries[name])
+            for field in ("weight", "rows"):
+                entries[field] = np.bincount(numbers, self.entries[field])
 
         strata, sizes = 2 * codes[kept] + entries["is_heavy"], self._sizes()[kept]
         quota, dropped = (

@@ -1,5 +1,7 @@
 """64-bit hashes of what rows hold, however it is stored. Saved models keep some, so they must not change."""
 
+from typing import Any
+
 import numpy as np
 
 from tallybayes.compiled import formula, kernel
@@ -10,7 +12,7 @@ _NAN = np.uint64(0x7FF8000000000000)
 
 
 @formula
-def mix(bits: np.ndarray) -> np.ndarray:
+def mix(bits: Any) -> Any:
     """The SplitMix64 generator's step: a one-to-one scrambling of uint64."""
     bits = bits + np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)

@@ -39,7 +39,7 @@ def still_shared(
     differ, unless the table has no other column to differ in.
     """
     levels = tuple(
-        max(old, new, key=len) if isinstance(old, range) else tuple(sorted({*old, *new}))  # type: ignore[arg-type]
+        max(old, new, key=len) if isinstance(old, range) else tuple(sorted({*old, *new}))
         for old, new in zip(known, offered, strict=True)
     )
     is_only_column = sum(column.kind != "ignore" for column in schema.columns) == len(levels) == 1
