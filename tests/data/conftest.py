@@ -1,4 +1,5 @@
 import math
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
@@ -97,3 +98,9 @@ def column(read):
         return read(f"{name}\tother\tlabel\n" + "".join(rows), "data.tsv", **options)
 
     return column
+
+
+@pytest.fixture
+def files():
+    """The folder of small files with invented values."""
+    return Path(__file__).with_name("files")

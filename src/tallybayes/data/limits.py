@@ -17,6 +17,9 @@ MAX_ROW_BYTES = 2 * MAX_CELL_BYTES
 MAX_SHEET_CELLS = 100_000_000
 """A sheet of a workbook, with its empty cells."""
 
+MAX_EMPTINESS = 50
+"""Cells for each filled one, in a large table or matrix whose empty cells take memory too."""
+
 MAX_TALLY_CELLS = 250_000_000
 """Classes times categories, or classes times words, in one tally. This bounds a vocabulary's growth."""
 

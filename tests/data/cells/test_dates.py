@@ -66,3 +66,7 @@ def test_impossible_date(column):
 
 def test_ranges_are_not_dates(column):
     assert column("10-19", "20-29", "10-19", "1-5").kinds["x"] == "category"
+
+
+def test_missing_marker_in_another_spelling(column):
+    assert column("1970-01-02", "1900/1/1", missing={"x": "1900-01-01"}).columns["x (time)"] == [1, None]

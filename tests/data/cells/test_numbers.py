@@ -94,3 +94,14 @@ def test_bare_number_among_multiples_is_refused(column, unit):
 def test_new_rows_need_the_multiple_too(read, refusal):
     schema = read("income,label\n125K,a\n70K,b\n").schema
     assert "has no 'K'" in refusal("income,label\n120000,a\n", schema=schema)
+
+
+@pytest.mark.parametrize(
+    ("unit", "marker", "first"),
+    [(" kg", "999 kg", 5), (" kg", "999kg", 5), ("%", "999%", 0.05), ("%", 999, 0.05)],
+)
+def test_missing_marker_with_a_unit(column, unit, marker, first):
+    assert column(f"5{unit}", f"999{unit}", f"7{unit}", missing={"x": marker}).columns["x"][:2] == [
+        first,
+        None,
+    ]

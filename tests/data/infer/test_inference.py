@@ -199,3 +199,15 @@ def outcome(read, *arguments, **options):
         return read(*arguments, **options), None
     except TallyError as error:
         return None, str(error)
+
+
+@pytest.mark.parametrize("name", ["row.names", "Row_Names", "...1", "X", "Unnamed: 0.1"])
+def test_row_numbers_from_r(read, files, name):
+    text = (files / "row-names.csv").read_text().replace("row.names", name)
+    assert read(text).kinds == {name: "ignore", "pulse": "numeric"}
+
+
+def test_long_amounts_are_numbers_and_long_codes_are_not(read, column, files):
+    assert read(files / "long-amounts.csv").kinds == {"assets": "numeric"}
+    assert column(*(f"{n}00000000000000" for n in range(11, 20))).kinds["x"] == "numeric"
+    assert column(*["4111111111111111", "378282246310005", "5555555555554444"] * 2).kinds["x"] == "category"

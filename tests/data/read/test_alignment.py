@@ -77,3 +77,26 @@ def test_cells_are_kept_as_written(schema, tmp_path):
     (tmp_path / "new.csv").write_text("box;note;Size\nl;007;7,50\n")
     (batch,) = open_data(tmp_path / "new.csv", schema=schema, labelled=False, keep_cells=True)
     assert batch.cells.to_pylist() == [{"box": "l", "note": "007", "Size": "7,50"}]
+
+
+def test_wrong_length_names_every_choice(refusal, schema):
+    message = refusal("7\n", schema=schema, labelled=False)
+    assert "expecting 3 features as input, or only the 2 that it uses ('Size', 'box')" in message
+
+
+@pytest.mark.parametrize("separator", [";", "\t"])
+def test_points_that_may_group_thousands(read, refusal, files, separator):
+    text = (files / "thousands-points.csv").read_text().replace(";", separator)
+    assert "row 7 (line 8), column 'rent': '1.050' may be 1.05 or 1050" in refusal(text)
+    found = read(text, decimal="comma")
+    assert found.columns["rent"][5:7] == [890, 1050]
+    assert read("rent;town\n1.100;Ost\n", schema=found.schema, labelled=False).columns["rent"] == [1100]
+
+
+def test_points_that_are_shown_or_usual(read, refusal):
+    assert read("a;b;y\n1.050;0.5;p\n890;2;q\n").columns["a"] == [1.05, 890]
+    assert read("a,y\n1.050,p\n890,q\n").columns["a"] == [1.05, 890]
+    assert read("a\ty\n1.050\tp\n2.125\tq\n").columns["a"] == [1.05, 2.125]
+    assert "--decimal" in refusal("a;y\n1.000 €;p\n2.500 €;q\n")
+    schema = read("a;b;y\n450;1;p\n890;2;q\n").schema
+    assert "--decimal" in refusal("a;b\n1.050;1\n", schema=schema, labelled=False)

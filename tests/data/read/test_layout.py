@@ -151,3 +151,19 @@ def test_table_that_starts_in_the_second_column(read, table):
 @pytest.mark.parametrize("note", ["Source: the market survey", "注：数据来自市场调查"])
 def test_footnote_under_texts(read, note):
     assert read(f"body,label\nvery good food,a\nvery bad food,b\n{note},\n").labels == ["a", "b"]
+
+
+def test_the_header_that_pandas_gives(read, files):
+    found = read(files / "pandas-default-header.csv")
+    assert (len(found.labels), found.kinds) == (20, {"column1": "ignore", "0": "numeric", "1": "numeric"})
+    assert list(read("0,1,2\n0.5,1.5,0\n0.2,2.5,1\n0.1,3.5,1\n").columns) == ["0", "1"]
+    assert len(read("0,1,2\n1,1,0\n0,2,1\n1,0,1\n").labels) == 4
+
+
+@pytest.mark.parametrize(
+    "note", ["# measured in May 2024", "# in May", "#checked twice", "Source: the lab at Ulm"]
+)
+def test_note_below_values_separated_by_spaces(read, note):
+    found = read(f"a b y\n1.5 2 p\n2.5 3 q\n3.5 4 p\n{note}\n", "data.txt")
+    assert found.labels == ["p", "q", "p"]
+    assert "Skipped 1 row below" in found.notes

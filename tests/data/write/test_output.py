@@ -1,6 +1,9 @@
 import csv
+import errno
 import io
 import json
+import zipfile
+from decimal import Decimal
 
 import numpy as np
 import openpyxl
@@ -125,3 +128,33 @@ def test_too_many_rows_for_a_sheet(tmp_path, monkeypatch):
 def test_added_columns_displace_nothing():
     table = with_columns(TABLE, {"p": np.arange(3.0), "predicted": ["a", "b", "a"]})
     assert table.column_names == ["名字", "code", "p (input)", "p", "predicted"]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet", "xlsx"])
+def test_decimals_keep_their_digits(tmp_path, suffix):
+    digits = ["123456789012345678", "123456789012345679"]
+    amounts = ["1.23456789012345678", "1.23456789012345679"]
+    table = pa.table({"a": list(map(Decimal, digits)), "b": list(map(Decimal, amounts)), "y": ["p", "q"]})
+    write_tables([table], path := tmp_path / f"out.{suffix}")
+    (batch,) = open_data(path, keep_cells=True)
+    assert [list(map(str, batch.cells[name].to_pylist())) for name in "ab"] == [digits, amounts]
+
+
+def test_a_sheet_counts_characters_in_utf_16(tmp_path):
+    with pytest.raises(DataError, match="32,767 characters"):
+        write_tables([pa.table({"a": ["😀" * 20_000]})], tmp_path / "out.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("failure", "raised"),
+    [(OSError(errno.ENOSPC, "No space left on device"), OSError), (zipfile.LargeZipFile(), DataError)],
+)
+def test_a_failed_workbook_leaves_nothing(tmp_path, monkeypatch, failure, raised):
+    def fail(*arguments):
+        raise failure
+
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setattr(zipfile.ZipFile, "write", fail)
+    with pytest.raises(raised):
+        write_tables([pa.table({"a": [1]})], tmp_path / "out.xlsx")
+    assert not list(tmp_path.iterdir())

@@ -1,47 +1,27 @@
 """Files, folders, patterns, standard input and examples as a source."""
 
-import codecs
 import glob
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 
 from tallybayes.data.examples import PREFIX, example_file
+from tallybayes.data.read.formats.idx import IDX_IMAGES
+from tallybayes.data.read.formats.registry import BY_SUFFIX, Stored, read_file
+from tallybayes.data.read.matrices import matrix_source
 from tallybayes.data.read.options import ReadOptions
-from tallybayes.data.read.stored import StoredMatrix, StoredTable
-from tallybayes.data.read.tables import Keep, in_file, table_source
-from tallybayes.data.read.text import COMPRESSIONS, STDIN, only_member, open_text
+from tallybayes.data.read.stored import StoredTable, in_file
+from tallybayes.data.read.tables import Keep, table_source
+from tallybayes.data.read.text import STDIN, plain_suffix
 from tallybayes.data.schema import Column, Schema
 from tallybayes.data.source import Source
 from tallybayes.errors import DataError, OptionError
 
 AnyPath = str | os.PathLike[str]
 Paths = AnyPath | Sequence[AnyPath]
-Stored = StoredTable | StoredMatrix
 
-_FORMATS = {
-    **dict.fromkeys((".csv", ".tsv", ".tab", ".data"), "delimited"),
-    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "workbook"),
-    **dict.fromkeys((".parquet", ".pq"), "parquet"),
-    **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
-    **dict.fromkeys((".libsvm", ".svm", ".svmlight"), "libsvm"),
-    ".arff": "arff",
-    **dict.fromkeys((".mat", ".npz"), "variables"),
-}
-"""Each format has a module of its name in `formats`, with a function `read_` and that name."""
-
-_TEXT_FORMATS = {
-    "arff": rb"(?i)(\s|%.*+)*+@relation",
-    "jsonl": rb'\s*\[?\s*\{\s*"',
-    "libsvm": rb"(\s|#.*+)*+[-+]?[\d.]+( +qid:\d+)?([ \t]+\d+:[-+.\deE]+)++[ \t]*([\r\n#]|[\d:]*\Z)",
-    "delimited": rb"",
-}
-"""How each text format starts, for standard input and for names that show no format."""
-
-_IDX_IMAGES = re.compile(r"images[-.]idx\d")
 _DEFAULTS = ReadOptions()
 
 
@@ -71,8 +51,6 @@ def open_data(
     tables = [file for file in stored if isinstance(file, StoredTable)]
     if len(tables) == len(stored):
         return table_source(tables, name, options, schema, labelled, keep_cells)
-    from tallybayes.data.read.matrices import matrix_source
-
     return matrix_source(stored, name, options, schema, labelled, keep_cells)
 
 
@@ -85,7 +63,7 @@ def official_test(
         return None
     path, name = _expand(first, options)[0]
     test = path.with_name(path.name.replace("train", "t10k", 1))
-    if not _IDX_IMAGES.search(path.name) or test == path or not test.exists():
+    if not IDX_IMAGES.search(path.name) or test == path or not test.exists():
         return None
     return replace(open_data(test, options, schema=schema, keep_cells=keep_cells), name=f"{name} (test rows)")
 
@@ -96,7 +74,7 @@ def input_files(paths: Paths, options: ReadOptions = _DEFAULTS) -> list[Path]:
     for path, _ in (found for given in _each(paths) for found in _expand(given, options)):
         if path.is_dir():
             files += path.rglob("*")
-        elif _IDX_IMAGES.search(path.name):
+        elif IDX_IMAGES.search(path.name):
             files += path.parent.glob("*idx[0-9]*")
         else:  # The shell may have joined a file to standard input.
             files.append(Path("/dev/stdin") if path == STDIN else path)
@@ -139,21 +117,20 @@ def _in_folder(folder: Path) -> list[Path]:
     entries = sorted(folder.iterdir(), key=lambda entry: _natural(entry.name))
     entries = [entry for entry in entries if not entry.name.startswith((".", "_", "~$"))]
     files = [entry for entry in entries if entry.is_file()]
-    if images := [file for file in files if _IDX_IMAGES.search(file.name)]:
+    if images := [file for file in files if IDX_IMAGES.search(file.name)]:
         return [next((file for file in images if file.name.startswith("train")), images[0])]
-    tables = [file for file in files if _suffix(file.name) in _FORMATS]
+    tables = [file for file in files if _is_table(file)]
     if len(entries) - len(files) < 2:
         return tables or [folder]
-    if any(_suffix(file.name) in _FORMATS for entry in entries if entry.is_dir() for file in entry.iterdir()):
+    if any(_is_table(file) for entry in entries if entry.is_dir() for file in entry.iterdir()):
         raise DataError(
             f"{folder}: it has tables in subfolders. Name them with a pattern, as in '{folder}/*/*.csv'."
         )
     return [folder]
 
 
-def _suffix(name: str) -> str:
-    path = Path(name.lower())
-    return path.with_suffix("").suffix if path.suffix in COMPRESSIONS else path.suffix
+def _is_table(file: Path) -> bool:
+    return plain_suffix(file.name) in BY_SUFFIX
 
 
 def _read_all(files: list[tuple[Path, str]], options: ReadOptions, schema: Schema | None) -> list[Stored]:
@@ -166,33 +143,7 @@ def _read_all(files: list[tuple[Path, str]], options: ReadOptions, schema: Schem
 
 def _read(path: Path, name: str, options: ReadOptions, schema: Schema | None) -> Stored:
     with in_file(name):
-        form = _format_of(path)
-        if options.sheet is not None and form != "workbook":
-            raise OptionError(f"--sheet is for workbooks, and {name} is not one.")
         try:
-            if form is not None and form not in _TEXT_FORMATS:
-                return _reader(form)(path, name, options, schema)
-            text = open_text(path, options.encoding)
+            return read_file(path, name, options, schema)
         except PermissionError:
             raise DataError("it may not be read. Close it in other programs, and check its rights.") from None
-        head = text.read(0, 1 << 16).removeprefix(codecs.BOM_UTF8)
-        form = form or next(form for form, start in _TEXT_FORMATS.items() if re.match(start, head))
-        stored = _reader(form)(text, name, options, schema)
-    if isinstance(stored, StoredTable) and not (options.encoding or text.encoding.startswith("utf")):
-        return replace(
-            stored, notes=[f"Read it as {text.encoding}. If that is wrong, use --encoding.", *stored.notes]
-        )
-    return stored
-
-
-def _reader(form: str) -> Callable[..., Stored]:
-    return getattr(import_module(f"tallybayes.data.read.formats.{form}"), f"read_{form}")
-
-
-def _format_of(path: Path) -> str | None:
-    """The format that a name shows, if it shows one."""
-    if path != STDIN and path.is_dir():
-        return "folder"
-    if _IDX_IMAGES.search(path.name):
-        return "idx"
-    return _FORMATS.get(_suffix(only_member(path) if path.suffix.lower() == ".zip" else path.name))

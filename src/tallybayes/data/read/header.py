@@ -33,8 +33,8 @@ def header_evidence(row: Row, below: Sequence[Row]) -> float:
         below = others
     if not below:
         return -any(map(is_value, row))
-    if len(row) > 3 and row == list(map(str, range(len(row)))):
-        return 1  # How pandas heads columns without names.
+    if _numbers_its_columns(row, below):
+        return 1
     cast = votes(row, below)
     series = [float(cell) for cell in row if re.fullmatch(r"\d{1,9}(\.\d+)?", cell)]
     if len(series) > 1 and all(a < b for a, b in pairwise(series)) and max(cast) >= 1:
@@ -42,6 +42,20 @@ def header_evidence(row: Row, below: Sequence[Row]) -> float:
     if 2 in cast and {-1, -1.5}.isdisjoint(cast):
         cast = [max(vote, -1.5) for vote in cast]  # A column `spam` may well hold the word spam.
     return sum(cast)
+
+
+def _numbers_its_columns(row: Row, below: Sequence[Row]) -> bool:
+    """Whether a row is 0, 1, 2, ..., as pandas heads columns without names, and too much so to be data."""
+    start = int(not row[0].strip())  # The index has no name.
+    count = next((at for at, cell in enumerate(row[start:]) if cell.strip() != str(at)), len(row) - start)
+    columns = list(zip(*(other for other in below[:30] if len(other) == len(row)), strict=True))
+    if count < 2 or any(map(is_value, row[start + count :])) or not columns:
+        return False
+    has_index = start and len(set(columns[0]) - {""}) == len(columns[0])
+    unlike = sum(
+        not any(cell.strip().isdecimal() for cell in cells) for cells in columns[start : start + count]
+    )
+    return bool(count > 3 or has_index or (unlike and len(columns[0]) >= 3))
 
 
 def votes(row: Row, below: Sequence[Row]) -> list[float]:

@@ -14,8 +14,10 @@ from tallybayes.data.infer.inference import count_words
 from tallybayes.data.limits import MAX_COLUMNS
 from tallybayes.data.names import name_key
 from tallybayes.data.read.header import Row, header_evidence, is_value, votes
-from tallybayes.data.schema import Schema
+from tallybayes.data.read.orange import orange_header
+from tallybayes.data.schema import Kind, Schema
 from tallybayes.errors import DataError
+from tallybayes.messages import Message, plural
 
 HEAD_ROWS, TAIL_ROWS = 200, 10
 """How many rows at each end are searched."""
@@ -36,6 +38,9 @@ class Layout:
     body: int
     """The place of the first row of data."""
     notes: list[str] = field(default_factory=list)
+    kinds: dict[int, Kind] = field(default_factory=dict)
+    """What the header declares, by place."""
+    target: int | None = None
 
     def fitted(self, row: Row) -> Row | None:
         """A row of the body at the table's width, or None for one that holds no data.
@@ -75,13 +80,19 @@ def _is_comment(row: Row, width: int) -> bool:
     """Whether a row has a comment's mark, and not the shape of a row of data."""
     if width == 1 or not row[0].startswith(("#", "//")) or row[0] in MARKERS:
         return False
-    return len(row) == 1 or (row[0].startswith(("# ", "// ")) and (len(row) != width or _filled(row) == 1))
+    is_spaced = row[0] in ("#", "//") or row[0].startswith(("# ", "// "))
+    return len(row) == 1 or (is_spaced and (len(row) != width or _filled(row) == 1))
 
 
 def _is_remark(row: Row, width: int, data: Sequence[Row]) -> bool:
     """Whether a row is a comment, or words in the first cell alone that are unlike the rest of the column."""
     if _is_comment(row, width):
         return True
+    if width > 1 and not any(other[0].startswith("#") for other in data[:9] if other and other != row):
+        # Spaces as separators cut a note into cells.
+        is_marked = (row[0].startswith("#") and row[0] not in MARKERS) or _FOOTNOTE.match(row[0])
+        if is_marked and (len(row) != width or 2 in votes(row, data[:50])[1:]):
+            return True
     if width == 1 or _filled(row) > 1 or not row[0].strip() or is_value(row[0]):
         return False
     if _FOOTNOTE.match(row[0]):
@@ -97,6 +108,16 @@ def find_layout(rows: Sequence[Row], header: bool | None, schema: Schema | None)
     """Tell titles, header and units from data. With a schema, a header is known by its names."""
     if not any(map(_filled, rows)):
         raise DataError("it is empty. Give a file with one row for each case.")
+    if header is not False and (declared := orange_header(rows)):
+        names, kinds, target, n_rows = declared
+        return Layout(
+            names,
+            len(names),
+            n_rows,
+            [Message("Read the types and roles in Orange's header.")],
+            kinds,
+            target,
+        )
     margin = _margin(rows)
     found = _layout([row[margin:] for row in rows], header, schema)
     return replace(found, header=found.header and [""] * margin + found.header, width=margin + found.width)
@@ -118,18 +139,20 @@ def _layout(rows: Sequence[Row], header: bool | None, schema: Schema | None) -> 
         at = _first_full_row(full, width, median_high(map(_filled, data[-9:])))
         if not (_is_header(full[at], full[at + 1 :], schema) if header is None else header):
             first = next((up for up in range(at) if not _is_remark(full[up], width, full[at:])), at)
-            notes = _skipped(full[:first], "above the table")
+            notes = _skipped(full[:first], Message("above the table"))
             if header is None and (schema is None or schema.named):
                 notes.append("Found no header, so the first row is data. If that is wrong, use --header.")
             return Layout(None, width, places[first], notes)
         if schema and not schema.named:
-            return _under_header(full, places, at, width, [f"Took {_shown(full[at])} for a header."])
+            return _under_header(
+                full, places, at, width, [Message("Took {row} for a header.", row=_shown(full[at]))]
+            )
     return _under_header(full, places, at, width, [])
 
 
 def _under_header(full: Sequence[Row], places: list[int], at: int, width: int, notes: list[str]) -> Layout:
     names, below = [full[at][0].removeprefix("# "), *full[at][1:]], full[at + 1 :]
-    notes += _skipped(full[:at], "above the header")
+    notes += _skipped(full[:at], Message("above the header"))
     if below and all(map(_RULE.fullmatch, below[0])):  # The line under a header, as in Markdown.
         at, below = at + 1, below[1:]
     if below and _is_units(below[0], below[1:]):
@@ -215,7 +238,7 @@ def count_footers(rows: Sequence[Row], head: Sequence[Row], width: int) -> tuple
         if _filled(row) and not (_is_total(row, head, rows, width) or _is_remark(row, width, head)):
             break
         count += 1
-    return count, _skipped(rows[len(rows) - count :], "below the table")
+    return count, _skipped(rows[len(rows) - count :], Message("below the table"))
 
 
 def _is_total(row: Row, head: Sequence[Row], tail: Sequence[Row], width: int) -> bool:
@@ -243,9 +266,9 @@ def _holds_means(row: Row, above: Sequence[Row]) -> bool:
 
     agree = [
         bool(column := numbers(other[at] for other in above))
-        and isclose(own, sum(column) / len(column), rel_tol=0.02, abs_tol=0.05)
+        and isclose(number, sum(column) / len(column), rel_tol=0.02, abs_tol=0.05)
         for at, cell in enumerate(row)
-        for own in numbers([cell])
+        for number in numbers([cell])
     ]
     return sum(agree) > len(agree) / 2
 
@@ -254,7 +277,15 @@ def _skipped(rows: Sequence[Row], where: str) -> list[str]:
     shown = [_shown(row) for row in rows if _filled(row)]
     if not shown:
         return []
-    return [f"Skipped {len(shown)} row{'s' * (len(shown) > 1)} {where}: {', '.join(shown[:3])}."]
+    return [
+        plural(
+            "Skipped {n} row {where}: {rows}.",
+            "Skipped {n} rows {where}: {rows}.",
+            len(shown),
+            where=where,
+            rows=", ".join(shown[:3]),
+        )
+    ]
 
 
 def _shown(row: Row) -> str:

@@ -20,13 +20,14 @@ from tallybayes.data.names import name_key
 from tallybayes.data.read.alignment import match_columns
 from tallybayes.data.read.arrays import array_source
 from tallybayes.data.read.options import ReadOptions
-from tallybayes.data.read.stored import StoredMatrix, StoredTable, memory_pieces
-from tallybayes.data.read.tables import Keep, in_file, table_source
+from tallybayes.data.read.stored import StoredMatrix, StoredTable, in_file, is_too_empty, memory_pieces
+from tallybayes.data.read.tables import Keep, table_source
 from tallybayes.data.schema import NUMBER_KINDS, Column, Schema
 from tallybayes.data.source import Part, Source
 from tallybayes.errors import DataError
 
 _INDEX = "index"
+_AFFORDABLE_COLUMNS = 1 << 22
 _MOST_WRITTEN_CELLS = 50_000_000
 """A sparse file that is larger with its zeros written out is not made into a table."""
 
@@ -59,6 +60,7 @@ def matrix_source(
     inference = KindInference()
     if schema is None:
         with in_file(name):
+            _check_extent(matrices)
             schema = _infer(matrices, inference, options)
     parts: list[Part] = []
     for file in matrices:
@@ -79,6 +81,17 @@ def _check_shape(file: StoredMatrix) -> None:
     if file.labels is not None and len(file.labels) != n_rows:
         remedy = "Transpose the matrix" if len(file.labels) == width else "Give one label for each row"
         raise DataError(f"it has {n_rows:,} rows but {len(file.labels):,} labels. {remedy}.")
+
+
+def _check_extent(files: Sequence[StoredMatrix]) -> None:
+    """Refuse to learn from a few values among very many columns, for each of which a model keeps counts."""
+    width, n_values = files[0].numbers.shape[1], sum(file.numbers.size for file in files)
+    if is_too_empty(width, n_values, _AFFORDABLE_COLUMNS):
+        raise DataError(
+            "it has {width:,} columns but only {n:,} values. Number the columns that are used from 1.",
+            width=width,
+            n=n_values,
+        )
 
 
 def _indices(files: Sequence[StoredMatrix], schema: Schema | None) -> range:

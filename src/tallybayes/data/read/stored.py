@@ -1,14 +1,17 @@
 """What a reader hands over: a table in pieces that can be read apart, or a matrix of numbers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import pyarrow as pa
 
 from tallybayes.data import arrow
-from tallybayes.data.schema import Column, Kind
+from tallybayes.data.limits import MAX_EMPTINESS
+from tallybayes.data.schema import Column, Kind, Schema
 from tallybayes.data.source import even_runs
+from tallybayes.errors import DataError
 from tallybayes.messages import Message
 
 PIECE_BYTES = 8 << 20
@@ -104,3 +107,26 @@ def memory_pieces(table: pa.Table, lines: Sequence[Any] | None = None, unit: str
         MemoryPiece(table[start:stop], start, lines and lines[start:stop], unit)
         for start, stop in even_runs(table.num_rows, table.get_total_buffer_size() / PIECE_BYTES)
     ]
+
+
+def is_too_empty(n_cells: int, n_filled: int, affordable: int) -> bool:
+    """Whether a file's extent is far beyond its contents, and more than is `affordable` to lay out."""
+    return n_cells > max(affordable, MAX_EMPTINESS * n_filled)
+
+
+def text_and_label_names(schema: Schema | None, label: str) -> list[str]:
+    """Names for the two columns of a format that names neither: the model's, where there is a model."""
+    texts = schema.features("text") if schema else []
+    return [
+        texts[0] if len(texts) == 1 else "text",
+        schema.target.name if schema and schema.target else label,
+    ]
+
+
+@contextmanager
+def in_file(name: str) -> Iterator[None]:
+    """Put the name of an input before the message of an error in it."""
+    try:
+        yield
+    except DataError as error:
+        raise DataError("{name}: {problem}", name=name, problem=error.message) from None

@@ -1,7 +1,6 @@
 """The tables of one or more files as a source: typed from a sample, then read a piece at a time."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Literal
@@ -26,7 +25,7 @@ from tallybayes.data.read.alignment import (
 )
 from tallybayes.data.read.batches import BatchBuilder
 from tallybayes.data.read.options import ReadOptions
-from tallybayes.data.read.stored import Piece, StoredTable, Wanted
+from tallybayes.data.read.stored import Piece, StoredTable, Wanted, in_file
 from tallybayes.data.schema import NUMBER_KINDS, Column, Schema
 from tallybayes.data.source import Part, Source
 from tallybayes.errors import DataError
@@ -36,15 +35,6 @@ Keep = bool | Literal["ignored"]
 
 _SAMPLE_BYTES = 32 << 20
 _CODED = pa.dictionary(pa.int32(), pa.string())
-
-
-@contextmanager
-def in_file(name: str) -> Iterator[None]:
-    """Put the name of an input before the message of an error in it."""
-    try:
-        yield
-    except DataError as error:
-        raise DataError("{name}: {problem}", name=name, problem=error.message) from None
 
 
 @dataclass(frozen=True, eq=False)

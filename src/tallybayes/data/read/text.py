@@ -6,21 +6,26 @@ small and otherwise into a temporary file.
 
 from __future__ import annotations
 
+import bz2
 import codecs
+import gzip
 import io
+import lzma
 import re
 import sys
 import tempfile
 import weakref
+import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
-from importlib import import_module
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
+
+import pyarrow as pa
 
 from tallybayes.data.infer.sampling import spread
 from tallybayes.data.limits import MAX_ROW_BYTES
@@ -30,6 +35,8 @@ COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
 STDIN = Path("-")
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
+_NO_DATA = re.compile(r"(?i)/$|(^|/)(__MACOSX/|\.[^./]|thumbs\.db$|desktop\.ini$)")
+"""Folders, and the files that macOS and Windows add to an archive."""
 _BLOCK = 1 << 20
 _HELD_BYTES = 1 << 16
 
@@ -42,9 +49,6 @@ def unpacked(path: Path) -> Iterator[BinaryIO]:
         with path.open("rb") as file:
             yield file
         return
-    import lzma
-    import zipfile
-
     try:
         with _unpacking(path, suffix) as file:
             yield file
@@ -54,24 +58,31 @@ def unpacked(path: Path) -> Iterator[BinaryIO]:
         raise DataError(f"it cannot be unpacked ({error}). Copy or download it again.") from None
 
 
-def _unpacking(path: Path, suffix: str) -> BinaryIO:
+def _unpacking(path: Path, suffix: str) -> Any:
     if suffix == ".zst":
-        import pyarrow as pa
-
         return pa.input_stream(path.open("rb"), compression="zstd")
     if suffix != ".zip":
-        return import_module({".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}[suffix]).open(path)
-    with import_module("zipfile").ZipFile(path) as archive:
-        return archive.open(only_member(path))
+        return {".gz": gzip, ".bz2": bz2, ".xz": lzma}[suffix].open(path)
+    with zipfile.ZipFile(path) as archive:
+        return archive.open(_only_member(path))
 
 
-def only_member(path: Path) -> str:
+def plain_suffix(name: str) -> str:
+    """A name's suffix in lower case, leaving out that of a compression."""
+    path = Path(name.lower())
+    return Path(path.stem).suffix if path.suffix in COMPRESSIONS else path.suffix
+
+
+def inner_suffix(path: Path) -> str:
+    """The suffix of what a file holds, which for a zip archive is that of its one file."""
+    return plain_suffix(_only_member(path) if path.suffix.lower() == ".zip" else path.name)
+
+
+def _only_member(path: Path) -> str:
     """The name of the one file in a zip archive."""
-    import zipfile
-
     try:
         with zipfile.ZipFile(path) as archive:
-            names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
+            names = [name for name in archive.namelist() if not _NO_DATA.search(name)]
     except zipfile.BadZipFile as error:
         raise DataError(f"it cannot be unpacked ({error}). Copy or download it again.") from None
     if len(names) != 1:
@@ -90,12 +101,24 @@ class TextFile:
     encoding: str = "utf-8"
     owner: object = None
     """The temporary file lasts as long as this does."""
+    rewrite: Callable[[bytes], bytes] | None = None
+    """What has been done to its lines."""
+
+    def rewritten(self, rewrite: Callable[[bytes], bytes]) -> TextFile:
+        """A copy whose lines have passed through a function, many at a time."""
+        with self.open() as file:
+            blocks = iter(lambda: file.read(_BLOCK) + file.readline(MAX_ROW_BYTES), b"")
+            return replace(
+                _stored(self.origin, map(rewrite, blocks)), encoding=self.encoding, rewrite=rewrite
+            )
 
     def open(self) -> BinaryIO:
         if isinstance(self.held, bytes):
             return io.BytesIO(self.held)
         if self.owner is not None and self.origin != STDIN and not self.held.exists():
-            return _made_again(self.origin, self.encoding).open()  # On a worker of another machine.
+            return _made_again(
+                self.origin, self.encoding, self.rewrite
+            ).open()  # On a worker of another machine.
         return self.held.open("rb")
 
     def read(self, start: int = 0, stop: int | None = None) -> bytes:
@@ -153,28 +176,29 @@ def open_text(path: Path, encoding: str | None) -> TextFile:
 
 
 @lru_cache(maxsize=4)
-def _made_again(path: Path, encoding: str) -> TextFile:
-    return open_text(path, encoding)
+def _made_again(path: Path, encoding: str, rewrite: Callable[[bytes], bytes] | None) -> TextFile:
+    text = open_text(path, encoding)
+    return text.rewritten(rewrite) if rewrite else text
 
 
 def _encoding_of(raw: TextFile) -> str:
     starts = (place * _BLOCK for place in spread(-(-raw.size // _BLOCK)))
     for start in starts:
-        telling = raw.read(start, start + _BLOCK)
-        if not telling.isascii() or b"\0" in telling[:4096]:
+        sample = raw.read(start, start + _BLOCK)
+        if not sample.isascii() or b"\0" in sample[:4096]:
             break
     else:
         return "utf-8"
     import chardet
 
-    if b"\0" not in telling:  # Among many numbers, a few words would hardly count.
+    if b"\0" not in sample:  # Among many numbers, a few words would hardly count.
         before = raw.read(max(0, start - 4096), start)  # The block may start inside a character.
-        telling = re.split(rb"[\0-/]", before)[-1] + telling
-        lines = [line for line in telling.splitlines() if not line.isascii()][:1000]
+        sample = re.split(rb"[\0-/]", before)[-1] + sample
+        lines = [line for line in sample.splitlines() if not line.isascii()][:1000]
         words = (word for line in lines for word in re.split(rb"[\0-/;]", line) if not word.isascii())
-        telling = b" ".join(dict.fromkeys(words))  # chardet doubts a text that only repeats 是 and 否.
+        sample = b" ".join(dict.fromkeys(words))  # chardet doubts a text that only repeats 是 and 否.
 
-    found = chardet.detect(telling, include_encodings=_ENCODINGS, max_bytes=_BLOCK)["encoding"]
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=_BLOCK)["encoding"]
     if found is None:
         raise DataError(
             "it is not text. Give a file with its format's suffix, such as .xlsx or .csv.gz, or name its --encoding."

@@ -31,7 +31,8 @@ def _csv_chunks(tables: Iterable[pa.Table], separator: str, line_end: str) -> It
 
 
 def _csv_cells(cells: arrow.Cells, separator: str) -> pa.Array:
-    cells = arrow.whole(arrow.plain(cells))
+    is_decimal = pa.types.is_decimal(cells.type)  # With all its digits, which a float may not hold.
+    cells = arrow.from_values(cells.to_pylist()) if is_decimal else arrow.whole(arrow.plain(cells))
     if pa.types.is_timestamp(cells.type):
         cells = pc.replace_substring_regex(cells.cast(arrow.TEXT), r"( 00:00:00)?\.0+$", "")
     needs_care = arrow.is_text(cells)

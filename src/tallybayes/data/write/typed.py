@@ -1,9 +1,13 @@
 """The formats that tell numbers from text: JSON Lines, Parquet and xlsx."""
 
+import io
 import json
 import math
 import re
+import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from decimal import Decimal
 from itertools import chain
 from typing import Any, BinaryIO
 
@@ -13,7 +17,7 @@ from tallybayes.data import arrow
 from tallybayes.errors import DataError
 
 SHEET_ROWS, SHEET_COLUMNS, SHEET_CELL = 1_048_576, 16_384, 32_767
-"""What Excel holds."""
+"""What Excel holds. It counts a cell's characters in UTF-16, where an emoji is two."""
 
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 
@@ -28,6 +32,11 @@ def _values(cells: pa.Array) -> list[Any]:
         return [value if value is None or math.isfinite(value) else None for value in cells.to_pylist()]
     if pa.types.is_timestamp(cells.type):  # Nanoseconds would come as pandas objects.
         cells = cells.cast(pa.timestamp("us", cells.type.tz), safe=False)
+    if pa.types.is_decimal(cells.type):  # Text, where a float would lose digits.
+        return [
+            float(value) if value is not None and Decimal(f"{float(value):.15g}") == value else value
+            for value in cells.to_pylist()
+        ]
     return cells.to_pylist()
 
 
@@ -55,19 +64,38 @@ def write_parquet(tables: Iterable[pa.Table], file: BinaryIO) -> None:
 
 def write_xlsx(tables: Iterable[pa.Table], file: BinaryIO) -> None:
     import xlsxwriter
+    from xlsxwriter.exceptions import FileCreateError, FileSizeError
 
-    with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
-        sheet, row = book.add_worksheet(), 0
-        sheet.freeze_panes(1, 0)
-        for table in tables:
-            if row + (row == 0) + table.num_rows > SHEET_ROWS or table.num_columns > SHEET_COLUMNS:
-                raise DataError(
-                    f"A sheet holds {SHEET_ROWS:,} rows and {SHEET_COLUMNS:,} columns. Write CSV or Parquet."
-                )
-            for values in chain([table.column_names] if row == 0 else [], _rows(table)):
-                for column, value in enumerate(values):
-                    _write_cell(sheet, row, column, value)
-                row += 1
+    # When it fails, XlsxWriter leaves its temporary files behind, and closes its archive only later.
+    with tempfile.TemporaryDirectory(prefix="tallybayes-", ignore_cleanup_errors=True) as folder:
+        packed = io.BytesIO()
+        book = xlsxwriter.Workbook(packed, {"constant_memory": True, "tmpdir": folder})
+        sheet = book.add_worksheet()
+        try:
+            _fill_sheet(sheet, tables)
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None
+        except FileSizeError:
+            raise DataError("The sheet is too large for a workbook. Write CSV or Parquet.") from None
+        finally:
+            with suppress(OSError):
+                sheet.row_data_fh.close()
+        file.write(packed.getbuffer())
+
+
+def _fill_sheet(sheet: Any, tables: Iterable[pa.Table]) -> None:
+    row = 0
+    sheet.freeze_panes(1, 0)
+    for table in tables:
+        if row + (row == 0) + table.num_rows > SHEET_ROWS or table.num_columns > SHEET_COLUMNS:
+            raise DataError(
+                f"A sheet holds {SHEET_ROWS:,} rows and {SHEET_COLUMNS:,} columns. Write CSV or Parquet."
+            )
+        for values in chain([table.column_names] if row == 0 else [], _rows(table)):
+            for column, value in enumerate(values):
+                _write_cell(sheet, row, column, value)
+            row += 1
 
 
 def _write_cell(sheet: Any, row: int, column: int, value: Any) -> None:
@@ -78,9 +106,14 @@ def _write_cell(sheet: Any, row: int, column: int, value: Any) -> None:
         sheet.write_boolean(row, column, value)
     elif isinstance(value, float):
         sheet.write_number(row, column, value)
-    elif _PLAIN_NUMBER.fullmatch(cell := arrow.spell(value)) and row > 0 and _keeps_its_digits(cell):
+    elif (
+        _PLAIN_NUMBER.fullmatch(cell := arrow.spell(value))
+        and row > 0
+        and _keeps_its_digits(cell)
+        and not isinstance(value, Decimal)
+    ):
         sheet.write_number(row, column, float(cell))
-    elif len(cell) > SHEET_CELL:
+    elif len(cell) > SHEET_CELL // 2 and len(cell.encode("utf-16-le")) // 2 > SHEET_CELL:
         raise DataError(
             f"row {row}, column {column + 1}: a sheet's cell holds {SHEET_CELL:,} characters. Write CSV."
         )

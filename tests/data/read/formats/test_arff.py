@@ -58,3 +58,25 @@ def test_sparse_counts_with_the_class_first(read):
 )
 def test_refusals(refusal, text, message):
     assert message in refusal(text, "data.arff")
+
+
+@pytest.mark.parametrize(
+    ("declared", "cell", "days"),
+    [
+        ('"MM.dd.yyyy"', "02.01.1970", 31),
+        ("yy/MM/dd", "70/01/03", 2),
+        ("yyyy", "1971", 365),
+        ("\"yyyy-MM-dd'T'HH:mmZ\"", "1970-01-02T12:00+0800", 1.5),
+        ('"d MMM yyyy h a"', "'2 Jan 1970 6 PM'", 1.75),
+    ],
+)
+def test_declared_date_formats(read, refusal, declared, cell, days):
+    header = f"@relation r\n@attribute d date {declared}\n@attribute y {{a,b}}\n@data\n"
+    assert read(f"{header}{cell},a\n?,b\n", "data.arff").columns["d (time)"] == [days, None]
+    assert "does not fit the declared format" in refusal(f"{header}soon,a\n", "data.arff")
+
+
+def test_declared_values_are_values(read):
+    header = "@relation r\n@attribute x {NA,null,red,Red}\n@attribute y {null,b}\n@data\n"
+    found = read(header + "NA,null\nnull,b\n?,b\nRed,b\n" + "red,b\n" * 20, "data.arff")
+    assert (found.columns["x"][:5], found.labels[0]) == (["NA", "null", None, "Red", "red"], "null")

@@ -295,3 +295,44 @@ def test_full_width_comma_in_one_row_is_pointed_out(refusal):
 def test_gbk_file_whose_only_chinese_is_its_labels(read, labels):
     text = "size,label\n" + "".join(f"{row}.5,{labels[row % 2]}\n" for row in range(30))
     assert read(text.encode("gbk")).labels == labels * 15
+
+
+def test_two_stray_quotes_swallow_no_rows(read, refusal, files):
+    assert len(read(files / "stray-quotes.tsv").labels) == 30
+    with_commas = (files / "stray-quotes.tsv").read_text().replace("\t", ",")
+    assert "line 6 opens a quote" in refusal(with_commas)
+
+
+def test_a_quoted_text_with_a_comma_on_each_line(read):
+    verse = "Roses, red\nviolets, blue\nand so are you"
+    assert (
+        read(f'text,label\n"{verse}",a\nhello there,b\nbye now,a\n').columns["text"][0].split()
+        == verse.split()
+    )
+
+
+@pytest.mark.parametrize("mark", [",", ";", "\t", ", "])
+def test_single_quotes(read, mark):
+    rows = [
+        ["'town'", "'size'", "'y'"],
+        ["'Ay, Lo'", "'1.5'", "'no'"],
+        ["'O\\'Hare'", "2", "'yes'"],
+        ["'it''s \"B\"'", "?", "no"],
+    ]
+    found = read("\ufeff" + "".join(mark.join(row) + "\r\n" for row in rows))
+    assert found.content == (
+        {"town": ["Ay, Lo", "O'Hare", 'it\'s "B"'], "size": [1.5, 2, None]},
+        ["no", "yes", "no"],
+    )
+
+
+def test_apostrophes_are_not_quotes(read):
+    cells = ["'tis", "'a'", "'b'", "dogs'"]
+    assert (
+        read("x,y\n" + "".join(f"{cell},{at % 2}\n" for at, cell in enumerate(cells))).columns["x"] == cells
+    )
+
+
+def test_first_row_past_the_limit(refusal, monkeypatch):
+    monkeypatch.setattr(delimited, "MAX_ROW_BYTES", 1000)
+    assert "line 1 is past the limit" in refusal("a" * 2000 + ",y\n1,2\n")

@@ -45,3 +45,17 @@ def test_refusals(refusal, text, message):
 @pytest.mark.parametrize("text", ['{"x": [1, 2], "y": ["a", "b"]}', '{"x": {"0": 1}, "y": {"0": "a"}}'])
 def test_object_of_columns_is_not_taken_for_one_row(refusal, text):
     assert "one object of columns" in refusal(text, "data.json")
+
+
+@pytest.mark.parametrize("n_rows", [4, 4000])
+def test_time_zones_at_any_size(read, n_rows):
+    text = "".join(
+        f'{{"at": "2024-03-01T02:00+08:00", "n": {row % 7}, "y": {row % 2}}}\n' for row in range(n_rows)
+    )
+    found = read(text, "data.jsonl")
+    assert (set(found.columns["at (month)"]), found.labels[:2]) == ({"Mar"}, [0, 1])
+
+
+def test_a_key_for_each_row(refusal):
+    text = "".join(f'{{"key{row}": 1, "y": {row % 2}}}\n' for row in range(15_000))
+    assert "15,001 different keys" in refusal(text, "data.jsonl")

@@ -34,3 +34,10 @@ def test_new_rows_may_be_narrower_wider_or_unlabelled(read):
 )
 def test_refusals(refusal, text, message):
     assert message in refusal(text, "data.svm")
+
+
+def test_a_far_index_is_refused_in_training_and_passed_over_later(read, refusal):
+    text = "1 1:0.5 49000000:1\n0 2:1\n"
+    assert "49,000,000 columns but only 3 values" in refusal(text, "data.svm")
+    schema = read("1 1:0.5\n0 2:1\n", "data.svm").schema
+    assert read(text, "data.svm", schema=schema).columns == {"index1": [0.5, 0], "index2": [0, 1]}

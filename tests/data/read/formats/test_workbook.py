@@ -3,6 +3,7 @@ import datetime
 import openpyxl
 import pandas as pd
 import pytest
+import xlsxwriter
 import xlwt
 
 ROWS = [
@@ -73,7 +74,9 @@ def test_stray_cell_in_the_far_corner(refusal, tmp_path):
     book = openpyxl.Workbook()
     book.active["A1"], book.active["XFD1048576"] = "x", "oops"
     book.save(tmp_path / "far.xlsx")
-    assert "reaches to XFD1048576, past the limit" in refusal(tmp_path / "far.xlsx")
+    assert "reaches to column XFD and row 1,048,576, which is past the limit" in refusal(
+        tmp_path / "far.xlsx"
+    )
 
 
 @pytest.mark.parametrize("suffix", [".xls", ".ods"])
@@ -89,3 +92,29 @@ def test_older_and_open_workbooks(read, tmp_path, suffix):
                 sheet.write(row, place, cell, *[as_date] * isinstance(cell, datetime.date))
         book.save(path)
     assert read(path).content == read(TWIN).content
+
+
+def _book(path, rows, far=None):
+    with xlsxwriter.Workbook(path) as book:
+        sheet = book.add_worksheet()
+        for at, row in enumerate(rows):
+            sheet.write_row(at, 0, row)
+        if far is not None:
+            sheet.write(999_999, 150, far, book.add_format({"bold": True}))
+    return path
+
+
+def test_a_far_cell_counts_only_if_it_is_filled(read, refusal, tmp_path):
+    rows = [["x", "y"], [1.5, "a"], [2.5, "b"]]
+    assert read(_book(tmp_path / "blank.xlsx", rows, "")).labels == ["a", "b"]
+    assert "column EU and row 1,000,000" in refusal(_book(tmp_path / "stray.xlsx", rows, "x"))
+
+
+def test_points_in_text_cells_may_group_but_numbers_are_numbers(read, refusal, tmp_path):
+    path = _book(tmp_path / "a.xlsx", [["x", "y"], [890, "a"], ["1.050", "b"], [2.125, "a"]][:3])
+    assert "--decimal" in refusal(path)
+    path = _book(tmp_path / "b.xlsx", [["x", "y"], [890, "a"], ["1.050", "b"], [2.125, "a"]])
+    assert read(path, decimal="comma").columns["x"] == [890, 1050, 2.125]
+    assert read(_book(tmp_path / "c.xlsx", [["x", "y"], [8, "a"], ["?", "b"], [2.125, "a"]])).columns[
+        "x"
+    ] == [8, None, 2.125]

@@ -1,1 +1,1 @@
-"""One reader for each file format. A reader finds names and cells; what the cells mean is decided later."""
+"""One module for each file format. `registry` lists them, and says how to add one."""

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
 
 import numpy as np
 
 from tallybayes.data import arrow
+from tallybayes.data.cells.errors import quoted
 from tallybayes.data.names import find_column, places_of, tidy_names
 from tallybayes.data.read.options import ReadOptions
-from tallybayes.data.read.stored import StoredMatrix, StoredTable, memory_pieces
+from tallybayes.data.read.stored import StoredMatrix, StoredTable, is_too_empty, memory_pieces
 from tallybayes.data.read.text import TextFile
 from tallybayes.data.schema import Kind, Schema
 from tallybayes.errors import DataError
@@ -17,6 +20,29 @@ from tallybayes.errors import DataError
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _TOKEN = re.compile(rf"""{_QUOTED}|[{{}}]|%.*|[^\s,{{}}%]+""")
 _SPECIAL = re.compile(r"""['"{}%\s]""")
+_DIRECTIVES = {
+    "y": "%Y",
+    "yy": "%y",
+    "M": "%m",
+    "MMM": "%b",
+    "MMMM": "%B",
+    "d": "%d",
+    "D": "%j",
+    "E": "%a",
+    "EEEE": "%A",
+    "H": "%H",
+    "k": "%H",
+    "h": "%I",
+    "m": "%M",
+    "s": "%S",
+    "S": "%f",
+    "a": "%p",
+    "Z": "%z",
+    "X": "%z",
+    "z": "%Z",
+}
+"""The letters of Java's date formats, as `strptime` knows them."""
+_AFFORDABLE_CELLS = 20_000_000
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _KINDS: dict[str, Kind | None] = {
     "numeric": "numeric",
@@ -32,6 +58,8 @@ class _Attribute:
     name: str
     kind: Kind | None
     values: tuple[str, ...] = ()
+    date_format: str = ""
+    """In Java's notation, such as `MM.dd.yyyy`."""
 
     @property
     def omitted(self) -> str:
@@ -64,13 +92,56 @@ def read_arff(
         each.is_number for at, each in enumerate(attributes) if at != target
     ):
         return _matrix(name, names, attributes, dict(zip(rows, sparse, strict=True)), target)
+    if is_too_empty(len(rows) * len(names), sum(map(len, rows.values())), _AFFORDABLE_CELLS):
+        raise DataError(
+            "it is too sparse for a table. Keep only its numeric and 0/1 attributes, and the class."
+        )
     full = [
         [row.get(at, each.omitted) for at, each in enumerate(attributes)] if isinstance(row, dict) else row
         for row in rows.values()
     ]
+    for place, attribute in enumerate(attributes):
+        for number, cells in zip(rows, full, strict=True) if attribute.date_format else ():
+            cells[place] = _iso_date(cells[place], attribute, number)
     table = arrow.table_of(list(map(arrow.texts, zip(*full, strict=True) if full else [()] * len(names))))
-    kinds = {place: attribute.kind for place, attribute in enumerate(attributes) if attribute.kind}
-    return StoredTable(name, names, memory_pieces(table, list(rows)), kinds=kinds, target=target, decimal=".")
+    return StoredTable(
+        name,
+        names,
+        memory_pieces(table, list(rows)),
+        kinds={place: each.kind for place, each in enumerate(attributes) if each.kind},
+        values={place: each.values for place, each in enumerate(attributes)},
+        target=target,
+        decimal=".",
+    )
+
+
+def _iso_date(cell: str, attribute: _Attribute, line: int) -> str:
+    """A date that is written as its attribute declares, in ISO 8601 and on the writer's clock."""
+    if cell in ("", "?"):
+        return cell
+    try:
+        return (
+            datetime.strptime(cell, _strptime_format(attribute.date_format))
+            .replace(tzinfo=None)
+            .isoformat(" ")
+        )
+    except (ValueError, re.error):
+        raise DataError(
+            "line {line}, column {column!r}: {cell} does not fit the declared format {format!r}. Correct one of them.",
+            line=line,
+            column=attribute.name,
+            cell=quoted(cell),
+            format=attribute.date_format,
+        ) from None
+
+
+@cache
+def _strptime_format(java: str) -> str:
+    def directive(match: re.Match[str]) -> str:
+        run = match[0]
+        return match[1] if match[1] is not None else _DIRECTIVES.get(run, _DIRECTIVES.get(run[0], run))
+
+    return re.sub(r"'([^']*)'|([A-Za-z])\2*", directive, java)
 
 
 def _tokens(line: str) -> list[str]:
@@ -96,7 +167,8 @@ def _attributes(lines: Iterator[tuple[int, str]]) -> Iterator[_Attribute]:
         if rest[1:2] == ["{"] and rest[-1] == "}":
             yield _Attribute(_value(rest[0]), "category", tuple(map(_value, rest[2:-1])))
         elif len(rest) > 1 and (kind := re.sub(r"\W.*", "", rest[1].lower())) in _KINDS:
-            yield _Attribute(_value(rest[0]), _KINDS[kind])
+            date_format = " ".join(map(_value, rest[2:])) if kind == "date" else ""
+            yield _Attribute(_value(rest[0]), _KINDS[kind], date_format=date_format)
         else:
             raise DataError(
                 f"line {number}: write a name, then numeric, string, date or the values in braces."

@@ -10,6 +10,7 @@ import numpy as np
 
 from tallybayes.compiled import kernel
 from tallybayes.data.limits import MAX_CELL_BYTES, MAX_ROW_BYTES
+from tallybayes.data.read.header import Row, votes
 from tallybayes.data.read.text import TextFile
 from tallybayes.errors import DataError
 
@@ -57,10 +58,10 @@ def find_dialect(lines: list[str]) -> Dialect:
     joined = "".join(lines)
     best, share = ",", 0.0
     for mark in (mark for mark in _SEPARATORS if mark in joined):
-        own = Dialect(mark).agreement(lines)
-        if own < 1 and mark == "\t":
-            own = max(own, Dialect(mark, quoted=False).agreement(lines))
-        best, share = (mark, own) if own > share else (best, share)
+        found = Dialect(mark).agreement(lines)
+        if found < 1 and mark == "\t":
+            found = max(found, Dialect(mark, quoted=False).agreement(lines))
+        best, share = (mark, found) if found > share else (best, share)
         if share == 1:
             break
     by_space = Dialect(" ")
@@ -72,6 +73,43 @@ def find_dialect(lines: list[str]) -> Dialect:
         if are_decimal and by_space.agreement(lines) >= share:
             return by_space
     return Dialect(best)
+
+
+def _quoted_cells(separator: bytes) -> re.Pattern[bytes]:
+    """Matches a cell in double quotes, or one in single quotes with its content as the group."""
+    start, end = rb"(?:^|(?<=[%b\r])|(?<=\A\xef\xbb\xbf)) *" % separator, rb" *(?=[%b\r]|$)" % separator
+    return re.compile(
+        start + rb"""(?:"(?:[^"]|"")*+"|'((?:[^'\\\r\n]|\\.|''|'(?!%b))*+)')""" % end + end, re.MULTILINE
+    )
+
+
+def single_quoted_separator(lines: list[bytes]) -> bytes | None:
+    """The separator of a file that puts its cells in single quotes, as Weka does. None for any other file."""
+    head = b"".join(lines)
+    for mark in (b",", b";", b"\t") if b"'" in head else ():
+        cells = _quoted_cells(mark)
+        are_single = [match[1] is not None for match in cells.finditer(head)]
+        if (
+            len(are_single) > 1
+            and all(are_single)
+            and not re.search(rb"(?m)(^|%b) *'" % mark, cells.sub(b"", head))
+        ):
+            return mark
+    return None
+
+
+def with_double_quotes(separator: bytes, lines: bytes) -> bytes:
+    """Lines with their single-quoted cells in the usual quotes."""
+
+    def requoted(match: re.Match[bytes]) -> bytes:
+        if match[1] is None:
+            return match[0]
+        cell = re.sub(
+            rb"""\\(['"\\%])|'(')|\\[nrt]""", lambda escape: escape[1] or escape[2] or b" ", match[1]
+        )
+        return b'"' + cell.replace(b'"', b'""') + b'"'
+
+    return _quoted_cells(separator).sub(requoted, lines)
 
 
 def _ends_evenly(dialect: Dialect, lines: list[str]) -> bool:
@@ -91,7 +129,8 @@ def scan(text: TextFile, start: int, dialect: Dialect, lines: list[str]) -> Scan
     """Find where the file can be cut, and check its quotes.
 
     Tab-separated files are often written with no thought of quotes, so that a stray one would swallow the
-    rows after it. There, quotes count only if they all stand where quoting would put them.
+    rows after it. There, quotes count only if they all stand where quoting would put them, and join no
+    lines that are whole rows. In other files, such quotes are refused.
     """
     plain = replace(dialect, quoted=False)
     may_be_plain = dialect == ONE_COLUMN or (
@@ -104,10 +143,14 @@ def scan(text: TextFile, start: int, dialect: Dialect, lines: list[str]) -> Scan
         is_last = cuts[-1] + len(data) == text.size
         if dialect.quoted and b'"' in data:
             marks = np.frombuffer(data + b"\n" * is_last, np.uint8)
-            end, stray, swallows = _follow_quotes(marks, dialect.separator.encode()[-1], is_last)
+            end, stray, is_open, (first, last) = _follow_quotes(
+                marks, dialect.separator.encode()[-1], is_last
+            )
+            if stray < 0 < last and _are_rows(data, first, last, dialect, lines):
+                stray, is_open = first, True
             if stray >= 0 and may_be_plain:
                 return scan(text, start, plain, lines)
-            if swallows:
+            if is_open:
                 raise DataError(
                     f"line {text.line_at(cuts[-1] + stray)} opens a quote that is not closed "
                     'where its cell ends. Close it, and write a quote inside a quoted cell as "".'
@@ -119,36 +162,70 @@ def scan(text: TextFile, start: int, dialect: Dialect, lines: list[str]) -> Scan
             cuts.append(cuts[-1] + end)
         rest = data[end:]
         if len(rest) > MAX_ROW_BYTES:
-            raise DataError(
-                f"line {text.line_at(cuts[-1])} is past the limit of {MAX_ROW_BYTES >> 20} MB for a row "
-                f"({MAX_CELL_BYTES >> 20} MB for a cell). Shorten it, or close a quote left open there."
-            )
+            raise row_too_long(text.line_at(cuts[-1]))
     return Scan(dialect, cuts)
 
 
+def row_too_long(line: int) -> DataError:
+    """The refusal of a row that is past the limit."""
+    return DataError(
+        "line {line} is past the limit of {row} MB for a row ({cell} MB for a cell). "
+        "Shorten it, or close a quote left open there.",
+        line=line,
+        row=MAX_ROW_BYTES >> 20,
+        cell=MAX_CELL_BYTES >> 20,
+    )
+
+
+def _are_rows(data: bytes, first: int, last: int, dialect: Dialect, head: list[str]) -> bool:
+    """Whether the lines that two quotes join are rows of their own: each is like the rows around it."""
+
+    def rows(lines: Iterable[bytes], quoted: bool) -> list[Row]:
+        found = Dialect(dialect.separator, quoted).rows(line.decode(errors="replace") for line in lines)
+        return [cells for _, cells in found if cells]
+
+    joined = rows(data[first:last].splitlines(), quoted=False)
+    if len(set(map(len, joined))) > 1:
+        return False
+    around = rows([*map(str.encode, head[1:50]), *data[:first].splitlines()[-20:]], quoted=True)
+    cast = (votes(row, around) for row in joined[:20])
+    return (dialect.separator == "\t" and len(joined) > 2) or all(
+        2 not in each and not {-1, -2.5}.isdisjoint(each) for each in cast
+    )
+
+
 @kernel
-def _follow_quotes(data: np.ndarray, separator: int, is_last: bool) -> tuple[int, int, bool]:
-    """Where the last whole row ends, where a stray quote opens (or -1), and whether it spans lines."""
+def _follow_quotes(data: np.ndarray, separator: int, is_last: bool) -> tuple[int, int, bool, tuple[int, int]]:
+    """Where the last whole row ends, where a stray quote opens (or -1), and whether it spans lines.
+
+    Last come the bounds of the row of most lines that has a whole row's separators for each line, or zeros.
+    """
     end, stray, place, at_start = 0, -1, 0, True
+    outside, inside, breaks, most_breaks, suspect = 0, 0, 0, 0, (0, 0)
     while place < len(data):
         byte = data[place]
         if byte == _QUOTE and at_start:
-            opened, breaks = place, False
+            opened, breaks_before = place, breaks
             place += 1
             while place + 1 < len(data) and (data[place] != _QUOTE or data[place + 1] == _QUOTE):
-                breaks |= data[place] == _FEED or data[place] == _RETURN
+                if data[place] == _FEED or data[place] == _RETURN:
+                    breaks += data[place - 1] != _FEED and data[place - 1] != _RETURN
+                inside += data[place] == separator
                 place += 2 if data[place] == _QUOTE else 1
             if place + 1 >= len(data):
-                return (end, opened, True) if is_last else (end, stray, False)
+                return (end, opened, True, suspect) if is_last else (end, stray, False, suspect)
             after = data[place + 1]
             if after != separator and after != _FEED and after != _RETURN:
-                if breaks:
-                    return end, opened, True
+                if breaks > breaks_before:
+                    return end, opened, True, suspect
                 stray = opened
             at_start = False
         elif byte in (_FEED, _RETURN):
-            end, at_start = place + 1, True
+            if breaks > most_breaks and inside == breaks * outside > 0:
+                most_breaks, suspect = breaks, (end, place)
+            end, at_start, outside, inside, breaks = place + 1, True, 0, 0, 0
         else:
+            outside += byte == separator
             at_start = byte == separator or (at_start and byte == _SPACE)
         place += 1
-    return end, stray, False
+    return end, stray, False, suspect

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -15,17 +16,28 @@ import pyarrow.csv
 from tallybayes.data import arrow
 from tallybayes.data.cells.missing import NUMBER_MARKERS
 from tallybayes.data.infer.sampling import PROBES, spread
+from tallybayes.data.limits import MAX_ROW_BYTES
 from tallybayes.data.names import check_width, is_nameless, name_key, tidy_names
-from tallybayes.data.read.formats.csv_dialect import CHUNK_BYTES, ONE_COLUMN, Dialect, find_dialect, scan
+from tallybayes.data.read.formats.csv_dialect import (
+    CHUNK_BYTES,
+    ONE_COLUMN,
+    Dialect,
+    find_dialect,
+    row_too_long,
+    scan,
+    single_quoted_separator,
+    with_double_quotes,
+)
 from tallybayes.data.read.formats.csv_numbers import parse_numbers
 from tallybayes.data.read.header import Row
 from tallybayes.data.read.layout import HEAD_ROWS, TAIL_ROWS, Layout, count_footers, find_layout
 from tallybayes.data.read.options import ReadOptions
-from tallybayes.data.read.stored import PIECE_BYTES, StoredTable, Wanted
+from tallybayes.data.read.stored import LINE, PIECE_BYTES, StoredTable, Wanted
 from tallybayes.data.read.text import TextFile
 from tallybayes.data.schema import Schema
 from tallybayes.data.source import even_runs
 from tallybayes.errors import DataError
+from tallybayes.messages import Message, Setting, plural
 
 _DECLARED = re.compile(rb'"?sep=(.)"?[,;\t]*(\r\n|\r|\n)', re.IGNORECASE)
 _HEAD_BYTES = 1 << 19
@@ -70,11 +82,11 @@ class Lines:
             table = parse_numbers(data, width, types, separator, self.decimal, self.dialect.quoted)
         if table is None and (table := self._by_arrow(data, types)) is None:
             return None
-        idle = _idle_rows(table, list(types), self.layout)
+        skipped = _rows_without_data(table, list(types), self.layout)
         if not wanted:
-            return table.filter(arrow.from_numpy(~idle)) if idle.any() else table
+            return table.filter(arrow.from_numpy(~skipped)) if skipped.any() else table
         columns, unread = dict(zip(wanted, table.columns, strict=True)), pa.nulls(table.num_rows)
-        return None if idle.any() else arrow.table_of([columns.get(at, unread) for at in range(width)])
+        return None if skipped.any() else arrow.table_of([columns.get(at, unread) for at in range(width)])
 
     def _by_arrow(self, data: bytes, types: Mapping[int, pa.DataType]) -> pa.Table | None:
         names, quote = list(map(str, range(self.layout.width))), self.dialect.quoted and '"'
@@ -109,7 +121,7 @@ class Lines:
             if (row := self.layout.fitted(cells)) is None:
                 continue
             if len(row) != width:
-                raise DataError(f"{self._place(count, before)} {_ragged(row, width, self.dialect)}")
+                raise _ragged(self._place(count, before), row, width, self.dialect)
             count += 1
             yield before, row
 
@@ -122,12 +134,17 @@ class Lines:
             cuts = scan(replace(self.text, size=self.start), self.body, self.dialect, []).cuts
             for first, last in even_runs(len(cuts) - 1, (self.start - self.body) / PIECE_BYTES):
                 row += replace(self, start=cuts[first], stop=cuts[last]).read({0: arrow.TEXT}).num_rows
-        return f"row {row + 1} (line {self.text.line_at(self.start) + lines_before})"
+        return Message(
+            "row {row} ({unit} {line})",
+            row=row + 1,
+            unit=LINE,
+            line=self.text.line_at(self.start) + lines_before,
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class Scattered:
-    """Rows from several places, parsed in one go because each go costs a little for every column."""
+    """Rows from several places, parsed in one call because each call costs a little for every column."""
 
     places: list[Lines]
 
@@ -137,17 +154,24 @@ class Scattered:
         return pa.concat_tables(lines.read() for lines in self.places) if table is None else table
 
 
-def _ragged(row: Row, width: int, dialect: Dialect) -> str:
-    found = len(row)
-    mark = {"\t": "a tab", " ": "a space"}.get(dialect.separator, repr(dialect.separator))
-    remedy = f"Put quotes around a cell that holds {mark}" if found > width else "Add its empty cells"
-    if found + "".join(row).count("，") == width:
-        remedy = f"Write its '，' as {mark}"
-    cells = f"{found} cell{'s' * (found > 1)}"
-    return f"has {cells}, but the table has {width} columns. {remedy}, or check --separator."
+def _ragged(place: str, row: Row, width: int, dialect: Dialect) -> DataError:
+    mark = {"\t": Message("a tab"), " ": Message("a space")}.get(dialect.separator, repr(dialect.separator))
+    remedy = Message("Add its empty cells")
+    if len(row) > width:
+        remedy = Message("Put quotes around a cell that holds {mark}", mark=mark)
+    elif len(row) + "".join(row).count("，") == width:
+        remedy = Message("Write its '，' as {mark}", mark=mark)
+    return DataError(
+        "{row} has {cells}, but the table has {width} columns. {remedy}, or check {separator}.",
+        row=place,
+        cells=plural("{n} cell", "{n} cells", len(row)),
+        width=width,
+        remedy=remedy,
+        separator=Setting("separator"),
+    )
 
 
-def _idle_rows(table: pa.Table, places: list[int], layout: Layout) -> np.ndarray:
+def _rows_without_data(table: pa.Table, places: list[int], layout: Layout) -> np.ndarray:
     """The rows that, for all these columns show, are empty or repeat the header."""
     empty = np.ones(table.num_rows, bool)
     repeats = np.full(table.num_rows, layout.header is not None and layout.width > 1)
@@ -180,6 +204,9 @@ def read_delimited(text: TextFile, name: str, options: ReadOptions, schema: Sche
     if declared := _DECLARED.match(text.read(start, start + 4096)):
         start, separator = start + declared.end(), separator or declared[1].decode(errors="replace")
     raw_lines = _first_lines(text, start)
+    if mark := single_quoted_separator(raw_lines):
+        text = text.rewritten(partial(with_double_quotes, mark))
+        raw_lines = _first_lines(text, start)
     check_width(min((max(map(line.count, b",;\t|")) + 1 for line in raw_lines[:9]), default=0))
     lines = [line.decode(errors="replace") for line in raw_lines]
     dialect = Dialect(separator) if separator else _dialect(lines, schema)
@@ -215,6 +242,8 @@ def read_delimited(text: TextFile, name: str, options: ReadOptions, schema: Sche
         [replace(whole, start=cuts[first], stop=cuts[last]) for first, last in runs],
         scattered if len(cuts) - 1 > PROBES else None,
         named=not all(map(is_nameless, names)),
+        kinds=layout.kinds,
+        target=layout.target,
         decimal="." if dialect.separator == "," else "",
         unlikely_decimal={",": ",", ";": "."}.get(dialect.separator, ""),
         parsed_decimal=whole.decimal,
@@ -234,6 +263,9 @@ def _first_lines(text: TextFile, start: int) -> list[bytes]:
     size = 1 << 15
     while True:
         lines = text.read(start, start + size).splitlines(keepends=True)
+        sizes = list(map(len, lines))
+        if max(sizes, default=0) > MAX_ROW_BYTES:
+            raise row_too_long(sizes.index(max(sizes)) + 1)
         if start + size >= text.size:
             return lines[:HEAD_ROWS]
         if len(lines) > (HEAD_ROWS if size < _HEAD_BYTES else 8) or size > 64 * _HEAD_BYTES:

@@ -5,10 +5,11 @@ from pathlib import Path
 from tallybayes.data import arrow
 from tallybayes.data.limits import MAX_CELL_BYTES
 from tallybayes.data.read.options import ReadOptions
-from tallybayes.data.read.stored import StoredTable, memory_pieces
+from tallybayes.data.read.stored import StoredTable, in_file, memory_pieces, text_and_label_names
 from tallybayes.data.read.text import open_text
 from tallybayes.data.schema import Schema
 from tallybayes.errors import DataError
+from tallybayes.messages import Message, plural
 
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 
@@ -30,27 +31,25 @@ def read_folder(path: Path, name: str, options: ReadOptions, schema: Schema | No
     names = [file.as_posix() for file in files]
     texts = [_text(path / file, name, options.encoding) for file, name in zip(files, names, strict=True)]
     labels = [file.parts[0] if len(file.parts) > 1 else "" for file in files]
-    used = [column.name for column in schema.columns if column.kind == "text"] if schema else []
     left = len(found) - len(files)
     return StoredTable(
         name,
-        [
-            "file",
-            used[0] if len(used) == 1 else "text",
-            schema.target.name if schema and schema.target else "class",
-        ],
-        memory_pieces(arrow.table_of(list(map(arrow.texts, (names, texts, labels)))), names, "file"),
+        ["file", *text_and_label_names(schema, "class")],
+        memory_pieces(arrow.table_of(list(map(arrow.texts, (names, texts, labels)))), names, Message("file")),
         kinds={0: "ignore", 1: "text"},
         target=2,
-        notes=[f"Skipped {left} file{'s' * (left > 1)} outside the subfolders."] * bool(left),
+        notes=[
+            plural(
+                "Skipped {n} file outside the subfolders.", "Skipped {n} files outside the subfolders.", left
+            )
+        ]
+        * bool(left),
     )
 
 
 def _text(path: Path, name: str, encoding: str | None) -> str:
-    try:
+    with in_file(name):
         text = open_text(path, encoding)
         if text.size > MAX_CELL_BYTES:
             raise DataError(f"it is past the limit of {MAX_CELL_BYTES >> 20} MB for one text. Shorten it.")
         return text.string()
-    except DataError as error:
-        raise DataError(f"{name}: {error}") from None

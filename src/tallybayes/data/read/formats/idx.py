@@ -13,6 +13,9 @@ from tallybayes.data.read.text import unpacked
 from tallybayes.data.schema import Schema
 from tallybayes.errors import DataError
 
+IDX_IMAGES = re.compile(r"images[-.]idx\d")
+"""What the name of a file of images contains."""
+
 _TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 
 

@@ -5,7 +5,6 @@ import re
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.sparse import csr_array
 
 from tallybayes.data import arrow
 from tallybayes.data.limits import MAX_SPARSE_COLUMNS
@@ -21,6 +20,8 @@ _ROW = rf"^([^\s:,]+)?((^|\s+)[0-9]{{1,18}}:({_NUMBER}|(?i:nan)))*$"
 
 def read_libsvm(text: TextFile, name: str, options: ReadOptions, schema: Schema | None) -> StoredMatrix:
     """Read a sparse matrix, whose columns are the indices from 0 to the highest."""
+    from scipy.sparse import csr_array
+
     content = re.sub(r"#.*|\sqid:\d+", "", text.string())
     lines = pc.ascii_trim_whitespace(arrow.texts(content.split("\n")))
     numbers = np.flatnonzero(arrow.to_numpy(pc.binary_length(lines))) + 1

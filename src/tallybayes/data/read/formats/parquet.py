@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
-from pyarrow.parquet import FileMetaData, ParquetFile
 
 from tallybayes.data import arrow
 from tallybayes.data.infer.sampling import spread
@@ -18,6 +18,7 @@ from tallybayes.data.read.options import ReadOptions
 from tallybayes.data.read.stored import PIECE_BYTES, StoredTable, Wanted
 from tallybayes.data.schema import Schema
 from tallybayes.errors import DataError
+from tallybayes.messages import Message
 
 _SMALL_BYTES = 4 * PIECE_BYTES
 _SAMPLE_ROWS = 16_000
@@ -25,9 +26,12 @@ _MOST_ASIDE = max(4, os.cpu_count() or 1)
 
 
 @contextmanager
-def _as_parquet() -> Iterator[None]:
+def _opened(path: Path) -> Iterator[Any]:
+    from pyarrow.parquet import ParquetFile
+
     try:
-        yield
+        with ParquetFile(path, buffer_size=1 << 16, pre_buffer=False) as file:
+            yield file
     except (pa.ArrowException, OSError, UnicodeError) as error:
         if getattr(error, "errno", None):
             raise
@@ -36,7 +40,7 @@ def _as_parquet() -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class Groups:
+class RowGroups:
     """Row groups that are decoded together, a batch at a time."""
 
     path: Path
@@ -48,7 +52,7 @@ class Groups:
 
     def tables(self, places: tuple[int, ...] | None) -> Iterator[pa.Table]:
         names = list(self.fields if places is None else (self.fields[place] for place in places))
-        with _as_parquet(), ParquetFile(self.path, buffer_size=1 << 16, pre_buffer=False) as file:
+        with _opened(self.path) as file:
             for batch in file.iter_batches(self.batch_rows, self.groups, names):
                 columns, unread = (
                     dict(zip(batch.schema.names, batch.columns, strict=True)),
@@ -61,7 +65,7 @@ class _Cursor:
     """A place in some row groups. Parquet cannot be entered in the middle of a group, so the pieces of a
     large one share a reader, and threads that come slightly out of turn find their batch set aside."""
 
-    def __init__(self, groups: Groups, places: tuple[int, ...] | None) -> None:
+    def __init__(self, groups: RowGroups, places: tuple[int, ...] | None) -> None:
         self.groups, self.places, self.lock = groups, places, threading.Lock()
         self.tables, self.aside = enumerate(groups.tables(places)), dict[int, pa.Table]()
         self.next = 0
@@ -84,11 +88,11 @@ class _Cursor:
             raise DataError("the file changed while it was being read. Try again.")
 
 
-_cursors: OrderedDict[tuple[Groups, tuple[int, ...] | None], _Cursor] = OrderedDict()
+_cursors: OrderedDict[tuple[RowGroups, tuple[int, ...] | None], _Cursor] = OrderedDict()
 _cursors_lock = threading.Lock()
 
 
-def _cursor(groups: Groups, places: tuple[int, ...] | None) -> _Cursor:
+def _cursor(groups: RowGroups, places: tuple[int, ...] | None) -> _Cursor:
     with _cursors_lock:
         cursor = _cursors.setdefault((groups, places), _Cursor(groups, places))
         _cursors.move_to_end((groups, places))
@@ -98,10 +102,10 @@ def _cursor(groups: Groups, places: tuple[int, ...] | None) -> _Cursor:
 
 
 @dataclass(frozen=True)
-class Rows:
+class ParquetPiece:
     """One batch of some row groups."""
 
-    groups: Groups
+    groups: RowGroups
     place: int
     n_batches: int
     first_row: int
@@ -113,7 +117,7 @@ class Rows:
         return _cursor(self.groups, places).take(self.place, self.place == self.n_batches - 1)
 
     def locate(self, row: int) -> str:
-        return f"row {self.first_row + row + 1}"
+        return Message("row {row}", row=self.first_row + row + 1)
 
 
 @dataclass(frozen=True)
@@ -123,7 +127,7 @@ class Probe:
     Columns of floats have little to tell, so theirs come from the group's first rows.
     """
 
-    groups: Groups
+    groups: RowGroups
     share: float
     floats: tuple[int, ...]
 
@@ -142,7 +146,7 @@ class Probe:
 
 def read_parquet(path: Path, name: str, options: ReadOptions, schema: Schema | None) -> StoredTable:
     """BatchBuilder the reading of a Parquet file from its footer."""
-    with _as_parquet(), ParquetFile(path) as file:
+    with _opened(path) as file:
         footer, fields = file.metadata, file.schema_arrow
     if len(set(fields.names)) < len(fields.names):
         raise DataError("two of its columns have one name. Rename one, and write the file again.")
@@ -152,8 +156,8 @@ def read_parquet(path: Path, name: str, options: ReadOptions, schema: Schema | N
     batch_rows = max(1, int(max(PIECE_BYTES, 4000 * len(fields)) / row_bytes))
     shared = (path.absolute(), path.stat().st_mtime_ns)
 
-    def groups(start: int, stop: int) -> Groups:
-        return Groups(*shared, range(start, stop), batch_rows, tuple(fields.names))
+    def groups(start: int, stop: int) -> RowGroups:
+        return RowGroups(*shared, range(start, stop), batch_rows, tuple(fields.names))
 
     sizes = [footer.row_group(group).num_rows for group in range(footer.num_row_groups)]
     pieces, first_row, start, held = [], 0, 0, 0
@@ -161,7 +165,9 @@ def read_parquet(path: Path, name: str, options: ReadOptions, schema: Schema | N
         held += size
         if held and (group + 1 == len(sizes) or held + sizes[group + 1] > batch_rows):
             run, count = groups(start, group + 1), -(-held // batch_rows)
-            pieces += [Rows(run, place, count, first_row + place * batch_rows) for place in range(count)]
+            pieces += [
+                ParquetPiece(run, place, count, first_row + place * batch_rows) for place in range(count)
+            ]
             first_row, start, held = first_row + held, group + 1, 0
         elif not held:
             start = group + 1
@@ -182,7 +188,7 @@ def read_parquet(path: Path, name: str, options: ReadOptions, schema: Schema | N
     )
 
 
-def _row_bytes(footer: FileMetaData) -> float:
+def _row_bytes(footer: Any) -> float:
     """About how large a row is once it is decoded."""
     stored = sum(footer.row_group(group).total_byte_size for group in range(footer.num_row_groups))
     return max(1, 8 * footer.num_columns, stored / (footer.num_rows or 1))

@@ -12,7 +12,7 @@ from tallybayes.data import arrow
 from tallybayes.data.cells.errors import listed
 from tallybayes.data.read.options import ReadOptions
 from tallybayes.data.read.stored import StoredMatrix
-from tallybayes.data.read.text import unpacked
+from tallybayes.data.read.text import inner_suffix, unpacked
 from tallybayes.data.schema import Schema
 from tallybayes.errors import DataError
 
@@ -23,7 +23,7 @@ _LABELS = ("y", "y_train", "label", "labels", "gnd", "target")
 def read_variables(path: Path, name: str, options: ReadOptions, schema: Schema | None) -> StoredMatrix:
     """Read a `.mat` or `.npz` file. Nothing in it is unpickled."""
     with unpacked(path) as file:
-        variables = _variables(io.BytesIO(file.read()), is_mat=".mat" in path.name.lower())
+        variables = _variables(io.BytesIO(file.read()), is_mat=inner_suffix(path) == ".mat")
     rows = _named(variables, _ROWS)
     target = _named(variables, _LABELS if options.target is None else (str(options.target).lower(),))
     if rows is None or (target is None and schema is None):
