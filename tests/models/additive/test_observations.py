@@ -145,6 +145,15 @@ def test_a_sampled_row_weighs_as_the_rows_that_it_stands_for():
     assert_allclose(found.weights, rows.expansion)
 
 
+def test_the_design_effect_follows_unequal_weights_and_sampling():
+    X, _ = continuous(0, 4000)
+    even, rare = np.arange(4000) % 2, np.arange(4000) < 20
+    assert observe(X, even)[1].design_effect == 1
+    assert observe(X, even, np.repeat([0.5, 1.5], 2000))[1].design_effect == pytest.approx(1.25)
+    assert observe(X, even, limit=400)[1].design_effect == pytest.approx(10)
+    assert observe(X, rare, limit=400)[1].design_effect == pytest.approx(1, abs=0.05)
+
+
 def test_sampling_does_not_make_mixed_repeats_look_pure():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(5000, 4)).repeat(4, axis=0), rng.random(20_000) < 0.3

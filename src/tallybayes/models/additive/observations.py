@@ -24,6 +24,8 @@ class Observations:
     """What one observation adds to the tally."""
     repeats: np.ndarray
     """How many separate observations were merged into each row, which folds may share out. Copies are one."""
+    design_effect: float
+    """How much unequal weights and sampling inflate the variance. Divide by it for the effective size."""
 
 
 def find_observations(
@@ -52,8 +54,8 @@ def find_observations(
         np.maximum.at(merged, groups, in_group[finer])
         in_group = merged
 
-    unit = _typical_weight(rows, groups, in_group)
-    return Observations(batch.weights / unit, groups, unit, repeats)
+    unit, design_effect = _unit_and_design_effect(rows, groups, in_group)
+    return Observations(batch.weights / unit, groups, unit, repeats, design_effect)
 
 
 def _without_common_factor(counts: np.ndarray) -> np.ndarray:
@@ -80,17 +82,25 @@ def _count_observations(patterns: Patterns) -> np.ndarray:
     return np.where(patterns.are_copies()[patterns.numbers], 1.0, counts)
 
 
-def _typical_weight(rows: DistinctRows, groups: np.ndarray, sizes: np.ndarray) -> float:
-    """The mean weight of an observation, given how many each group holds. Outliers are clipped."""
+def _unit_and_design_effect(rows: DistinctRows, groups: np.ndarray, sizes: np.ndarray) -> tuple[float, float]:
+    """An observation's mean weight, and Kish's design effect, given how many observations each group holds.
+
+    The design effect takes each observation by its squared residual under the prior, so that thinning a
+    common class costs a rare one nothing.
+    """
     assert rows.batch.labels is not None
     labels, expansion = np.empty(len(sizes), np.intp), np.empty(len(sizes))
     labels[groups], expansion[groups] = rows.batch.labels.codes, rows.expansion
     sizes = sizes * expansion
     each = np.bincount(groups, rows.batch.weights) / sizes
-    if each.min() == each.max():
-        return float(each[0])
+    if each.min() == each.max() and rows.is_complete:
+        return float(each[0]), 1.0
     geometric = np.exp(np.bincount(labels, np.log(each)) / np.maximum(np.bincount(labels), 1))
-    return float((np.minimum(each, OUTLYING * geometric[labels]) * sizes).sum() / sizes.sum())
+    each = np.minimum(each, OUTLYING * geometric[labels])
+    totals = np.bincount(labels, each * sizes)
+    unit = float(totals.sum() / sizes.sum())
+    influence = each * sizes * ((1 - totals / totals.sum()) ** 2 + 1e-12)[labels]
+    return unit, max(float(np.average(each * expansion, weights=influence)) / unit, 1.0)
 
 
 def _connected(first: np.ndarray, second: np.ndarray) -> np.ndarray:
