@@ -20,8 +20,6 @@ BY_DEPENDENCE = 1e-4
 """The same where alike rows share their label anyway, so that dependent columns could explain pure repeats."""
 FEW_PATTERNS = 50
 """With fewer patterns, dependent columns are a likelier cause of repeats than copying is."""
-FEWEST_GROUPS = 10
-"""Fewer groups of near copies are a category that decides the label."""
 PURE = 0.9
 """The purity from which repeats are copies."""
 PROBE_CELLS = 2_000_000
@@ -173,11 +171,12 @@ def _coarser(found: Patterns) -> Patterns | None:
         return None
     columns = rows.columns[:, probes], rows.columns[:, nearest[probes]]
     agreement = (columns[0] == columns[1]).mean(axis=1)[found.chosen]
+    fewest = np.clip(len(rows.labels) / 10, 10, FEW_PATTERNS)  # A few large groups are kinds, and not copies.
     for least in np.unique([agreement[agreement >= floor].min(initial=1) for floor in (0.9, 0.8, 0.6)])[::-1]:
         chosen = found.chosen[agreement >= least]
         if 0 < len(chosen) < len(found.chosen):
             coarser = Patterns(rows, chosen, *factorize(rows.cell_hashes(chosen)))
-            is_coarser = FEWEST_GROUPS <= len(coarser.firsts) < 0.95 * len(found.firsts)
+            is_coarser = fewest <= len(coarser.firsts) < 0.95 * len(found.firsts)
             if is_coarser and coarser.purity() >= 0.6 and coarser.purity(coarser.is_improbable()) >= PURE:
                 return coarser
     return None
