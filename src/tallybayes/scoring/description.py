@@ -216,6 +216,8 @@ class SparseLinear(Part):
     """Items x classes, with each item's classes in order. An item without weights is not known."""
     counts: np.ndarray
     """For each weight: how much of the item the class's training rows had."""
+    shared: np.ndarray
+    """For each class, a weight that every known item has besides."""
     keys: np.ndarray | None = None
     """Words are looked up among these sorted `Vocabulary.keys`. Columns go by their number."""
     vocabulary: Vocabulary | None = None

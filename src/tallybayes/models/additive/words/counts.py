@@ -73,7 +73,7 @@ class TermCounter(Counter):
     width: int = 0
     """How many columns the block has."""
     rounds_lengths: bool = True
-    """To a power of two. An exact length would show which of the tally's rare words came from the same row."""
+    """Squared, to a power of √2. An exact length would show which of the tally's rare words came from the same row."""
 
     def documents(self, batch: Batch) -> Documents:
         """The batch's words, which are worked out only once."""
@@ -252,7 +252,7 @@ def _normalise(
             squares += values[n] ** 2
             n += values[n] > 0
         kept[row + 1] = n
-        divisor = 2 ** np.rint(np.log2(squares)) if rounds_lengths else squares
+        divisor = 2 ** (np.rint(2 * np.log2(squares)) / 2) if rounds_lengths else squares
         for entry in range(kept[row], n):
             frequencies[entry] = values[entry] / divisor
             values[entry] /= np.sqrt(squares)

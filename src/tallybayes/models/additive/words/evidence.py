@@ -18,6 +18,10 @@ N_BANDS = 3 * (len(FREQUENCY_CUTS) + 1)
 """Words share their coefficients in bands, by their length (1, 2 or more words) and by their count."""
 USUAL_COEFFICIENT = 0.5
 """What the coefficients are shrunk to, so that a handful of texts leans as naive Bayes does."""
+BASELINE_FACTOR = 1.25
+"""The bias that a small class needs is a little more than its mean shortfall, since its scores also vary."""
+BASELINE_WORDS = 100
+"""Words that add nothing, which are averaged in so that a handful of texts has no baseline to speak of."""
 
 
 @formula
@@ -40,3 +44,26 @@ def balancing(counts: TermCounts, n_classes: int, copies: float) -> np.ndarray:
     totals = np.bincount(counts.classes, counts.counts, n_classes)
     observations = counts.rows.sum(dtype=np.int64) / copies / max(np.count_nonzero(totals), 1)
     return observations / np.where(totals > 0, totals, 1)
+
+
+def cell_weights(counts: TermCounts, n_classes: int, copies: float, coefficients: np.ndarray) -> np.ndarray:
+    """For each of the tally's cells, the two kinds of evidence times their coefficients."""
+    balanced = counts.counts * balancing(counts, n_classes, copies)[counts.classes]
+    totals = np.add.reduceat(balanced, counts.starts[:-1])
+    bands = band(counts.keys, totals)[counts.words]
+    direct, complement = evidence(balanced, totals[counts.words])
+    return coefficients[0][bands] * direct + coefficients[1][bands] * complement
+
+
+def baselines(counts: TermCounts, n_classes: int, weights: np.ndarray) -> np.ndarray:
+    """For each class, about what a known word adds to its score when the row is of another class.
+
+    A class with few rows has met few words, so it scores low on every text. The biases make up for that in a fit.
+    Later changes in the baselines are taken off every word, so that a class that comes late has the same chance.
+    """
+    totals = np.add.reduceat(counts.counts, counts.starts[:-1])
+    added = np.bincount(counts.classes, weights * (totals[counts.words] - counts.counts), n_classes)
+    shared = counts.counts * (counts.document_frequencies > 1)[counts.words]
+    elsewhere = shared.sum() - np.bincount(counts.classes, shared, n_classes)
+    unit = counts.counts.sum() / counts.rows.sum(dtype=np.int64) if len(totals) else 1.0
+    return BASELINE_FACTOR * added / (elsewhere + BASELINE_WORDS * unit)

@@ -10,7 +10,13 @@ from tallybayes.data.blocks import Sparse
 from tallybayes.data.schema import Label
 from tallybayes.models.additive.words.copies import fingerprints, near_copies
 from tallybayes.models.additive.words.counts import TermCounter, TermCounts, run_starts
-from tallybayes.models.additive.words.evidence import N_BANDS, USUAL_COEFFICIENT, band
+from tallybayes.models.additive.words.evidence import (
+    N_BANDS,
+    USUAL_COEFFICIENT,
+    band,
+    baselines,
+    cell_weights,
+)
 from tallybayes.models.additive.words.leave_out import LeaveOut, Sample
 from tallybayes.models.additive.words.stacking import stack
 from tallybayes.models.additive.words.weights import WordWeights, as_rows
@@ -60,11 +66,12 @@ def fit_words(
     features = np.concatenate([scores[None, chosen], stepped[:, chosen]])
     fitted, _ = stack(features, labels[chosen], chosen_weights, bias, np.array([1.0, 0.0, 0.0]))
     steps *= fitted[1:][is_common][counts.words]
-    adjusted = steps != 0
+    coefficients, scores = fitted[0] * coefficients, fitted[0] * scores + np.tensordot(fitted[1:], stepped, 1)
+    levels = baselines(counts, n_classes, cell_weights(counts, n_classes, copies, coefficients))
+    adjusted = np.flatnonzero(steps)
     learned = WordWeights(
-        fitted[0] * coefficients, copies, tuple(classes), counts.cells[adjusted], steps[adjusted]
+        coefficients, copies, tuple(classes), levels, counts.cells[adjusted], steps[adjusted]
     )
-    scores = fitted[0] * scores + np.tensordot(fitted[1:], stepped, 1)
     return learned, HeldOut(scores, sample.groups)
 
 
@@ -77,15 +84,22 @@ def held_out(
     min_count: int,
 ) -> HeldOut:
     """Score rows that `counts` has just gained, and that had no part in `learned`."""
-    sample = _sample(counter, batch, classes)[0]
-    left_out = LeaveOut(sample, counts, len(classes), learned.copies, min_count)
+    sample, learned, n_classes = (
+        _sample(counter, batch, classes)[0],
+        learned.for_classes(classes),
+        len(classes),
+    )
+    left_out = LeaveOut(sample, counts, n_classes, learned.copies, min_count)
     scores = left_out.scores(np.arange(batch.n_rows), learned.coefficients)
     offsets, words, values, _, keys = sample.documents
-    adjusted, adjustments = as_rows(*learned.adjustments_for(classes), len(classes))
     rows = Sparse(offsets, words, values, len(keys)).to_scipy()
-    return HeldOut(
-        scores + (rows @ adjustments[find_sorted(adjusted, keys)].to_scipy()).toarray(), sample.groups
+    adjusted, adjustments = as_rows(learned.cells, learned.adjustments, n_classes)
+    scores += (rows @ adjustments[find_sorted(adjusted, keys)].to_scipy()).toarray()
+    levels = baselines(
+        counts, n_classes, cell_weights(counts, n_classes, learned.copies, learned.coefficients)
     )
+    scores += np.outer(rows @ (counts.frequencies_of(keys) > min_count), learned.baselines - levels)
+    return HeldOut(scores, sample.groups)
 
 
 def _sample(counter: TermCounter, batch: Batch, classes: Sequence[Label]) -> tuple[Sample, np.ndarray]:

@@ -1,13 +1,12 @@
 """The words of a format 1 model, which had a dense tally and other formulas."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from tallybayes.data.schema import Label
 from tallybayes.models.additive.words.counts import CLASS_BITS, TermCounter, TermCounts, sum_cells
-from tallybayes.models.additive.words.evidence import N_BANDS, USUAL_COEFFICIENT
+from tallybayes.models.additive.words.evidence import N_BANDS, USUAL_COEFFICIENT, baselines, cell_weights
 from tallybayes.models.additive.words.weights import WordWeights
 from tallybayes.tallies.sums import SumCounter
 from tallybayes.tallies.vocabulary import Vocabulary
@@ -34,14 +33,17 @@ def from_format_1(
     rows = np.ceil(np.maximum(counts / unit, 2) if plain_counts is None else plain_counts).clip(1, 2**30)
     numbers, amounts, rows = sum_cells(cells[filled], counts[filled], rows[filled].astype(np.int32))
     tally = TermCounts(numbers, amounts, rows, vocabulary)
-    usual = WordWeights(
-        np.full((2, N_BANDS), USUAL_COEFFICIENT), 1.0, tuple(classes), numbers[:0], np.empty(0)
-    )
+    coefficients = np.full((2, N_BANDS), USUAL_COEFFICIENT)
+    counted = cell_weights(tally, len(classes), 1.0, coefficients)
     # Only differences between classes count. This brings the weights of empty cells close to zero, as in a new model.
     weights = weights - weights.sum(axis=0, where=~filled) / (~filled).sum(axis=0).clip(1)
     used = np.broadcast_to(filled.any(axis=0), filled.shape)
-    cells, adjustments = sum_cells(
-        np.append(cells[used], tally.cells), np.append(weights[used], -usual.of_cells(tally, len(classes)))
+    adjusted = sum_cells(np.append(cells[used], tally.cells), np.append(weights[used], -counted))
+    learned = WordWeights(
+        coefficients, 1.0, tuple(classes), baselines(tally, len(classes), counted), *adjusted
     )
-    counter = TermCounter(source, counts.shape[1] if vocabulary is None else 0, rounds_lengths=False)
-    return counter, tally, replace(usual, cells=cells, adjustments=adjustments)
+    return (
+        TermCounter(source, counts.shape[1] if vocabulary is None else 0, rounds_lengths=False),
+        tally,
+        learned,
+    )

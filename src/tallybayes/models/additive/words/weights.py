@@ -18,12 +18,13 @@ from tallybayes.models.additive.words.counts import (
     run_starts,
     sum_cells,
 )
-from tallybayes.models.additive.words.evidence import N_BANDS, balancing, band, evidence
+from tallybayes.models.additive.words.evidence import N_BANDS, baselines, cell_weights
 from tallybayes.scoring.description import Linear, SparseLinear
 from tallybayes.tallies.vocabulary import find_sorted
 from tallybayes.tallies.words import WordCounter
 
 DENSE_CELLS = 1 << 22
+"""Up to this many columns x classes, the weights are written out."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,8 @@ class WordWeights:
     copies: float
     """How many rows made one observation: 1, unless texts were copied."""
     classes: tuple[Label, ...]
+    baselines: np.ndarray
+    """The sample's, which the model's biases make up for."""
     cells: np.ndarray
     """Sorted, and numbered over `classes`."""
     adjustments: np.ndarray
@@ -43,33 +46,28 @@ class WordWeights:
     def __post_init__(self) -> None:
         if not (
             self.coefficients.shape == (2, N_BANDS)
+            and self.baselines.shape == (len(self.classes),)
             and self.cells.shape == self.adjustments.shape
             and self.copies >= 1
-            and np.isfinite(self.coefficients.sum() + self.adjustments.sum())
+            and np.isfinite(self.coefficients.sum() + self.baselines.sum() + self.adjustments.sum())
         ):
             raise ValueError("The weights of the words do not fit each other.")
 
-    def adjustments_for(self, classes: Sequence[Label]) -> tuple[np.ndarray, np.ndarray]:
-        """The cells, numbered over other classes, and their adjustments."""
-        places = {label: place for place, label in enumerate(self.classes)}
-        kept, cells = renumber_classes(
-            self.cells, np.array([places.get(label, -1) for label in classes], int)
+    def for_classes(self, classes: Sequence[Label]) -> WordWeights:
+        """The same over other classes. A new one has no adjustments, and the others' mean baseline."""
+        known = {label: place for place, label in enumerate(self.classes)}
+        places = np.array([known.get(label, -1) for label in classes], np.int64)
+        kept, cells = renumber_classes(self.cells, places)
+        levels = np.append(self.baselines, self.baselines.mean())[places]
+        return WordWeights(
+            self.coefficients, self.copies, tuple(classes), levels, cells, self.adjustments[kept]
         )
-        return cells, self.adjustments[kept]
 
     def within(self, counts: TermCounts, classes: Sequence[Label]) -> WordWeights:
         """Without a trace of the classes and cells that the tally does not have."""
-        cells, adjustments = self.adjustments_for(classes)
-        kept = find_sorted(counts.cells, cells) >= 0
-        return replace(self, classes=tuple(classes), cells=cells[kept], adjustments=adjustments[kept])
-
-    def of_cells(self, counts: TermCounts, n_classes: int) -> np.ndarray:
-        """The weight of each of the tally's cells, before it is adjusted."""
-        balanced = counts.counts * balancing(counts, n_classes, self.copies)[counts.classes]
-        totals = np.add.reduceat(balanced, counts.starts[:-1])
-        bands = band(counts.keys, totals)[counts.words]
-        direct, complement = evidence(balanced, totals[counts.words])
-        return self.coefficients[0][bands] * direct + self.coefficients[1][bands] * complement
+        learned = self.for_classes(classes)
+        kept = find_sorted(counts.cells, learned.cells) >= 0
+        return replace(learned, cells=learned.cells[kept], adjustments=learned.adjustments[kept])
 
     def linear(
         self,
@@ -80,26 +78,27 @@ class WordWeights:
         multiplier: float,
     ) -> Linear | SparseLinear:
         """The part that scores these words. Columns get a dense table unless it would be large."""
-        cells, adjustments = self.adjustments_for(classes)
+        learned, n_classes = self.for_classes(classes), len(classes)
+        counted = cell_weights(counts, n_classes, self.copies, self.coefficients)
+        shared = multiplier * (learned.baselines - baselines(counts, n_classes, counted))
         cells, weights, amounts = sum_cells(
-            np.append(counts.cells, cells),
-            multiplier * np.append(self.of_cells(counts, len(classes)), adjustments),
-            np.append(counts.counts, np.zeros(len(cells))),
+            np.append(counts.cells, learned.cells),
+            multiplier * np.append(counted, learned.adjustments),
+            np.append(counts.counts, np.zeros(len(learned.cells))),
         )
         kept = counts.frequencies_of(cells >> CLASS_BITS) >= min_count
-        (keys, table), amounts = as_rows(cells[kept], weights[kept], len(classes)), amounts[kept]
+        (keys, table), amounts = as_rows(cells[kept], weights[kept], n_classes), amounts[kept]
         if isinstance(counter.source, WordCounter):
-            return SparseLinear(counter.source, table[:-1], amounts, keys, counts.vocabulary)
+            return SparseLinear(counter.source, table[:-1], amounts, shared, keys, counts.vocabulary)
         sizes = np.zeros(counter.width, np.int64)
         sizes[keys] = np.diff(table.offsets[:-1])
         table = replace(table, offsets=offsets_of(sizes))
-        if len(sizes) * len(classes) > DENSE_CELLS:
-            return SparseLinear(counter.source, table, amounts)
-        arrays = np.zeros((2, len(classes), len(sizes)))
+        if counter.width * n_classes > DENSE_CELLS:
+            return SparseLinear(counter.source, table, amounts, shared)
+        arrays = np.zeros((2, n_classes, counter.width))
         arrays[:, table.columns, table.rows_of_entries()] = table.values, amounts
-        return Linear(
-            counter.source, arrays[0] - arrays[0].mean(axis=0), sizes > 0, arrays[1], scaling="log-l2"
-        )
+        weights = arrays[0] + shared[:, None]
+        return Linear(counter.source, weights - weights.mean(axis=0), sizes > 0, arrays[1], scaling="log-l2")
 
 
 def as_rows(cells: np.ndarray, values: np.ndarray, n_classes: int) -> tuple[np.ndarray, Sparse]:
