@@ -222,7 +222,7 @@ def test_ranges_and_nullable_numbers_as_labels(container):
 @pytest.mark.parametrize("model", [tb.AODE(), tb.TallyClassifier()])
 def test_a_dates_bins_are_spelled_as_dates(model):
     X = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=60)})
-    labels = model.fit(X, np.arange(60) // 20).explain(X).labels(30)
+    labels = model.fit(X, np.arange(60) // 20).explain(X, by="term").labels(30)
     assert [label for label in labels if label.startswith("day (time)") and "2024-0" in label]
 
 

@@ -11,8 +11,8 @@ from scipy import special, stats
 from sklearn.feature_selection import mutual_info_classif
 
 import tallybayes as tb
-from tallybayes.models.relevance import chi_square
 from tallybayes.scoring.scorer import log_softmax, softmax
+from tallybayes.tallies.relevance import chi_square
 
 SEEDS = st.integers(0, 2**32 - 1)
 

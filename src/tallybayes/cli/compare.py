@@ -12,7 +12,7 @@ from tallybayes.errors import OptionError
 from tallybayes.messages import _
 
 if TYPE_CHECKING:
-    from tallybayes.models.spec import Spec
+    from tallybayes.training.model import Spec
 
 MODEL_HELP = (
     "Give it once for each model; the others are measured against the first. tally, nb, aode or tan, with "

@@ -16,7 +16,7 @@ from tallybayes.errors import OptionError
 from tallybayes.messages import Setting, _
 
 if TYPE_CHECKING:
-    from tallybayes.models.spec import Spec
+    from tallybayes.training.model import Spec
 
 
 @dataclass(frozen=True)

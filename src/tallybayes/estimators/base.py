@@ -23,15 +23,15 @@ from tallybayes.data.source import Source
 from tallybayes.display import html_of
 from tallybayes.errors import DataError, OptionError, TallyWarning
 from tallybayes.estimators.locks import lock_of
-from tallybayes.models.model import Model
-from tallybayes.models.spec import Spec
 from tallybayes.models.summary import summarise
 from tallybayes.scoring import decisions
+from tallybayes.scoring.effects import Effects, effects, importances
 from tallybayes.scoring.explanation import Explanation
 from tallybayes.storage.file import save_model
 from tallybayes.training import incremental
 from tallybayes.training.executor import Executor, Threads
 from tallybayes.training.fitting import fit
+from tallybayes.training.model import Model, Spec
 from tallybayes.training.predicting import Answer, predict
 
 
@@ -141,10 +141,23 @@ class Estimator(ClassifierMixin, BaseEstimator):
         proba = np.asarray(self.predict_proba(X))
         return self.classes_.take(decisions.decide(proba, self.model_.classes, costs, threshold))
 
-    def explain(self, X: Any) -> Explanation:
-        """The terms that add up to each row's probabilities. A Dask input is brought into memory."""
+    def explain(self, X: Any, by: str | None = None) -> Explanation:
+        """The terms that add up to each row's probabilities. A Dask input is brought into memory.
+
+        `by="column"` gives one term for each input column, as the default model does unasked. `by="term"` gives
+        the model's terms as they are, as the other models do.
+        """
         model, X = self._fitted(), X.compute() if is_dask(X) else X
-        return Explanation(model, Batch.stack(list(self._source(X, schema=model.schema))))
+        return Explanation(model.scorer, Batch.stack(list(self._source(X, schema=model.schema))), by)
+
+    def effects(self) -> Effects:
+        """Each column's curve or table and each pair's, with the importances, as plain data."""
+        return effects(self._fitted().scorer)
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """For each input column, its share of how far the terms move a training row's score."""
+        return importances(self._fitted().scorer)[0]
 
     def summary(self, n_words: int = 10) -> dict[str, Any]:
         """Every prior, count, mean and variance, and each class's most telling words, as plain data."""

@@ -10,7 +10,7 @@ from tallybayes.data.schema import Kind, Label
 from tallybayes.estimators.base import Estimator
 from tallybayes.models.aode import AodeSpec
 from tallybayes.models.default.spec import TallySpec
-from tallybayes.models.naive_bayes import NaiveBayesSpec
+from tallybayes.models.naive.spec import NaiveBayesSpec
 from tallybayes.models.tan import TanSpec
 
 

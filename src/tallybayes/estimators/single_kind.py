@@ -11,8 +11,7 @@ from tallybayes.data.schema import Schema
 from tallybayes.data.source import Source
 from tallybayes.errors import DataError
 from tallybayes.estimators.base import Estimator
-from tallybayes.models.gaussian import MEAN, VARIANCE
-from tallybayes.models.single_kind import (
+from tallybayes.models.naive.single_kind import (
     BernoulliSpec,
     CategoricalSpec,
     ComplementSpec,
@@ -20,8 +19,9 @@ from tallybayes.models.single_kind import (
     MultinomialSpec,
     SingleKindSpec,
 )
-from tallybayes.models.spec import Spec
-from tallybayes.scoring.terms import log
+from tallybayes.scoring.smoothing import log, log_laplace
+from tallybayes.tallies.moments import Moments
+from tallybayes.training.model import Spec
 from tallybayes.training.predicting import Answer
 
 SAMPLE_ROWS = 1000
@@ -37,8 +37,8 @@ class SingleKindEstimator(Estimator):
         return source_of(X, y, weights, schema=schema, default_kind=self.spec_type.kind)
 
     @property
-    def _terms(self) -> Any:
-        return self._fitted().scorer.terms[0]
+    def _part(self) -> Any:
+        return self._fitted().description.parts[0]
 
     @property
     def _prior(self) -> np.ndarray:
@@ -75,18 +75,18 @@ class GaussianNB(SingleKindEstimator):
     @property
     def theta_(self) -> np.ndarray:
         """Classes x columns: the means."""
-        return self._terms.curves[:, :, MEAN].T.copy()
+        return self._part.means.copy()
 
     @property
     def var_(self) -> np.ndarray:
         """Classes x columns: the variances in use. They are 0 for a constant column, which is skipped."""
-        return self._terms.curves[:, :, VARIANCE].T.copy()
+        return self._part.variances.copy()
 
     @property
     def epsilon_(self) -> float:
         """The most that `var_smoothing` adds to any column's variances."""
-        count, _, squares = self._terms.pooled.T
-        return float(self.var_smoothing * (squares / count.clip(1e-300)).max())
+        pooled = self._fitted().tally.part("numeric", Moments).pooled()
+        return float(self.var_smoothing * (pooled.squares / pooled.count.clip(1e-300)).max())
 
 
 class SmoothedEstimator(SingleKindEstimator):
@@ -121,7 +121,7 @@ class SmoothedEstimator(SingleKindEstimator):
     @property
     def feature_count_(self) -> np.ndarray:
         """Classes x columns: the sums."""
-        return self._terms.counts.copy()
+        return self._part.counts.copy()
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -163,7 +163,7 @@ class MultinomialNB(SmoothedEstimator):
     @property
     def feature_log_prob_(self) -> np.ndarray:
         """Classes x columns: log P(column | class)."""
-        return self._terms.log_factors()
+        return self._part.weights.copy()
 
 
 class ComplementNB(SmoothedEstimator):
@@ -195,12 +195,12 @@ class ComplementNB(SmoothedEstimator):
     @property
     def feature_all_(self) -> np.ndarray:
         """Each column's sum."""
-        return self._terms.counts.sum(axis=0)
+        return self._part.counts.sum(axis=0)
 
     @property
     def feature_log_prob_(self) -> np.ndarray:
         """Classes x columns: the weights."""
-        return self._terms.log_factors()
+        return self._part.weights.copy()
 
 
 class BernoulliNB(SmoothedEstimator):
@@ -232,7 +232,7 @@ class BernoulliNB(SmoothedEstimator):
     @property
     def feature_log_prob_(self) -> np.ndarray:
         """Classes x columns: log P(present | class)."""
-        return self._terms.log_present.copy()
+        return self._part.weights.copy()
 
 
 class CategoricalNB(SmoothedEstimator):
@@ -277,20 +277,21 @@ class CategoricalNB(SmoothedEstimator):
 
     @property
     def n_categories_(self) -> np.ndarray:
-        return self._terms.values.n_values.copy()
+        return self._part.fractions.n_values[self._part.starts[:-1]]
 
     @property
     def category_count_(self) -> list[np.ndarray]:
         """For each column, classes x values. Spelled-out values are in sorted order."""
-        return self._by_column(self._terms.cells.counts)
+        return self._by_column(self._part.counts)
 
     @property
     def feature_log_prob_(self) -> list[np.ndarray]:
         """For each column, classes x values: log P(value | class)."""
-        return self._by_column(self._terms.table[:-1, : len(self.classes_)].T)
+        share = self._part.fractions
+        return self._by_column(log_laplace(share.counts, share.totals, share.alpha, share.n_values))
 
     def _by_column(self, cells: np.ndarray) -> list[np.ndarray]:
-        return [column[:, 1:].copy() for column in np.split(cells, self._terms.cells.starts[1:-1], axis=1)]
+        return [column[:, 1:].copy() for column in np.split(cells, self._part.starts[1:-1], axis=1)]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -21,9 +21,8 @@ from tallybayes.estimators.base import Estimator
 from tallybayes.language import check_language
 from tallybayes.messages import language, speaking
 from tallybayes.models.default.spec import TallySpec
-from tallybayes.models.naive_bayes import NaiveBayesSpec
-from tallybayes.models.single_kind import SingleKindSpec
-from tallybayes.models.spec import Spec
+from tallybayes.models.naive.single_kind import SingleKindSpec
+from tallybayes.models.naive.spec import NaiveBayesSpec
 from tallybayes.studies.analysis import analyse
 from tallybayes.studies.cross_validation import CrossValidation
 from tallybayes.studies.data.columns import Columns
@@ -34,6 +33,7 @@ from tallybayes.studies.performance.evaluation import Evaluation
 from tallybayes.studies.sample import sample_for_study
 from tallybayes.studies.splitting import Splitting
 from tallybayes.training.executor import Threads
+from tallybayes.training.model import Spec
 
 Models = Sequence[Any] | Mapping[str, Any]
 """tallybayes estimators, scikit-learn classifiers, or "sklearn-nb", "logistic", "tree" and "svm"."""

@@ -11,7 +11,7 @@ from tallybayes.errors import DataError, OptionError
 from tallybayes.estimators.base import Estimator
 from tallybayes.studies.performance.evaluation import Evaluation, evaluate
 from tallybayes.studies.splitting import Splitting
-from tallybayes.training.folds import TRAIN_ONLY, UNUSED, Census, Folds, GivenFolds
+from tallybayes.training.folds import TRAIN_ONLY, UNUSED, ClassCounts, Folds, GivenFolds
 from tallybayes.training.passes import read_once
 
 
@@ -49,7 +49,7 @@ def cross_validate(
         raise OptionError("groups need a splitter that uses them, such as cv=GroupKFold(5).")
     spec, (source, executor) = model.spec(), model.training_data(X, y, sample_weight)
     source = read_once(source, executor)
-    census = Census.of(source, executor.threads)
+    census = ClassCounts.of(source, executor.threads)
     rounds = (
         _given_folds(cv, census, y, groups)
         if is_given
@@ -60,7 +60,7 @@ def cross_validate(
     return result
 
 
-def _given_folds(cv: Any, census: Census, y: Any, groups: Any) -> list[Folds]:
+def _given_folds(cv: Any, census: ClassCounts, y: Any, groups: Any) -> list[Folds]:
     """Splits that each train on all their other rows share one count. Any other is a round by itself."""
     if type(cv).__name__ == "LeaveOneOut":
         return Splitting("loo").plan(census)

@@ -7,16 +7,14 @@ from tallybayes.data.schema import Column, Schema
 from tallybayes.models.aode import AodeSpec
 from tallybayes.models.default import spec as default
 from tallybayes.models.dependent import Structure
-from tallybayes.models.model import Model
-from tallybayes.models.naive_bayes import NaiveBayesSpec
-from tallybayes.models.single_kind import (
+from tallybayes.models.naive.single_kind import (
     BernoulliSpec,
     CategoricalSpec,
     ComplementSpec,
     GaussianSpec,
     MultinomialSpec,
 )
-from tallybayes.models.spec import Spec
+from tallybayes.models.naive.spec import NaiveBayesSpec
 from tallybayes.models.tan import TanSpec
 from tallybayes.scoring.calibration import Isotonic, Platt, Temperature
 from tallybayes.tallies.cells import CellCounter, Cells
@@ -27,6 +25,7 @@ from tallybayes.tallies.sums import SumCounter, Sums
 from tallybayes.tallies.tally import Tally
 from tallybayes.tallies.vocabulary import Vocabulary
 from tallybayes.tallies.words import WordCounter, WordCounts
+from tallybayes.training.model import Model, Spec
 
 MODELS: dict[str, type[Spec]] = {
     "tally": default.TallySpec,

@@ -4,19 +4,25 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from tallybayes.data.batch import Batch
 from tallybayes.data.overview import listed
 from tallybayes.errors import OptionError
-from tallybayes.models.classical import ClassicalSpec, counter_of
-from tallybayes.scoring.terms import Terms
+from tallybayes.models.naive.categorical import features_of
+from tallybayes.models.naive.classical import ClassicalSpec, counter_of
+from tallybayes.scoring.description import Part
+from tallybayes.scoring.features import Features
+from tallybayes.tallies.cells import Cells
 from tallybayes.tallies.coding import Discrete
 from tallybayes.tallies.pairs import PairCounter, Pairs
-
-if TYPE_CHECKING:
-    from tallybayes.models.model import Model
+from tallybayes.tallies.relevance import best, column_relevance
+from tallybayes.tallies.tally import Layout, group_rows
+from tallybayes.training.binning import learn_bins
+from tallybayes.training.executor import Threads
+from tallybayes.training.model import Model
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,14 +47,38 @@ class DependentSpec(ClassicalSpec):
             )
 
     @abstractmethod
-    def pair_terms(self, model: Model, coding: Discrete, pairs: Pairs) -> list[Terms]:
-        """The terms of the binned and category columns."""
+    def choose_pairs(
+        self, coding: Discrete, sample: Batch, ranked: np.ndarray, sizes: np.ndarray, threads: Threads
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The columns that may be parents, and the (parent, child) pairs to count.
 
-    def terms(self, model: Model) -> list[Terms]:
+        `ranked` has the coded columns with the most informative first, and `sizes` their numbers of cells.
+        """
+
+    def learn_layout(self, sample: Batch, threads: Threads) -> tuple[Layout, Structure | None]:
+        bins, groups = learn_bins(self.bins, sample, threads), group_rows(sample)[1]
+        is_used = np.append(bins.sizes > 0, np.ones(sample.schema.width("category"), bool))
+        others = self.linear_layout(sample.schema)
+        if not is_used.any():
+            return others, None
+        coding = Discrete(bins, np.flatnonzero(is_used))
+        cells = Cells.of(coding.code(sample), groups).tidy()
+        if self.keep is not None:
+            coding = Discrete(bins, coding.columns[best(column_relevance(cells, self.keep_by), self.keep)])
+            cells = Cells.of(coding.code(sample), groups).tidy()
+        ranked = np.argsort(-column_relevance(cells).round(12), kind="stable")
+        parents, pairs = self.choose_pairs(coding, sample, ranked, np.diff(cells.starts), threads)
+        return {"pairs": PairCounter(coding, pairs.astype(np.int32)), **others}, Structure(parents)
+
+    @abstractmethod
+    def pair_parts(self, model: Model, features: Features, pairs: Pairs) -> list[Part]:
+        """The parts for the binned and category columns."""
+
+    def parts(self, model: Model) -> list[Part]:
         if "pairs" not in model.layout:
-            return self.bag_terms(model)
+            return self.linear_parts(model)
         coding, pairs = counter_of(model, "pairs", PairCounter).coding, model.tally.part("pairs", Pairs)
-        return self.pair_terms(model, coding, pairs) + self.bag_terms(model)
+        return self.pair_parts(model, features_of(coding, pairs.singles)[0], pairs) + self.linear_parts(model)
 
     def fits(self, model: Model) -> bool:
         candidates, n_columns = candidates_of(model)
@@ -71,3 +101,10 @@ def candidates_of(model: Model) -> tuple[np.ndarray, int]:
     if "pairs" not in model.layout:
         return np.empty(0, np.int64), 0
     return model.learned.candidates, len(counter_of(model, "pairs", PairCounter).coding.columns)
+
+
+def pairs_with(parents: np.ndarray, n_columns: int) -> np.ndarray:
+    """Every pair that has a parent in it, once."""
+    columns = np.arange(n_columns)
+    slots, children = np.nonzero((columns > parents[:, None]) | ~np.isin(columns, parents))
+    return np.stack([parents[slots], children], axis=1)

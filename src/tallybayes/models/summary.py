@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from tallybayes.models.model import Model
-from tallybayes.models.spec import Spec
 from tallybayes.scoring.terms import Listing
+from tallybayes.training.model import Model, Spec
 
 
 def changed_options(spec: Spec) -> dict[str, Any]:
@@ -33,10 +32,8 @@ def summarise(model: Model, n_words: int = 10) -> dict[str, Any]:
         "counts": model.tally.totals.tolist(),
         "prior": (shares / shares.sum()).tolist(),
         "base": {"label": scorer.prior.label, "factors": scorer.prior.factor.tolist()},
-        "terms": [_plain(listing) for terms in scorer.terms for listing in terms.listings()],
-        "words": {
-            name: words for terms in scorer.terms for name, words in terms.telling_words(n_words).items()
-        },
+        "terms": [_plain(listing) for listing in scorer.listings()],
+        "words": scorer.telling_words(n_words),
         "notes": model.notes + model.spec.remarks(model),
     }
 

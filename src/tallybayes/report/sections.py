@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from tallybayes.errors import OptionError
 from tallybayes.language import check_language
 from tallybayes.messages import speaking
-from tallybayes.models.model import Model
 from tallybayes.report.blocks import Section
 from tallybayes.report.verdict import verdict
 from tallybayes.report.views import (
@@ -39,6 +38,7 @@ from tallybayes.studies.performance.curves import Curves
 from tallybayes.studies.performance.dropping import Dropped
 from tallybayes.studies.performance.evaluation import Evaluation
 from tallybayes.studies.performance.sweeps import Contrast, LossCurve, Sweep
+from tallybayes.training.model import Model
 from tallybayes.workflows.evaluate import ModelEvaluation
 from tallybayes.workflows.explain import ExplainedRow
 from tallybayes.workflows.show import ModelSummary

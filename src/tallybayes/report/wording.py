@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from rich.cells import cell_len
 
 from tallybayes.messages import Setting, _
-from tallybayes.models.spec import Spec
+from tallybayes.training.model import Spec
 
 if TYPE_CHECKING:
     from tallybayes.studies.performance.comparison import Difference, SplitDesign

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from tallybayes.data.schema import Label
-from tallybayes.scoring.terms import log
+from tallybayes.scoring.smoothing import log
 
 LARGEST_LOG_ODDS = 1e12
 """Stands for certainty, so that a straight line can be drawn through it."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -94,6 +95,18 @@ class Features:
     def cells(self, f: int) -> slice:
         """Where a feature's cells lie among all."""
         return slice(self.starts[f], self.starts[f + 1])
+
+    def points_of(self, f: int) -> np.ndarray | None:
+        """A feature's `points`, if its bins are those of a grid."""
+        return None if self.points is None or self.blocks[f] == CATEGORY else self.points[self.cells(f)]
+
+    def take(self, chosen: np.ndarray) -> tuple[Features, np.ndarray]:
+        """The features that a mask marks, and a mask of their cells."""
+        cells, edges = np.repeat(chosen, self.sizes), self.edges[np.repeat(chosen, np.diff(self.edge_starts))]
+        values = tuple(compress(self.values, chosen[self.blocks == CATEGORY].tolist()))
+        points = None if self.points is None else self.points[cells]
+        arrays = self.blocks[chosen], self.columns[chosen], self.sizes[chosen]
+        return Features(*arrays, edges, values, self.known[cells], points), cells
 
     @cached_property
     def starts(self) -> np.ndarray:

@@ -9,7 +9,9 @@ import numpy as np
 MOST = 0.6
 """A number is lower or higher than most where this share of the training rows lie on the other side."""
 
-Operator = Literal["=", "in", "not in", "<=", ">", "between", "near", "has", "missing", "present", "any"]
+Operator = Literal[
+    "=", "in", "not in", "<=", ">", "between", "near", "has", "lacks", "missing", "present", "any"
+]
 PhraseKind = Literal[
     "conditions", "value", "name", "prior", "average", "parent", "absent", "joint", "quantity", "calibration"
 ]
@@ -21,7 +23,7 @@ class Condition(NamedTuple):
     column: str
     operator: Operator
     value: Any = None
-    """A tuple for `in` and `not in`; (above, up to) for `between`; a word for `has`; None for the last three."""
+    """A tuple for `in` and `not in`; (above, up to) for `between`; a word for `has` and `lacks`; or None."""
     or_missing: bool = False
     is_time: bool = False
     """The numbers are days since 1970."""
@@ -36,12 +38,12 @@ class Phrase(str):
 
     | `kind` | Reads | From |
     | --- | --- | --- |
-    | conditions | `a = 1 and b > 2`, `a = 1 given b = 2`, `note has "tea" x 2` | `conditions`, `given`, `number` |
-    | value | `1`, `> 2`, `(missing)`, `1 | 2`: a line of a table that has its column's name above it | the same |
+    | conditions | `a = 1 and b > 2`, `a = 1 given b = 2`, `a has "t" x 2` | `conditions`, `given`, `number` |
+    | value | `1`, `> 2`, `(missing)`, `1 | 2`: a line under its column's name | the same |
     | name | a column or a word, `count columns`, `apples x 3` | `name`, `number` |
     | prior, quantity | `prior and bias`; `mean`, or `covariance of a and b` | `name`, `columns` |
     | parent | `parent a = 1 (weight 0.5)` | `conditions`, `number` |
-    | absent | `40 absent columns` | `number` |
+    | absent | `40 absent columns`, or words | `number`, `name` |
     | joint | `all numbers together`, with `, by rank` if the name is `rank` | `name`, `columns` |
     | average, calibration | `AODE average`, `calibration` | |
     """
@@ -68,6 +70,33 @@ def stating(*conditions: Condition) -> Phrase:
     return made
 
 
+def quantities(*names: str) -> list[Phrase]:
+    """The labels of a listing's lines, such as `mean`."""
+    return [phrase("quantity", name=name) for name in names]
+
+
+def number_phrases(
+    column: str, values: np.ndarray, is_time: bool = False, shares: np.ndarray | None = None
+) -> np.ndarray:
+    """`column = value` for each value. `shares` has the training rows below and above each, if it is to be ranked."""
+    standings, percentiles = [""] * len(values), [None] * len(values)
+    if shares is not None:
+        below, above = shares
+        standings = np.where(above >= MOST, "lower", np.where(below >= MOST, "higher", "typical")).tolist()
+        percentiles = ((1 + below - above) / 2).tolist()
+    made = np.empty(len(values), object)
+    for at, (value, standing, percentile) in enumerate(
+        zip(values.tolist(), standings, percentiles, strict=True)
+    ):
+        said = Condition(column, "=", value, False, is_time, standing, percentile)  # type: ignore[arg-type]
+        if is_time or value != value:
+            made[at] = stating(said if value == value else Condition(column, "missing"))
+        else:  # What `stating` gives, in a third of the time: there may be one for every row.
+            label = made[at] = Phrase(f"{column} = {value:.12g}{_STANDINGS[standing]}")
+            label.conditions = (said,)
+    return made
+
+
 def _english(
     kind: PhraseKind,
     conditions: tuple[Condition, ...] = (),
@@ -85,7 +114,7 @@ def _english(
         case "parent":
             return f"parent {said} (weight {number:.4g})"
         case "absent":
-            return f"{number:,} absent columns"
+            return f"{number:,} absent {name}"
         case "joint":
             return "all numbers together" + ", by rank" * (name == "rank")
         case "quantity":
@@ -121,8 +150,8 @@ def _predicate(condition: Condition) -> str:
             said = (" to " if condition.is_time or condition.value[0] < 0 else "-").join(values)
         case "in" | "not in":
             said = ("= " if operator == "in" else "is not ") + " or ".join(values)
-        case "has":
-            said = f'has "{values[0]}"'
+        case "has" | "lacks":
+            said = f'{operator} "{values[0]}"'
         case _:
             said = {"missing": "is missing", "present": "is not missing", "any": "(any value)"}[operator]
     if not condition.or_missing:

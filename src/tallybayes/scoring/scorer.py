@@ -1,39 +1,78 @@
 """Bayes' rule in log space: the prior plus the terms, then normalised."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from tallybayes.compiled import kernel
 from tallybayes.data.batch import Batch
-from tallybayes.scoring.calibration import Calibration
+from tallybayes.scoring.average import AverageTerm
+from tallybayes.scoring.by_column import by_column
+from tallybayes.scoring.description import (
+    Average,
+    Description,
+    Gaussians,
+    JointGaussian,
+    Linear,
+    Part,
+    Tables,
+)
 from tallybayes.scoring.exponential import exponentiate
-from tallybayes.scoring.terms import Step, Terms, log
+from tallybayes.scoring.gaussians import GaussianTerms
+from tallybayes.scoring.joint import JointTerm
+from tallybayes.scoring.linear import LinearTerm, PresenceTerm
+from tallybayes.scoring.phrases import phrase
+from tallybayes.scoring.smoothing import log
+from tallybayes.scoring.tables import TableTerms
+from tallybayes.scoring.terms import Listing, Step, Terms, spell_fractions
 
 
-@dataclass(frozen=True, eq=False)
+def terms_of(description: Description, part: Part) -> Terms:
+    """What computes one part of a description."""
+    schema = description.schema
+    match part:
+        case Tables():
+            return TableTerms(schema, part, names_numbers=description.view == "column")
+        case Linear():
+            return (LinearTerm if part.absent is None else PresenceTerm)(schema, part)
+        case Gaussians():
+            return GaussianTerms(schema, part)
+        case JointGaussian():
+            return JointTerm(schema, part)
+        case Average():
+            return AverageTerm(schema, part)
+    raise TypeError(f"{part!r} is not a part of a description.")
+
+
 class Scorer:
-    """A tally made ready to predict. It is never changed, so threads can share it."""
+    """A description made ready to predict. It is never changed, so threads can share it."""
 
-    prior: Step
-    """What every row starts from. It is minus infinity for a class without rows."""
-    terms: Sequence[Terms]
-    calibration: Calibration | None = None
+    def __init__(self, description: Description) -> None:
+        self.description, self.bias, self.calibration = description, description.bias, description.calibration
+        self._added = [terms_of(description, part) for part in description.parts]
+        assert all(terms.n_classes == len(self.bias) for terms in self._added)
+        self.terms = [shown for terms in self._added for shown in terms.shown()]
+        """As an explanation shows them."""
+        self.work = len(self.bias) * (10 + sum(terms.work for terms in self._added))
+        """Roughly how many additions a row takes."""
+        self.keeps_sparse = all(isinstance(terms, GaussianTerms | LinearTerm) for terms in self._added)
+        """Whether sparse numbers are scored without writing out their zeros."""
 
     def joint(self, batch: Batch, out: np.ndarray | None = None) -> np.ndarray:
         """log P(class) + log P(row | class): rows x classes."""
-        scores = np.empty((batch.n_rows, len(self.prior.log))) if out is None else out
-        _fill_rows(scores, self.prior.log)
-        for terms in self.terms:
+        scores = np.empty((batch.n_rows, len(self.bias))) if out is None else out
+        _fill_rows(scores, self.bias)
+        for terms in self._added:
             terms.add_to(batch, scores)
         return scores
 
     def scores(self, batch: Batch, out: np.ndarray | None = None) -> np.ndarray:
         """Scores whose softmax is the probability that the user is given."""
-        scores = self.joint(batch, out)
-        settle_impossible(scores, self.prior.log[None])
+        return self.calibrate(self.joint(batch, out))
+
+    def calibrate(self, scores: np.ndarray) -> np.ndarray:
+        """Turn joints into `scores`, in place."""
+        settle_impossible(scores, self.bias[None])
         if self.calibration is not None:
             scores[:] = self.calibration.adjusted(log_softmax(scores))
         return scores
@@ -41,11 +80,6 @@ class Scorer:
     def best(self, batch: Batch, out: np.ndarray | None = None) -> np.ndarray:
         """The place of each row's most probable class."""
         return self.scores(batch).argmax(axis=1, out=out)
-
-    @cached_property
-    def work(self) -> int:
-        """Roughly how many additions a row takes."""
-        return len(self.prior.log) * (10 + sum(terms.work for terms in self.terms))
 
     def proba(self, batch: Batch, out: np.ndarray | None = None) -> np.ndarray:
         """P(class | row): rows x classes."""
@@ -57,6 +91,25 @@ class Scorer:
         scores[:] = log_softmax(scores)
         return scores
 
+    @cached_property
+    def prior(self) -> Step:
+        """The line that every score starts from."""
+        label = phrase("prior", name=self.description.bias_name)
+        return Step(label, self.bias, spell_fractions(self.description.bias_fractions))
+
+    @cached_property
+    def by_column(self) -> list[Terms]:
+        """The same score as `terms`, divided among the input columns."""
+        return by_column(self.description, self.terms)
+
+    def listings(self) -> list[Listing]:
+        """What every term has learned."""
+        return [listing for terms in self.terms for listing in terms.listings()]
+
+    def telling_words(self, n: int, by_count: bool = False) -> dict[str, list[list[tuple[str, float]]]]:
+        """For each term that sums words or columns, and each class: the `n` that favour it most, and by how much."""
+        return {t.names[0]: t.telling_words(n, by_count) for t in self.terms if isinstance(t, LinearTerm)}
+
 
 @kernel
 def _fill_rows(scores: np.ndarray, row: np.ndarray) -> None:
@@ -67,7 +120,7 @@ def _fill_rows(scores: np.ndarray, row: np.ndarray) -> None:
 
 @kernel
 def settle_impossible(scores: np.ndarray, priors: np.ndarray) -> None:
-    """Without smoothing, a row can be impossible in every class. It then gets the prior (its own, or the one)."""
+    """Without smoothing, a row can be impossible in every class. It then gets its row of `priors`."""
     for i in range(len(scores)):
         k = 0
         while k < scores.shape[1] and scores[i, k] == -np.inf:

@@ -1,24 +1,29 @@
-"""A score is a sum of named terms. This is what each group of terms can do."""
+"""A score is a sum of named terms. Each kind of part in a description is computed by a subclass of `Terms`."""
+
+from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from tallybayes.data.batch import Batch
-from tallybayes.tallies.statistic import remainder
+from tallybayes.scoring.description import Fractions
+from tallybayes.scoring.phrases import Phrase
 
 EVIDENCE_CELLS = 1 << 21
 """How much evidence is held at once where only a digest of it is wanted."""
+MISSING, UNSEEN = "missing", "not seen in training"
 
 
 @dataclass(frozen=True)
 class Step:
     """One line of a worked prediction."""
 
-    label: str
+    label: Phrase
     """What was seen, in the user's words: `Sex = female`."""
     log: np.ndarray
     """What it adds to each class's score: the natural logarithm of its factor."""
@@ -40,79 +45,55 @@ class Listing:
 
     term: str
     kind: str
-    labels: Sequence[str]
+    labels: Sequence[Phrase]
     values: np.ndarray
     """Labels x classes: counts, or the quantities that the labels name."""
     evidence: np.ndarray | None = None
     """Labels x classes: what each label adds to the score, where the labels are values of a column."""
 
 
-class LeftOut(NamedTuple):
-    """Training rows that are to be scored, each as if the model had not seen it."""
-
-    batch: Batch
-    own: np.ndarray
-    """The place of each row's class among the model's."""
-    weights: np.ndarray
-
-    def shares(self, n_classes: int) -> np.ndarray:
-        """Rows x classes: what each row gave to each class."""
-        return (self.own[:, None] == np.arange(n_classes)) * self.weights[:, None]
-
-    def totals_without(self, totals: np.ndarray) -> np.ndarray:
-        """Rows x classes: the weight of each class without the row."""
-        return remainder(totals, self.shares(len(totals))).clip(0)
-
-
 class Terms(ABC):
     """Terms that are computed together, such as the Gaussians of all numeric columns."""
 
     n_classes: int
+    names: Sequence[str]
+    work: int
+    """Roughly how many additions a row takes for each class, to judge whether threads would pay."""
 
-    @property
-    @abstractmethod
-    def names(self) -> Sequence[str]:
-        """The name of each term."""
-
-    @abstractmethod
     def add_to(self, batch: Batch, scores: np.ndarray) -> None:
         """Add the sum of the terms to `scores`, which is rows x classes."""
+        scores += self.evidence(batch).sum(axis=1)
 
     @abstractmethod
     def evidence(self, batch: Batch) -> np.ndarray:
         """The terms one by one: rows x terms x classes."""
 
     @abstractmethod
-    def labels(self, batch: Batch, term: int, rows: np.ndarray) -> Sequence[str]:
-        """What a term sees in some rows, in the user's words."""
+    def labels(self, batch: Batch, term: int, rows: np.ndarray) -> Sequence[Phrase]:
+        """What a term sees in some rows."""
 
-    @property
-    def work(self) -> int:
-        """Roughly how many additions a row takes for each class, to judge whether threads would pay."""
-        return len(self.names)
+    def shown(self) -> list[Terms]:
+        """The terms that stand for these in an explanation."""
+        return [self]
+
+    def step(self, row: Batch, term: int, log: np.ndarray) -> Step:
+        """One term's line, for a batch of one row."""
+        return Step(self.label(row, term), log)
+
+    def label(self, row: Batch, term: int) -> Phrase:
+        return self.labels(row, term, np.zeros(1, np.int64))[0]
 
     def steps(self, row: Batch) -> list[list[Step]]:
         """For a batch of one row, each term's lines. They add up to its evidence."""
-        first = np.zeros(1, np.int64)
-        return [
-            [Step(self.labels(row, term, first)[0], log)] for term, log in enumerate(self.evidence(row)[0])
-        ]
+        return [[self.step(row, term, log)] for term, log in enumerate(self.evidence(row)[0])]
 
     def asides(self, row: Batch) -> list[Step]:
         """For a batch of one row, lines that show how a term came about, and are not added themselves."""
         return []
 
     def listings(self) -> list[Listing]:
-        """What the terms have learned."""
+        """Everything that the terms have learned."""
         return []
-
-    def words(self, row: Batch) -> dict[str, np.ndarray]:
-        """For a batch of one row, the evidence of each word, where a term sums many."""
-        return {}
-
-    def telling_words(self, n: int) -> dict[str, list[list[tuple[str, float]]]]:
-        """For each term that sums words, and each class: the `n` words that favour it most, and by how much."""
-        return {}
 
     def reasons(
         self, batch: Batch, winner: np.ndarray, rival: np.ndarray, n: int
@@ -120,27 +101,32 @@ class Terms(ABC):
         """The terms that most favour each row's winner over its rival: strengths and labels, rows x up to `n`."""
         n = min(n, len(self.names))
         strengths, strongest = np.empty((batch.n_rows, n)), np.empty((batch.n_rows, n), np.int64)
-        for rows in row_slices(batch.n_rows, len(self.names) * self.n_classes):
-            evidence = self.evidence(batch[rows])
+        slices = row_slices(batch.n_rows, len(self.names) * self.n_classes)
+        for rows in slices:
+            evidence = self.evidence(batch[rows] if len(slices) > 1 else batch)
             each = np.arange(len(evidence))
             margin = difference(evidence[each, :, winner[rows]], evidence[each, :, rival[rows]])
-            strongest[rows] = np.argsort(-margin, axis=1, kind="stable")[:, :n]
-            strengths[rows] = np.take_along_axis(margin, strongest[rows], axis=1)
-        labels = np.empty(strongest.shape, object)
-        order = np.argsort(strongest, axis=None, kind="stable")
-        terms, starts = np.unique(strongest.flat[order], return_index=True)
+            for rank in range(n):
+                best = strongest[rows, rank] = margin.argmax(axis=1)
+                strengths[rows, rank], margin[each, best] = margin[each, best], -np.inf
+        labels, favouring = np.empty(strongest.size, object), np.flatnonzero(strengths > 0)
+        order = favouring[np.argsort(strongest.ravel()[favouring])]
+        terms, starts = np.unique(strongest.ravel()[order], return_index=True)
         for term, places in zip(terms.tolist(), np.split(order, starts[1:]), strict=False):
-            labels.flat[places] = np.array(self.labels(batch, term, places // n), object)
-        return strengths, labels
+            labels[places] = objects(self.labels(batch, term, places // n))
+        return strengths, labels.reshape(strongest.shape)
 
-    @property
-    def can_leave_out(self) -> bool:
-        """Whether `add_left_out` is on offer."""
-        return False
 
-    def add_left_out(self, rows: LeftOut, scores: np.ndarray) -> None:
-        """As `add_to`, with each row's own counts subtracted. NaN marks a row where that would cancel."""
-        raise NotImplementedError
+class ColumnTerms(Terms):
+    """Terms whose score can be divided among the input columns."""
+
+    @abstractmethod
+    def add_by_column(self, batch: Batch, places: np.ndarray, evidence: np.ndarray) -> None:
+        """Add input column c's share to `evidence[:, places[c]]`, which is rows x classes."""
+
+    @abstractmethod
+    def add_sizes(self, shares: np.ndarray, by_column: np.ndarray) -> dict[str, float]:
+        """Add how far each input column moves a training row's score, on average. Return that by kind of term."""
 
 
 def row_slices(n_rows: int, cells_per_row: int) -> list[slice]:
@@ -149,10 +135,19 @@ def row_slices(n_rows: int, cells_per_row: int) -> list[slice]:
     return [slice(top, top + height) for top in range(0, n_rows, height)]
 
 
-def log(values: np.ndarray) -> np.ndarray:
-    """The natural logarithm, which for zero is minus infinity and no cause for a warning."""
-    with np.errstate(divide="ignore"):
-        return np.log(values)
+def objects(items: Sequence[Any]) -> np.ndarray:
+    """An array that holds the items as they are."""
+    return items if isinstance(items, np.ndarray) else np.fromiter(items, object, len(items))
+
+
+def numbered(names: Iterable[str]) -> list[str]:
+    """The names made distinct: a second `a and b` becomes `a and b (2)`."""
+    seen: Counter[str] = Counter()
+    distinct = []
+    for name in names:
+        seen[name] += 1
+        distinct.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return distinct
 
 
 def difference(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -160,6 +155,18 @@ def difference(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.subtract(a, b, out=np.zeros(np.broadcast(a, b).shape), where=a != b)
 
 
-def fractions(above: np.ndarray, below: np.ndarray) -> list[str]:
-    """Each class's factor as a student would write it: `3/8`."""
-    return [f"{a:.10g}/{b:.10g}" for a, b in np.broadcast(above, below)]
+def centred(scores: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Scores of classes x anything, less their mean over the classes. Log odds past 40 are certainty, and no more."""
+    gaps = difference(scores, scores[shares > 0].max(axis=0)).clip(-40, 0)
+    return gaps - np.tensordot(shares, gaps, 1)
+
+
+def spell_fractions(fractions: Fractions | None, item: int | None = None, rest: bool = False) -> list[str]:
+    """Each class's factor for one cell or item as a student would write it: `3/8`. With `rest`, one less that."""
+    if fractions is None:
+        return []
+    parts = np.broadcast_arrays(fractions.counts, fractions.totals, fractions.alpha, fractions.n_values)
+    count, total, alpha, n_values = parts if item is None else (part[:, item] for part in parts)
+    above, below = (total - count if rest else count) + alpha, total + alpha * n_values
+    spelled = [f"{a:.10g}/{b:.10g}" for a, b in zip(above, below, strict=True)]
+    return [f"1/({text})" for text in spelled] if fractions.inverted else spelled

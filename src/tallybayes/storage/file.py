@@ -15,8 +15,8 @@ from tallybayes.data.limits import MAX_MODEL_BYTES
 from tallybayes.data.write.atomic import replacing
 from tallybayes.errors import ModelError
 from tallybayes.models.catalogue import SAVED_TYPES
-from tallybayes.models.model import Model
 from tallybayes.storage.records import from_plain, to_plain
+from tallybayes.training.model import Model
 
 FORMAT = 1
 HEADER, MODEL = "tallybayes.json", "model.json"

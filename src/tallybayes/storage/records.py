@@ -58,12 +58,3 @@ def from_plain(plain: Any, fetch: Callable[[Any], np.ndarray], types: Mapping[st
         return part
 
     return build(plain)
-
-
-def same(a: Any, b: Any) -> bool:
-    """Whether two parts would be saved alike."""
-    return a is b or to_plain(a, _content) == to_plain(b, _content)
-
-
-def _content(array: np.ndarray) -> Any:
-    return array.shape, array.tobytes()

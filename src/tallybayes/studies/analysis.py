@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 
 from tallybayes.messages import Message
 from tallybayes.models.default.spec import TallySpec
-from tallybayes.models.naive_bayes import NaiveBayesSpec
-from tallybayes.models.spec import Spec
+from tallybayes.models.naive.spec import NaiveBayesSpec
 from tallybayes.studies.cross_validation import CrossValidation, is_same, name_of
 from tallybayes.studies.data.columns import Columns
 from tallybayes.studies.data.inspection import DRAWN, Inspection, inspect_columns
@@ -34,6 +33,7 @@ from tallybayes.studies.performance.dropping import Dropped, drop_columns, dropp
 from tallybayes.studies.performance.evaluation import Evaluation
 from tallybayes.studies.performance.sweeps import Contrast, LossCurve, Sweep
 from tallybayes.studies.result import Result
+from tallybayes.training.model import Spec
 
 WORST = 4
 BALANCED = 0.9

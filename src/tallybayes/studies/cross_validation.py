@@ -12,15 +12,14 @@ from tallybayes.compiled import announcing_compilation
 from tallybayes.data.batch import Batch
 from tallybayes.data.source import Source
 from tallybayes.errors import DataError
-from tallybayes.models.model import Model
-from tallybayes.models.spec import Spec
 from tallybayes.models.summary import changed_options
 from tallybayes.studies.performance.evaluation import Evaluation, blank_evaluation, evaluate
 from tallybayes.studies.sample import MOST_WORK, StudySample, row_work
 from tallybayes.studies.splitting import DEFAULT_FOLDS, Splitting
 from tallybayes.training.executor import Threads
 from tallybayes.training.fitting import fit
-from tallybayes.training.folds import UNUSED, Census, LeaveOneOut
+from tallybayes.training.folds import UNUSED, ClassCounts, LeaveOneOut
+from tallybayes.training.model import Model, Spec
 from tallybayes.training.out_of_fold import OutOfFold, Tested
 
 KEPT_COUNTS = 1 << 26
@@ -103,7 +102,7 @@ class CrossValidation:
         default = "loo" if n_rows < FEW_ROWS and splitting.repeats == 1 else 5 if is_large else DEFAULT_FOLDS
         self.sample, self.threads, self.splitting = sample, threads, splitting
         self.source = Source.of(sample.batch)
-        self.rounds = splitting.plan(Census.of(self.source, threads), default)
+        self.rounds = splitting.plan(ClassCounts.of(self.source, threads), default)
         self.folds: list[Fold] = []
         for repeat, folds in enumerate(self.rounds):
             assigned = folds.of(sample.batch)

@@ -14,7 +14,7 @@ from tallybayes.data.schema import Label, Schema
 from tallybayes.data.source import Source
 from tallybayes.errors import OptionError
 from tallybayes.training.executor import Threads
-from tallybayes.training.folds import Census, shuffled_places
+from tallybayes.training.folds import ClassCounts, shuffled_places
 from tallybayes.training.passes import draw_sample, read_once
 
 MOST_ROWS, FEWEST_ROWS = 50_000, 3_000
@@ -89,7 +89,7 @@ def sample_for_study(
     if source.schema.target is not None and source.schema.target.kind == "numeric":
         return _measured_rows(source, threads, _limit(most, row_work(source.schema, 1)), seed)
     source = read_once(source, threads)
-    census = Census.of(source, threads)
+    census = ClassCounts.of(source, threads)
     n_labelled = int(census.counts.sum())
     limit = _limit(most, row_work(source.schema, len(census.classes)))
     wanted = np.ceil(census.counts * min(1.0, limit / n_labelled))

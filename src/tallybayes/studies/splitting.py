@@ -5,7 +5,7 @@ from numbers import Integral
 
 from tallybayes.errors import OptionError
 from tallybayes.messages import Setting
-from tallybayes.training.folds import Census, Folds, Holdout, KFold, LeaveOneOut
+from tallybayes.training.folds import ClassCounts, Folds, Holdout, KFold, LeaveOneOut
 
 DEFAULT_FOLDS = 10
 
@@ -32,7 +32,7 @@ class Splitting:
                 option=Setting("repeats"),
             )
 
-    def plan(self, census: Census, default: int | str = DEFAULT_FOLDS) -> list[Folds]:
+    def plan(self, census: ClassCounts, default: int | str = DEFAULT_FOLDS) -> list[Folds]:
         """The folds of each repeat, whose seeds count up. With fewer rows than folds, each row is a fold."""
         seeds = [self.seed + repeat for repeat in range(self.repeats)]
         if self.holdout is not None:

@@ -26,10 +26,6 @@ class Coding(ABC):
     def names(self, schema: Schema) -> list[str]:
         """The name of each coded column."""
 
-    def spell(self, column: int, value: str | int, is_time: bool = False) -> str:
-        """One of a column's levels as it reads after the column's name. A time is in days since 1970."""
-        return f"= {value}"
-
 
 @dataclass(frozen=True)
 class Categories(Coding):
@@ -59,7 +55,9 @@ class Bins(Coding):
     @classmethod
     def at(cls, edges: Sequence[np.ndarray]) -> Bins:
         """Bins from a list of edges for each column."""
-        return cls(np.concatenate([np.empty(0), *edges]), np.array([len(own) for own in edges], np.int64))
+        return cls(
+            np.concatenate([np.empty(0), *edges]), np.array([len(column) for column in edges], np.int64)
+        )
 
     @cached_property
     def starts(self) -> np.ndarray:
@@ -76,15 +74,20 @@ class Bins(Coding):
         assert batch.numeric is not None
         assert batch.numeric.shape[1] == len(self.sizes)
         codes = np.empty(batch.numeric.shape, np.int32)
-        if not _find_bins(dense(batch.numeric), self.edges, self.starts, codes):
+        if not find_bins(dense(batch.numeric), *self._plan, codes):
             batch.check("numeric")
         return Coded(codes, self.levels)
 
     def names(self, schema: Schema) -> list[str]:
         return schema.features("numeric")
 
-    def spell(self, column: int, value: str | int, is_time: bool = False) -> str:
-        return spell_bin(self.edges_of(column), int(value), is_time)
+    @cached_property
+    def _plan(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        columns, codes = (
+            np.arange(len(self.sizes)),
+            np.arange(-1, self.sizes.max(initial=0) + 1, dtype=np.int32),
+        )
+        return columns, self.edges, np.stack([self.starts[:-1], self.sizes, 0 * columns, columns]), codes
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,15 +100,11 @@ class Grid(Bins):
     @classmethod
     def at(cls, points: Sequence[np.ndarray]) -> Grid:
         """A grid from a list of points for each column."""
-        bins = Bins.at([halfway(own[:-1], own[1:]) for own in points])
+        bins = Bins.at([halfway(column[:-1], column[1:]) for column in points])
         return cls(bins.edges, bins.sizes, np.concatenate(points))
 
     def points_of(self, column: int) -> np.ndarray:
         return self.points[self.starts[column] + column : self.starts[column + 1] + column + 1]
-
-    def spell(self, column: int, value: str | int, is_time: bool = False) -> str:
-        point = self.points_of(column)[int(value)]
-        return f"near {_spell_time(point) if is_time else format(point, '.6g')}"
 
 
 def halfway(below: np.ndarray, above: np.ndarray) -> np.ndarray:
@@ -114,34 +113,29 @@ def halfway(below: np.ndarray, above: np.ndarray) -> np.ndarray:
     return np.where(middle < above, middle, below)
 
 
-def _spell_time(days: float) -> str:
-    moment = np.datetime64(round(np.clip(days, -1e9, 1e9) * 86400), "s")
-    return str(moment).removesuffix(":00").removesuffix("T00:00").replace("T", " ")
-
-
-def spell_bin(edges: np.ndarray, place: int, is_time: bool = False) -> str:
-    """A bin in words, such as `<= 99.5` or `127.5-154.5`."""
-    ends = edges[max(place - 1, 0) : place + 1]
-    digits = next((d for d in range(6, 17) if len({f"{end:.{d}g}" for end in ends}) == len(ends)), 17)
-    spelled = [_spell_time(end) if is_time else f"{end:.{digits}g}" for end in ends]
-    if len(ends) == 2:
-        return (" to " if is_time or ends[0] < 0 else "-").join(spelled)
-    if len(ends) == 0:
-        return "(any value)"
-    return f"<= {spelled[0]}" if place == 0 else f"> {spelled[0]}"
-
-
 @kernel
-def _find_bins(x: np.ndarray, edges: np.ndarray, starts: np.ndarray, codes: np.ndarray) -> bool:
-    """Bisect for a tile of rows in step, so that no row waits for another. False if a number is too large."""
+def find_bins(
+    x: np.ndarray,
+    columns: np.ndarray,
+    edges: np.ndarray,
+    plan: np.ndarray,
+    codes: np.ndarray,
+    out: np.ndarray,
+) -> bool:
+    """Write the codes of some columns' bins. False if a number is too large.
+
+    For each column, the rows of `plan` give its first edge, its number of edges, the place in `codes` of the code
+    for missing, which the bins' codes follow, and its column in `out`. A tile of rows is bisected in step.
+    """
     values, low = np.empty(64), np.empty(64, np.uint64)
     in_range = True
     for top in range(0, len(x), 64):
         height = min(64, len(x) - top)
-        for j in range(x.shape[1]):
+        for j in range(len(columns)):
+            start, remaining, missing = plan[0, j], plan[1, j], plan[2, j]
+            column, place = np.uint64(columns[j]), np.uint64(plan[3, j])
             for i in range(height):
-                values[i], low[i] = x[top + i, j], starts[j]
-            remaining = starts[j + 1] - starts[j]
+                values[i], low[i] = x[np.uint64(top + i), column], start
             while remaining > 0:
                 step = np.uint64((remaining + 1) // 2)
                 skip = np.uint64(remaining // 2)
@@ -149,7 +143,8 @@ def _find_bins(x: np.ndarray, edges: np.ndarray, starts: np.ndarray, codes: np.n
                     low[i] += step * np.uint64(edges[low[i] + skip] < values[i])
                 remaining //= 2
             for i in range(height):
-                codes[top + i, j] = -1 if np.isnan(values[i]) else np.int64(low[i]) - starts[j]
+                cell = 0 if np.isnan(values[i]) else np.int64(low[i]) - start + 1
+                out[np.uint64(top + i), place] = codes[np.uint64(missing + cell)]
                 in_range &= not abs(values[i]) > LARGEST_NUMBER
     return in_range
 
@@ -173,9 +168,3 @@ class Discrete(Coding):
     def names(self, schema: Schema) -> list[str]:
         names = schema.features("numeric") + schema.features("category")
         return [names[j] for j in self.columns]
-
-    def spell(self, column: int, value: str | int, is_time: bool = False) -> str:
-        j = self.columns[column]
-        return (
-            self.bins.spell(j, value, is_time) if j < len(self.bins.sizes) else super().spell(column, value)
-        )

@@ -17,6 +17,8 @@ from tallybayes.tallies.statistic import Counter, Groups, Statistic, subtract_co
 Layout = Mapping[str, Counter]
 """What a model counts, by name."""
 
+NOTHING_TO_LEARN = "There is nothing to learn from: no row has a label and a weight above zero."
+
 S = TypeVar("S", bound=Statistic)
 
 

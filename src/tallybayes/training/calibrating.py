@@ -9,7 +9,6 @@ from scipy.special import expit
 
 from tallybayes.data.batch import Batch
 from tallybayes.data.source import Source
-from tallybayes.models.spec import Spec
 from tallybayes.scoring.calibration import (
     LARGEST_LOG_ODDS,
     Calibration,
@@ -23,8 +22,8 @@ from tallybayes.scoring.scorer import softmax
 from tallybayes.tallies.tally import group_rows
 from tallybayes.training.blas import one_blas_thread
 from tallybayes.training.executor import Executor, Threads
-from tallybayes.training.folds import Census, KFold
-from tallybayes.training.learning import learn
+from tallybayes.training.folds import ClassCounts, KFold
+from tallybayes.training.model import Spec
 from tallybayes.training.out_of_fold import OutOfFold
 from tallybayes.training.passes import draw_sample, sample_limit
 
@@ -59,12 +58,12 @@ def calibrate(spec: Spec, source: Source, executor: Executor) -> Calibration:
 
 def _out_of_fold(
     spec: Spec, sample: Batch, threads: Threads
-) -> tuple[Census, np.ndarray, np.ndarray, np.ndarray]:
+) -> tuple[ClassCounts, np.ndarray, np.ndarray, np.ndarray]:
     """The rows whose own class was possible. The others would be infinitely wrong under any calibration."""
     source = Source.of(replace(sample, part=0))
-    census = Census.of(source, threads)
+    census = ClassCounts.of(source, threads)
     folds = KFold(census, min(N_FOLDS, sample.n_rows))
-    tested = list(OutOfFold(spec, source, folds, threads, learn, "log_proba"))
+    tested = list(OutOfFold(spec, source, folds, threads, type(spec).fit, "log_proba"))
     rows, _, actual, log_proba = map(np.concatenate, zip(*tested, strict=True))
     weights = np.ones(len(rows)) if sample.weights is None else sample.weights[rows]
     kept = np.isfinite(log_proba[np.arange(len(rows)), actual])
@@ -75,12 +74,12 @@ def _out_of_fold(
 def fit_temperature(log_proba: np.ndarray, actual: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
     """The temperature and knee with the lowest log loss.
 
-    Each label is doubted by 1 / (rows + 2), in favour of its strongest rival, so that a few rows that are
+    Labels are smoothed: 1 / (rows + 2) of each goes to its strongest rival, so that a few rows that are
     all right do not make the model certain.
     """
     if not len(actual):
         return 1.0, np.inf
-    rows, doubt, rivals = np.arange(len(actual)), 1 / (weights.sum() + 2), log_proba.copy()
+    rows, smoothing, rivals = np.arange(len(actual)), 1 / (weights.sum() + 2), log_proba.copy()
     rivals[rows, actual] = -np.inf
     rival = np.where(np.isfinite(rivals).any(axis=1), rivals.argmax(axis=1), actual)
 
@@ -88,7 +87,7 @@ def fit_temperature(log_proba: np.ndarray, actual: np.ndarray, weights: np.ndarr
 
     def fit(knee: float) -> tuple[float, list[float]]:
         scores = softened(gaps, knee)
-        aimed = weights @ ((1 - doubt) * scores[rows, actual] + doubt * scores[rows, rival])
+        aimed = weights @ ((1 - smoothing) * scores[rows, actual] + smoothing * scores[rows, rival])
 
         def loss(log_temperature: float) -> float:
             temperature = np.exp(log_temperature)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from numbers import Integral, Real
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,8 +15,8 @@ from tallybayes.data.blocks import offsets_of
 from tallybayes.data.schema import Label
 from tallybayes.data.source import Source
 from tallybayes.errors import DataError, OptionError
-from tallybayes.models.model import NOTHING_TO_LEARN
-from tallybayes.tallies.tally import sorted_classes
+from tallybayes.tallies.statistic import remainder
+from tallybayes.tallies.tally import NOTHING_TO_LEARN, sorted_classes
 from tallybayes.training.executor import Threads
 
 TRAIN_ONLY, UNUSED = -1, -2
@@ -23,7 +24,7 @@ TRAIN_ONLY, UNUSED = -1, -2
 
 
 @dataclass(frozen=True, eq=False)
-class Census:
+class ClassCounts:
     """How many rows of each class each batch of a source has."""
 
     classes: tuple[Label, ...]
@@ -33,13 +34,13 @@ class Census:
     """The place of each batch's first row, and after the last, the number of rows."""
 
     @classmethod
-    def of(cls, source: Source, threads: Threads) -> Census:
+    def of(cls, source: Source, threads: Threads) -> ClassCounts:
         """Read a source's labels."""
         parts = list(threads.map(source, _count_labels))
         classes = sorted_classes(label for _, counts in parts for label in counts)
         if not classes:
             raise DataError(NOTHING_TO_LEARN)
-        counts = [[0] * len(classes), *([own.get(label, 0) for label in classes] for _, own in parts)]
+        counts = [[0] * len(classes), *([seen.get(label, 0) for label in classes] for _, seen in parts)]
         return cls(classes, np.cumsum(counts, axis=0), offsets_of([n_rows for n_rows, _ in parts]))
 
     @property
@@ -64,11 +65,14 @@ def _count_labels(batch: Batch) -> tuple[int, dict[Label, int]]:
     return batch.n_rows, {label: n for label, n in zip(batch.labels.classes, counts, strict=True) if n}
 
 
+Census = ClassCounts
+
+
 @dataclass(frozen=True, eq=False)
 class Folds(ABC):
     """Each fold is tested on a model of the other rows."""
 
-    census: Census
+    census: ClassCounts
     n_folds: int
 
     @abstractmethod
@@ -104,7 +108,7 @@ class Holdout(Folds):
     seed: int = 0
 
     @classmethod
-    def of_share(cls, census: Census, share: float, seed: int = 0) -> Holdout:
+    def of_share(cls, census: ClassCounts, share: float, seed: int = 0) -> Holdout:
         """Hold out that share of the rows, rounded up."""
         if not (isinstance(share, Real) and 0 < share < 1):
             raise OptionError(f"holdout is the share of rows to test on, between 0 and 1, not {share!r}.")
@@ -142,11 +146,28 @@ class GivenFolds(Folds):
     """One for each row of the source."""
 
     def of(self, batch: Batch) -> np.ndarray:
-        own = self.folds[slice(*self.census.first_rows[batch.part : batch.part + 2])]
-        return np.where(self.census.actual(batch) < 0, UNUSED, own)
+        given = self.folds[slice(*self.census.first_rows[batch.part : batch.part + 2])]
+        return np.where(self.census.actual(batch) < 0, UNUSED, given)
 
 
-def shuffled_places(census: Census, batch: Batch, seed: int) -> tuple[np.ndarray, np.ndarray]:
+class LeftOut(NamedTuple):
+    """Training rows that are to be scored, each as if the model had not seen it."""
+
+    batch: Batch
+    actual: np.ndarray
+    """The place of each row's class among the model's."""
+    weights: np.ndarray
+
+    def shares(self, n_classes: int) -> np.ndarray:
+        """Rows x classes: what each row gave to each class."""
+        return (self.actual[:, None] == np.arange(n_classes)) * self.weights[:, None]
+
+    def totals_without(self, totals: np.ndarray) -> np.ndarray:
+        """Rows x classes: the weight of each class without the row."""
+        return remainder(totals, self.shares(len(totals))).clip(0)
+
+
+def shuffled_places(census: ClassCounts, batch: Batch, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Each row's class, and its place in a seeded shuffle of that class's rows in the whole source."""
     if not isinstance(seed, Integral) or seed < 0:
         raise OptionError(f"seed must be a whole number of at least 0, not {seed!r}.")

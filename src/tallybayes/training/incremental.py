@@ -1,24 +1,18 @@
 """Changing a model after it is fitted. Each change gives a new model, so a refusal leaves the old one whole."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
-from tallybayes.data.blocks import Levels
 from tallybayes.data.matching import Matcher, matched
 from tallybayes.data.schema import Column, Schema
 from tallybayes.data.source import Source
 from tallybayes.errors import ModelError
-from tallybayes.models.default.forgetting import forgotten
-from tallybayes.models.default.spec import TallySpec
-from tallybayes.models.model import Model
-from tallybayes.models.spec import Spec
-from tallybayes.storage.records import same
-from tallybayes.tallies.cells import CellCounter, Cells
-from tallybayes.tallies.pairs import PairCounter, Pairs
+from tallybayes.tallies.pairs import Pairs
 from tallybayes.tallies.tally import Tally, sorted_classes
-from tallybayes.training.executor import Executor, add_up
-from tallybayes.training.passes import count
+from tallybayes.training.equality import same
+from tallybayes.training.executor import Executor
+from tallybayes.training.model import Model, Spec
 
 _REMEDY = "Train one model first, and the others with `train --like FIRST` or `fit(X, y, like=first)`."
 
@@ -33,57 +27,31 @@ def with_spec(model: Model, spec: Spec) -> Model:
 
 def update(model: Model, source: Source, executor: Executor) -> Model:
     """The model with more rows. Its bins, structure and calibration stay as they are."""
-    source = _as_known(source, model)
-    if isinstance(model.spec, TallySpec):
-        from tallybayes.training.default import fitting
-
-        return fitting.update(model, source, executor)
-    return model.with_tally(model.tally + count(model.layout, source, executor))
+    return model.spec.update(model, _as_known(source, model), executor)
 
 
 def fit_like(model: Model, source: Source, executor: Executor) -> Model:
     """A model of other rows that has this one's options, columns, bins and structure, so the two can merge."""
-    return model.with_tally(count(model.layout, _as_known(source, model), executor))
+    return model.spec.fit_like(model, _as_known(source, model), executor)
 
 
 def forget(model: Model, source: Source, executor: Executor) -> Model:
     """The model without some rows that it learned. Values and words that only they had are gone."""
-    tally = (model.tally - count(model.layout, _as_known(source, model), executor)).tidy()
-    if not tally.seen_classes():
-        raise ModelError("Forgetting these rows would leave nothing. The model is unchanged.")
-    model = model.with_tally(tally)
-    if isinstance(model.spec, TallySpec):
-        model = forgotten(model)
+    model = model.spec.forget(model, _as_known(source, model), executor)
     calibration = model.calibration and model.calibration.for_classes(model.classes)
     return replace(model, schema=_without_forgotten_spellings(model), calibration=calibration)
 
 
 def _as_known(source: Source, model: Model) -> Source:
-    return matched(source, _known_levels(model), dict.fromkeys([*model.classes, *model.tally.classes]))
-
-
-def _category_counts(model: Model) -> Iterator[tuple[str, list[str], Cells]]:
-    """Each part of the tally that counts coded columns, with those columns' names and counts."""
-    for name, counter in model.layout.items():
-        part = model.tally.parts[name]
-        cells = part.singles if isinstance(part, Pairs) else part
-        if isinstance(counter, CellCounter | PairCounter) and isinstance(cells, Cells):
-            yield name, counter.coding.names(model.schema), cells
-
-
-def _known_levels(model: Model) -> dict[str, Levels]:
-    return {
-        column: values
-        for _, columns, cells in _category_counts(model)
-        for column, values in zip(columns, cells.levels, strict=True)
-        if isinstance(values, tuple)
-    }
+    return matched(
+        source, model.spec.known_levels(model), dict.fromkeys([*model.classes, *model.tally.classes])
+    )
 
 
 def _tally_as_known(model: Model, other: Model) -> Tally:
     """A model's tally with its values and classes spelled as another model knows them."""
-    known, parts = _known_levels(other), dict(model.tally.parts)
-    for name, columns, cells in _category_counts(model):
+    known, parts = other.spec.known_levels(other), dict(model.tally.parts)
+    for name, columns, cells in model.coded_counts():
         levels = tuple(
             Matcher(known.get(column, ())).rename(values) if isinstance(values, tuple) else values
             for column, values in zip(columns, cells.levels, strict=True)
@@ -95,7 +63,7 @@ def _tally_as_known(model: Model, other: Model) -> Tally:
 
 
 def _without_forgotten_spellings(model: Model) -> Schema:
-    known = _known_levels(model)
+    known = model.spec.known_levels(model)
 
     def is_known(column: Column, value: str) -> bool:
         return value in (model.classes if column is model.schema.target else known.get(column.name, ()))
@@ -111,7 +79,9 @@ def merge(models: Sequence[Model]) -> Model:
     declared = [label for model in models if model.spec.classes is not None for label in model.spec.classes]
     if declared:
         largest = replace(largest, spec=replace(largest.spec, classes=list(dict.fromkeys(declared))))
-    return largest.with_tally(add_up(_tally_as_known(model, largest) for model in models))
+    return largest.spec.merge(
+        largest, [replace(model, tally=_tally_as_known(model, largest)) for model in models]
+    )
 
 
 def _check_alike(a: Model, b: Model) -> None:

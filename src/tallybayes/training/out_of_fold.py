@@ -15,13 +15,13 @@ import numpy as np
 from tallybayes.data.batch import Batch
 from tallybayes.data.source import Source
 from tallybayes.errors import ModelError, OptionError
-from tallybayes.models.model import Model
-from tallybayes.models.spec import Spec
 from tallybayes.scoring.scorer import log_softmax, settle_impossible, softmax
-from tallybayes.scoring.terms import LeftOut, log, row_slices
+from tallybayes.scoring.smoothing import log
+from tallybayes.scoring.terms import row_slices
 from tallybayes.tallies.tally import Layout, Tally
 from tallybayes.training.executor import Executor, Threads, add_up
-from tallybayes.training.folds import TRAIN_ONLY, UNUSED, Folds, LeaveOneOut
+from tallybayes.training.folds import TRAIN_ONLY, UNUSED, Folds, LeaveOneOut, LeftOut
+from tallybayes.training.model import Model, Spec
 from tallybayes.training.passes import count, count_batch
 from tallybayes.training.predicting import Answer, predict_batch
 
@@ -42,7 +42,7 @@ class Tested(NamedTuple):
     """Their places in the source."""
     folds: np.ndarray
     actual: np.ndarray
-    """The place of each row's class among the census's."""
+    """The place of each row's class among the source's."""
     answers: np.ndarray
 
 
@@ -67,7 +67,7 @@ class OutOfFold:
     def __init__(
         self, spec: Spec, source: Source, folds: Folds, threads: Threads, fit: Fit, answer: Answer = "proba"
     ) -> None:
-        """The answers have a column for each of the census's classes."""
+        """The answers have a column for each of the source's classes."""
         self.spec, self.source, self.folds = replace(spec, classes=folds.census.classes), source, folds
         self.threads, self.fit, self.answer = threads, fit, answer
         self.layout = self.spec.fixed_layout(source.schema) if spec.calibration is None else None
@@ -112,8 +112,8 @@ class OutOfFold:
 
     def _refit(self, fold: int, threads: Threads) -> Model:
         def others(batch: Batch) -> Batch:
-            own = self.folds.of(batch)
-            return batch[np.flatnonzero((own != fold) & (own != UNUSED))]
+            row_folds = self.folds.of(batch)
+            return batch[np.flatnonzero((row_folds != fold) & (row_folds != UNUSED))]
 
         return self.fit(self.spec, self.source.changed(others), threads)
 
@@ -143,8 +143,8 @@ class OutOfFold:
         return self.threads.total(self.source, job).tallies
 
     def _rows(self, batch: Batch, folds: Sequence[int]) -> Iterator[tuple[int, np.ndarray]]:
-        own = self.folds.of(batch)
-        return ((fold, rows) for fold in folds if len(rows := np.flatnonzero(own == fold)))
+        row_folds = self.folds.of(batch)
+        return ((fold, rows) for fold in folds if len(rows := np.flatnonzero(row_folds == fold)))
 
     def test(self, models: Mapping[int, Model]) -> Iterator[Tested]:
         """The rows of some folds, each scored by its fold's model."""
@@ -162,19 +162,21 @@ class OutOfFold:
                 yield Tested(*map(np.concatenate, zip(*tested, strict=True)))
 
     def _leave_one_out(self, layout: Layout) -> Iterator[Tested]:
-        """Subtract each row's own counts as it is scored. Rows for which that would cancel get a fold's care."""
+        """Subtract each row's counts as it is scored. A row for which that would cancel gets a fold."""
         total = count(layout, self.source, self.threads)
         model, unsure = Model.of(self.spec, self.source.schema, layout, total), []
-        if not all(terms.can_leave_out for terms in model.scorer.terms):
+        if (parts := self.spec.left_out(model)) is None:
             yield from self._test_all(self._from_tallies(layout, total, range(self.folds.n_folds)))
             return
-        for tested in self.threads.map(self.source, partial(self._left_out, model)):
+        for tested in self.threads.map(self.source, partial(self._left_out, model, parts)):
             is_sure = ~np.isnan(tested.answers).any(axis=1)
             unsure += tested.rows[~is_sure].tolist()
             yield Tested(*(part[is_sure] for part in tested))
         yield from self._test_all(self._from_tallies(layout, total, unsure))
 
-    def _left_out(self, model: Model, batch: Batch) -> Tested:
+    def _left_out(
+        self, model: Model, parts: Sequence[Callable[[LeftOut, np.ndarray], None]], batch: Batch
+    ) -> Tested:
         actual = self.folds.census.actual(batch)
         rows, n_classes = np.flatnonzero(actual >= 0), len(model.classes)
         weights = np.ones(batch.n_rows) if batch.weights is None else batch.weights
@@ -183,8 +185,8 @@ class OutOfFold:
             left_out = LeftOut(batch[rows[some]], actual[rows[some]], weights[rows[some]])
             shares = self.spec.prior_shares(left_out.totals_without(model.tally.totals), model.classes)
             scores[some] = priors = log(shares / shares.sum(axis=1, keepdims=True))
-            for terms in model.scorer.terms:
-                terms.add_left_out(left_out, scores[some])
+            for add_scores in parts:
+                add_scores(left_out, scores[some])
             settle_impossible(scores[some], priors)
         places = self.folds.census.first_rows[batch.part] + rows
         return Tested(

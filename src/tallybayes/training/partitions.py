@@ -15,8 +15,8 @@ from tallybayes.data.read.memory import is_dask, source_of
 from tallybayes.data.schema import Schema
 from tallybayes.data.source import Part, Source
 from tallybayes.errors import DataError
-from tallybayes.models.model import Model
 from tallybayes.training.executor import Executor, Threads
+from tallybayes.training.model import Model
 from tallybayes.training.predicting import Answer, predict, predict_batch
 
 TYPING_ROWS, TYPING_CELLS = 20_000, 2_000_000

@@ -6,10 +6,9 @@ from tallybayes.data.batch import Batch
 from tallybayes.data.schema import Schema
 from tallybayes.data.source import Source
 from tallybayes.errors import DataError
-from tallybayes.models.model import NOTHING_TO_LEARN
 from tallybayes.tallies.moments import MomentCounter
 from tallybayes.tallies.sample import FEWEST_ROWS, Sample
-from tallybayes.tallies.tally import Layout, Tally
+from tallybayes.tallies.tally import NOTHING_TO_LEARN, Layout, Tally
 from tallybayes.training.executor import Executor, Threads, add_up
 
 SAMPLE_ROWS, SAMPLE_CELLS = 200_000, 20_000_000

@@ -6,8 +6,8 @@ import numpy as np
 
 from tallybayes.data.batch import Batch
 from tallybayes.data.source import Source
-from tallybayes.models.model import Model
 from tallybayes.training.executor import Threads
+from tallybayes.training.model import Model
 
 Answer = Literal["proba", "log_proba", "joint", "best"]
 """A method of `Scorer`."""
@@ -50,7 +50,7 @@ def _room(model: Model, n_rows: int, answer: Answer) -> np.ndarray:
 
 def _fill(model: Model, batch: Batch, answer: Answer, out: np.ndarray) -> None:
     height = max(1, SCORE_CELLS // len(model.classes))
-    if not model.spec.keeps_sparse:
+    if not model.scorer.keeps_sparse:
         height = min(height, batch.dense_height)
     method = getattr(model.scorer, answer)
     if batch.n_rows <= height:

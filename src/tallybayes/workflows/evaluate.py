@@ -7,15 +7,14 @@ from typing import Any
 from tallybayes.data.source import Source
 from tallybayes.errors import OptionError
 from tallybayes.messages import Message, Setting
-from tallybayes.models.model import Model
-from tallybayes.models.spec import Spec
 from tallybayes.models.summary import changed_options
 from tallybayes.studies.performance import evaluation
 from tallybayes.studies.performance.evaluation import Evaluation
 from tallybayes.studies.splitting import Splitting
 from tallybayes.training.executor import Threads
 from tallybayes.training.fitting import fit
-from tallybayes.training.folds import Census
+from tallybayes.training.folds import ClassCounts
+from tallybayes.training.model import Model, Spec
 from tallybayes.training.passes import read_once
 from tallybayes.workflows.monitor import Monitor
 from tallybayes.workflows.reading import Files, tell_what_was_read
@@ -57,7 +56,7 @@ def evaluate(
         held_out = None if is_split else data.open_test(test, source.schema)
         if held_out is None:
             source = read_once(source, threads)
-            census = Census.of(source, threads)
+            census = ClassCounts.of(source, threads)
             n_rows = census.n_rows
             tell_what_was_read(monitor, source, n_rows, len(census.classes))
             result = evaluation.evaluate(spec, source, splitting.plan(census), threads, KEPT_PROBABILITIES)

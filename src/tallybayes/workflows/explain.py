@@ -6,9 +6,9 @@ from typing import Any
 
 from tallybayes.errors import OptionError
 from tallybayes.messages import Message
-from tallybayes.models.model import Model
 from tallybayes.scoring.explanation import Explanation, WorkedRow
 from tallybayes.scoring.terms import Step
+from tallybayes.training.model import Model
 from tallybayes.workflows.model_files import as_model
 from tallybayes.workflows.monitor import Monitor
 from tallybayes.workflows.reading import Files, TypedRow, count_of_rows, tell_what_was_read

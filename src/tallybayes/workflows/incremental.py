@@ -8,10 +8,10 @@ from tallybayes.data.overview import listed
 from tallybayes.data.source import Source
 from tallybayes.errors import OptionError
 from tallybayes.messages import Message
-from tallybayes.models.model import Model
 from tallybayes.storage.file import load_model
 from tallybayes.training import incremental
 from tallybayes.training.executor import Executor
+from tallybayes.training.model import Model
 from tallybayes.workflows.model_files import check_destination, locked, save
 from tallybayes.workflows.monitor import Monitor
 from tallybayes.workflows.reading import Files, tell_what_was_read

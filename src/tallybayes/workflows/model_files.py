@@ -9,8 +9,8 @@ from stat import S_IWUSR
 from tallybayes.data.write.output import refuse_input
 from tallybayes.errors import ModelError, OptionError
 from tallybayes.messages import Message, Setting
-from tallybayes.models.model import Model
 from tallybayes.storage.file import load_model, save_model
+from tallybayes.training.model import Model
 from tallybayes.workflows.monitor import Monitor
 from tallybayes.workflows.reading import count_of_classes, count_of_rows
 

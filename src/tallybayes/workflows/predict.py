@@ -13,9 +13,9 @@ from tallybayes.data.overview import listed
 from tallybayes.data.write.output import check_output, with_columns, write_tables
 from tallybayes.errors import OptionError
 from tallybayes.messages import Message, Setting
-from tallybayes.models.model import Model
 from tallybayes.scoring.decisions import decide
 from tallybayes.scoring.explanation import Explanation
+from tallybayes.training.model import Model
 from tallybayes.training.predicting import predict_batch
 from tallybayes.workflows.model_files import as_model
 from tallybayes.workflows.monitor import Monitor

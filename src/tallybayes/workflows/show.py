@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from tallybayes.messages import Message
-from tallybayes.models.model import Model
 from tallybayes.models.summary import summarise
+from tallybayes.training.model import Model
 from tallybayes.workflows.model_files import as_model
 from tallybayes.workflows.monitor import Monitor
 

@@ -13,7 +13,7 @@ from tallybayes.data.schema import Schema
 from tallybayes.data.write.output import refuse_input, with_numbers, write_tables
 from tallybayes.errors import DataError, OptionError
 from tallybayes.messages import Message, Setting
-from tallybayes.training.folds import Census, Holdout
+from tallybayes.training.folds import ClassCounts, Holdout
 from tallybayes.workflows.monitor import Monitor
 from tallybayes.workflows.reading import Files, count_of_rows, tell_what_was_read
 
@@ -35,7 +35,7 @@ def split(
                 "and in Python the matrix from read_data can be split.",
                 data=source.name,
             )
-        census = Census.of(source, threads)
+        census = ClassCounts.of(source, threads)
         tell_what_was_read(monitor, source, census.n_rows, len(census.classes))
         folds = Holdout.of_share(census, holdout, seed)
         folder.mkdir(parents=True, exist_ok=True)

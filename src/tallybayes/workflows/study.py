@@ -9,7 +9,6 @@ from pathlib import Path
 
 from tallybayes.data.source import Source
 from tallybayes.messages import Message
-from tallybayes.models.spec import Spec
 from tallybayes.studies.analysis import Analysis, analyse
 from tallybayes.studies.cross_validation import CrossValidation
 from tallybayes.studies.data.columns import Columns
@@ -25,6 +24,7 @@ from tallybayes.studies.sample import StudySample, sample_for_study
 from tallybayes.studies.splitting import Splitting
 from tallybayes.training.executor import Threads
 from tallybayes.training.fitting import fit
+from tallybayes.training.model import Spec
 from tallybayes.workflows.evaluate import check_splitting, score_test_rows
 from tallybayes.workflows.monitor import Monitor
 from tallybayes.workflows.reading import Files, tell_what_was_read

@@ -4,11 +4,10 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from tallybayes.messages import Message
-from tallybayes.models.model import Model
-from tallybayes.models.spec import Spec
 from tallybayes.training.cluster import connected
 from tallybayes.training.fitting import fit
 from tallybayes.training.incremental import fit_like
+from tallybayes.training.model import Model, Spec
 from tallybayes.workflows.model_files import as_model, check_destination, locked, save
 from tallybayes.workflows.monitor import Monitor
 from tallybayes.workflows.reading import Files, tell_what_was_read

@@ -12,13 +12,13 @@ from tallybayes.errors import ModelError
 from tallybayes.models.default import clouds
 from tallybayes.models.default.columns import PRIOR_ROWS, blurred, cell_evidence
 from tallybayes.models.default.combinations import separately
+from tallybayes.models.default.tallies.combinations import Combinations
+from tallybayes.models.default.tallies.numbers import Numbers
+from tallybayes.models.default.tallies.scatter import Scatter
 from tallybayes.models.default.words import word_evidence
 from tallybayes.storage.file import save_model
 from tallybayes.tallies.cells import Cells
 from tallybayes.tallies.coding import Bins
-from tallybayes.tallies.default.combinations import Combinations
-from tallybayes.tallies.default.numbers import Numbers
-from tallybayes.tallies.default.scatter import Scatter
 
 
 @pytest.fixture(scope="module")
@@ -94,7 +94,7 @@ def test_the_explanation_adds_up_for_every_kind_of_column(mixed):
 
 
 def test_a_combination_is_named_in_the_users_words(passengers):
-    why = passengers[2].explain(pd.DataFrame({"age": [10.0, 40.0], "sex": ["female", "male"]}))
+    why = passengers[2].explain(pd.DataFrame({"age": [10.0, 40.0], "sex": ["female", "male"]}), "term")
     assert [reasons[0][0] for reasons in why.reasons()] == [
         "age <= 25 and sex = female",
         "age > 25 and sex = male",
@@ -103,13 +103,13 @@ def test_a_combination_is_named_in_the_users_words(passengers):
 
 def test_a_whole_number_that_has_a_bin_to_itself_is_named():
     X = pd.DataFrame({"deck": [1, 2, 3] * 200, "sex": ["female", "male"] * 300})
-    why = tb.TallyClassifier().fit(X, (X.deck == 3) ^ (X.sex == "male")).explain(X)
+    why = tb.TallyClassifier().fit(X, (X.deck == 3) ^ (X.sex == "male")).explain(X, "term")
     assert why.labels(2)[:3] == ["deck = 3", "sex = female", "deck = 3 and sex = female"]
     assert why.worked(2).steps[0].label == "deck = 3"
 
 
 def test_a_number_missing_for_the_first_time_gives_no_evidence(passengers):
-    why = passengers[2].explain(pd.DataFrame({"age": [np.nan], "sex": ["male"]}))
+    why = passengers[2].explain(pd.DataFrame({"age": [np.nan], "sex": ["male"]}), "term")
     assert [step.note for step in why.worked(0).steps if "age" in step.label][:2] == ["missing"] * 2
     assert abs(why.proba[0, 0] - 0.5) < 0.1
 

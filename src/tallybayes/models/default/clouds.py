@@ -1,13 +1,10 @@
 """The evidence of all the numbers together: each class is a cloud of points."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from tallybayes.data.batch import Batch
 from tallybayes.models.default.columns import class_shares
-from tallybayes.scoring.terms import Terms, row_slices
-from tallybayes.tallies.default.scatter import Scatter, ScatterCounter
+from tallybayes.models.default.tallies.scatter import Scatter
+from tallybayes.scoring.terms import row_slices
 
 ROUND_ROWS = 0.1
 """For each axis, this many rows' worth of a round cloud are added to the common covariance."""
@@ -71,34 +68,3 @@ def _roots(covariances: np.ndarray) -> np.ndarray:
     except np.linalg.LinAlgError:
         variances, axes = np.linalg.eigh(covariances)
         return np.linalg.cholesky(axes * variances.clip(1e-4)[:, None] @ axes.mT)
-
-
-class Clouds(Terms):
-    """One term: the evidence of both shapes, each times its weight."""
-
-    def __init__(
-        self, counter: ScatterCounter, scatter: Scatter, totals: np.ndarray, weights: np.ndarray, unit: float
-    ) -> None:
-        self.counter, self.weights, self.n_classes, self.has_rows = counter, weights, len(totals), totals > 0
-        self.shapes = Shapes(scatter, totals, unit)
-
-    @property
-    def names(self) -> Sequence[str]:
-        return ["all numbers together" + ("" if self.counter.ranks is None else ", by rank")]
-
-    @property
-    def work(self) -> int:
-        return 20 + self.shapes.whitening[0].size // 8
-
-    def add_to(self, batch: Batch, scores: np.ndarray) -> None:
-        scores += self.evidence(batch)[:, 0]
-
-    def evidence(self, batch: Batch) -> np.ndarray:
-        points, total = self.counter.points(batch), np.zeros((self.n_classes, batch.n_rows))
-        for weight, shape in zip(self.weights, (self.shapes.common, self.shapes.own), strict=True):
-            if weight:
-                total += weight * self.has_rows[:, None] * shape(points)
-        return total.T[:, None]
-
-    def labels(self, batch: Batch, term: int, rows: np.ndarray) -> Sequence[str]:
-        return [self.names[0]] * len(rows)

@@ -1,18 +1,13 @@
 """The evidence of single columns."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
-from tallybayes.data.batch import Batch
-from tallybayes.data.schema import Schema
-from tallybayes.models.lookup import Lookup
-from tallybayes.scoring.terms import Step
+from tallybayes.models.default.tallies.numbers import Numbers
 from tallybayes.tallies.cells import Cells
 from tallybayes.tallies.coding import Coding
-from tallybayes.tallies.default.numbers import Numbers
 
 PRIOR_ROWS = 4.0
 """How many rows' worth of the prior are added to each cell."""
@@ -57,47 +52,3 @@ def _bell(n_bins: int, blur: float) -> np.ndarray:
 def blurs_of(coding: Coding) -> Sequence[float]:
     """The bandwidths of a block's terms. Categories have no neighbours."""
     return BLURS if isinstance(coding, Numbers) else BLURS[:1]
-
-
-def plain_values(numbers: Numbers, batch: Batch, column: int, rows: np.ndarray) -> np.ndarray:
-    """The rows' numbers where they say more than their bins, as `Pclass = 3` does. Infinity for the others."""
-    values = numbers.read(batch)[0][rows, column].astype(np.float64)
-    is_plain = (values % 1 == 0) & (np.abs(values) < 1000) & (numbers.bins.sizes[column] < FEW_VALUES)
-    return np.where(is_plain, values, np.inf)
-
-
-class Columns(Lookup):
-    """One term for each column: its evidence at each bandwidth, times that weight. Missing is a value."""
-
-    def __init__(
-        self,
-        schema: Schema,
-        coding: Coding,
-        cells: Cells,
-        totals: np.ndarray,
-        weights: np.ndarray,
-        unit: float,
-    ) -> None:
-        """`weights` is bandwidths x columns, flat. One row adds `unit` to a count."""
-        self.kind = "bins" if isinstance(coding, Numbers) else "category"
-        table, sizes = np.zeros(cells.counts.shape), np.diff(cells.starts)
-        for blur, own in zip(blurs_of(coding), weights.reshape(-1, len(sizes)), strict=True):
-            if own.any():
-                evidence = cell_evidence(blurred(cells, blur), class_shares(totals), PRIOR_ROWS * unit)
-                table += np.repeat(own, sizes) * evidence
-        table[totals == 0] = 0
-        super().__init__(
-            schema, coding, cells, table, (cells.counts.sum(axis=0) + np.abs(table).sum(axis=0)) > 0
-        )
-
-    def labels(self, batch: Batch, term: int, rows: np.ndarray) -> Sequence[str]:
-        labels = list(super().labels(batch, term, rows))
-        if isinstance(self.coding, Numbers):
-            values = plain_values(self.coding, batch, term, rows)
-            for place in np.flatnonzero(values < np.inf).tolist():
-                labels[place] = f"{self.names[term]} = {values[place]:g}"
-        return labels
-
-    def steps(self, row: Batch) -> list[list[Step]]:
-        first, steps = np.zeros(1, np.int64), super().steps(row)
-        return [[replace(step, label=self.labels(row, term, first)[0])] for term, (step,) in enumerate(steps)]

@@ -6,12 +6,12 @@ import numpy as np
 
 from tallybayes.data.blocks import Levels
 from tallybayes.models.default.learned import COMBINATIONS, Corrections, Learned
-from tallybayes.models.model import Model
+from tallybayes.models.default.tallies.combinations import FORGOTTEN, Combinations, Question
 from tallybayes.tallies.cells import CellCounter, Cells
-from tallybayes.tallies.default.combinations import FORGOTTEN, Combinations, Question
 from tallybayes.tallies.statistic import Counts
 from tallybayes.tallies.tally import Layout, Tally
 from tallybayes.tallies.words import WordCounts
+from tallybayes.training.model import Model
 
 
 def forgotten(model: Model) -> Model:

@@ -2,26 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
 
-from tallybayes.models.default.clouds import Clouds
-from tallybayes.models.default.columns import Columns, blurs_of
-from tallybayes.models.default.combinations import Combined
+from tallybayes.data.source import Source
+from tallybayes.models.default.columns import blurs_of
+from tallybayes.models.default.forgetting import forgotten
 from tallybayes.models.default.learned import COMBINATIONS, Corrections, Learned, Optimum
-from tallybayes.models.default.words import Words, WordTally, n_word_terms
-from tallybayes.models.spec import Spec
-from tallybayes.scoring.terms import Step, Terms
+from tallybayes.models.default.tallies.combinations import MOST_QUESTIONS, Combinations
+from tallybayes.models.default.tallies.numbers import Numbers
+from tallybayes.models.default.tallies.portions import PortionCounter
+from tallybayes.models.default.tallies.scatter import Scatter, ScatterCounter
+from tallybayes.models.default.words import n_word_terms
+from tallybayes.scoring.description import Description, Part
+from tallybayes.storage.format1_default import compile_default
 from tallybayes.tallies.cells import CellCounter, Cells
-from tallybayes.tallies.default.combinations import MOST_QUESTIONS, Combinations
-from tallybayes.tallies.default.numbers import Numbers
-from tallybayes.tallies.default.portions import PortionCounter
-from tallybayes.tallies.default.scatter import Scatter, ScatterCounter
 from tallybayes.tallies.statistic import Counts
-
-if TYPE_CHECKING:
-    from tallybayes.models.model import Model
-
+from tallybayes.training.executor import Executor
+from tallybayes.training.model import Model, Spec
 
 FEW_ROWS = 100
 """A model that began with fewer rows, and has grown to twice as many, is better fitted again."""
@@ -72,31 +69,26 @@ class TallySpec(Spec):
                     return False
         return sizes == {name: len(weights) for name, weights in learned.weights.items()}
 
-    def prior_step(self, model: Model) -> Step:
-        bias = [model.learned.bias.get(label, 0.0) for label in model.classes]
-        return Step("prior and bias", super().prior_step(model).log + bias)
+    def fit(self, source: Source, executor: Executor) -> Model:
+        from tallybayes.models.default.training import fitting  # Its optimiser is slow to import.
 
-    def terms(self, model: Model) -> list[Terms]:
-        schema, tally, learned = model.schema, model.tally, model.learned
-        terms: list[Terms] = []
-        for name, weights in learned.weights.items():
-            counter, weighing = model.layout[name], (tally.totals, weights, learned.unit)
-            if isinstance(counter, PortionCounter):
-                words = WordTally(tally, name, self.min_count)
-                corrections = learned.corrections[name].table(model.classes, words.vocabulary)
-                terms.append(Words(schema, counter, words, weights, learned.portions[name], corrections))
-            elif isinstance(counter, ScatterCounter):
-                if weights.any():
-                    terms.append(Clouds(counter, tally.part(name, Scatter), *weighing))
-            elif isinstance(counter, CellCounter) and isinstance(counter.coding, Combinations):
-                values = tally.part("category", Cells).levels if "category" in tally.parts else ()
-                corrections = learned.corrections[name].table(model.classes)
-                terms.append(
-                    Combined(schema, counter.coding, tally.part(name, Cells), *weighing, values, corrections)
-                )
-            elif isinstance(counter, CellCounter):
-                terms.append(Columns(schema, counter.coding, tally.part(name, Cells), *weighing))
-        return terms
+        return fitting.fit(self, source, executor)
+
+    def update(self, model: Model, source: Source, executor: Executor) -> Model:
+        from tallybayes.models.default.training import fitting
+
+        return fitting.update(model, source, executor)
+
+    def forget(self, model: Model, source: Source, executor: Executor) -> Model:
+        return forgotten(super().forget(model, source, executor))
+
+    def parts(self, model: Model) -> list[Part]:
+        return list(compile_default(model).parts)
+
+    def describe(self, model: Model) -> Description:
+        description = super().describe(model)
+        bias = description.bias + [model.learned.bias.get(label, 0.0) for label in model.classes]
+        return replace(description, bias=bias, bias_name="prior and bias", bias_fractions=None, view="column")
 
 
 SAVED_TYPES = (

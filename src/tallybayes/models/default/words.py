@@ -2,20 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
 
 import numpy as np
 
-from tallybayes.data.batch import Batch
-from tallybayes.data.blocks import Sparse
-from tallybayes.data.schema import Schema
-from tallybayes.models.bags import BagTerm, ColumnItems, WordItems
 from tallybayes.models.default.columns import class_shares
-from tallybayes.scoring.terms import Listing, Step
-from tallybayes.tallies.default.portions import PortionCounter
+from tallybayes.models.default.tallies.portions import PortionCounter
 from tallybayes.tallies.statistic import Counts
-from tallybayes.tallies.sums import AS_THEY_ARE
 from tallybayes.tallies.tally import Tally
 from tallybayes.tallies.words import WordCounter, WordCounts
 
@@ -74,67 +67,3 @@ class WordTally:
             if isinstance(plain, WordCounts) and self.vocabulary is not None:
                 places = plain.vocabulary.find(self.vocabulary)
             self.known &= np.append(plain.counts.sum(axis=0), 0)[places] >= min_count
-
-
-@dataclass(frozen=True, eq=False)
-class _ColumnAmounts(ColumnItems):
-    @property
-    def cut(self) -> float:
-        return AS_THEY_ARE
-
-    def rows(self, batch: Batch) -> Sparse:
-        return PortionCounter(self.counter).rows(batch)[0]
-
-
-@dataclass(frozen=True, eq=False)
-class _WordAmounts(WordItems):
-    def rows(self, batch: Batch) -> Sparse:
-        return replace(super().rows(batch), values=PortionCounter(self.counter).rows(batch)[0].values)
-
-
-class Words(BagTerm):
-    """One term: the sum over a row's words of amount * evidence, weighted by the word's group."""
-
-    def __init__(
-        self,
-        schema: Schema,
-        counter: PortionCounter,
-        tally: WordTally,
-        weights: np.ndarray,
-        unit: float,
-        corrections: np.ndarray,
-    ) -> None:
-        """`weights` is sides x groups, flat, and then that of the corrections.
-
-        One row adds about `unit` to the count of each of its words."""
-        counts, has_words = tally.counts / unit, tally.counts.any(axis=1, keepdims=True)
-        groups, table = group_of(tally.orders, tally.totals / unit), weights[-1] * corrections
-        each = weights[:-1].reshape(N_SIDES, -1)
-        for own, evidence in zip(each, word_evidence(counts, tally.shares), strict=True):
-            evidence *= own.take(groups, mode="clip")
-            table += evidence
-        table -= table.sum(axis=0, where=has_words) / max(has_words.sum(), 1)
-        items: ColumnItems | WordItems
-        if isinstance(counter.items, WordCounter):
-            assert tally.vocabulary is not None
-            items = _WordAmounts(schema, counter.items, tally.vocabulary)
-        else:
-            items = _ColumnAmounts(schema, counter.items)
-        super().__init__(items, counts, table, tally.known)
-
-    def working(self, item: int) -> Sequence[str]:
-        return ()
-
-    def steps(self, row: Batch) -> list[list[Step]]:
-        _, items, amounts = self.entries(row)
-        evidence = amounts[:, None] * self.table[items, : self.n_classes]
-        return [list(map(Step, self._labels(items), evidence))] if len(items) else super().steps(row)
-
-    def listings(self) -> list[Listing]:
-        """The first line of a text's listing would be its number of words, which portions do not tell."""
-        return [
-            replace(listing, labels=listing.labels[1:], values=listing.values[1:])
-            if listing.kind == "text"
-            else listing
-            for listing in super().listings()
-        ]

@@ -3,10 +3,10 @@
 from typing import Any
 
 from tallybayes.messages import _
-from tallybayes.models.model import Model
 from tallybayes.models.summary import changed_options, summarise
 from tallybayes.report.blocks import Block, Lines, Section, Table
 from tallybayes.report.wording import model_heading, number, term
+from tallybayes.training.model import Model
 from tallybayes.workflows.reading import count_of_rows, describe_columns
 from tallybayes.workflows.show import ModelSummary
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
-from tallybayes.models.relevance import chi_square
 from tallybayes.studies.data.columns import Feature
 from tallybayes.studies.result import Result
+from tallybayes.tallies.relevance import chi_square
 
 MANY_LEVELS, MOST_LEVELS, RARE_VALUE = 20, 50, 5
 DEPENDENT = 0.3

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tallybayes.errors import OptionError
-from tallybayes.models.naive_bayes import NaiveBayesSpec
-from tallybayes.models.spec import Spec
+from tallybayes.models.naive.spec import NaiveBayesSpec
 from tallybayes.studies.data.association import Correlations, correlations
 from tallybayes.studies.data.columns import Columns
 from tallybayes.studies.data.distributions import Distributions, fit_distributions
@@ -15,6 +14,7 @@ from tallybayes.studies.data.ranking import Ranking, rank_columns
 from tallybayes.studies.data.regressions import Regressions, has_regressions, regress_columns
 from tallybayes.studies.explanation.words import TopWords, has_words, top_words
 from tallybayes.studies.result import Result
+from tallybayes.training.model import Spec
 
 DRAWN = 12
 """How many columns get a panel of their own, unless more are asked for."""

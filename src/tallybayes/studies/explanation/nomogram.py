@@ -8,12 +8,12 @@ import numpy as np
 
 from tallybayes.data.schema import Label
 from tallybayes.errors import DataError, OptionError
-from tallybayes.models.naive_bayes import NaiveBayesSpec
-from tallybayes.models.spec import Spec
+from tallybayes.models.naive.spec import NaiveBayesSpec
 from tallybayes.scoring.terms import difference
 from tallybayes.studies.cross_validation import CrossValidation, name_of
 from tallybayes.studies.explanation.words import has_words
 from tallybayes.studies.result import Result
+from tallybayes.training.model import Spec
 
 MARKED_VALUES = 12
 

@@ -11,7 +11,6 @@ import numpy as np
 
 from tallybayes.data.schema import Label
 from tallybayes.errors import OptionError
-from tallybayes.models.spec import Spec
 from tallybayes.scoring.explanation import Explanation, WorkedRow
 from tallybayes.scoring.terms import difference
 from tallybayes.studies.cross_validation import CrossValidation, name_of
@@ -19,6 +18,7 @@ from tallybayes.studies.data.columns import source_columns
 from tallybayes.studies.explanation.waterfall import Waterfall, waterfall
 from tallybayes.studies.result import Result
 from tallybayes.studies.sample import MOST_WORK, row_work
+from tallybayes.training.model import Spec
 
 WEIGHED_ROWS = 3_000
 STRONGEST = 40.0
@@ -68,7 +68,7 @@ def rank_drivers(validation: CrossValidation, spec: Spec) -> Drivers:
         chosen = random.permutation(fold.test)[
             : 1 + min(WEIGHED_ROWS, MOST_WORK // work) // len(validation.folds)
         ]
-        why, each = Explanation(model, sample.batch[chosen]), np.arange(len(chosen))
+        why, each = Explanation(model.scorer, sample.batch[chosen]), np.arange(len(chosen))
         second, first = np.argsort(model.scorer.scores(why.batch), axis=1, kind="stable")[:, -2:].T
         odds = difference(why.evidence[each, :, first], why.evidence[each, :, second])
         by_name: dict[str, np.ndarray] = {}
@@ -116,7 +116,7 @@ def _cases(validation: CrossValidation, spec: Spec, wanted: list[int]) -> list[C
     for fold, model in validation.models(spec) if wanted else ():
         for row in np.intersect1d(fold.test, wanted).tolist() if fold.repeat == 0 else ():
             one, actual = sample.batch[row : row + 1], int(sample.actual[row])
-            worked = Explanation(model, one).worked(0)
+            worked = Explanation(model.scorer, one).worked(0)
             fall, margin = waterfall(worked, actual), float(worked.proba.max() - worked.proba[actual])
             text = one.text[0].tolist()[0] if one.text else ""
             place, label = int(sample.places[row]), sample.classes[actual]

@@ -1,23 +1,15 @@
 """The words that most favour each class."""
 
 from dataclasses import dataclass
-from heapq import nlargest
-
-import numpy as np
 
 from tallybayes.data.schema import Label, Schema
 from tallybayes.data.source import Source
 from tallybayes.errors import DataError, OptionError
-from tallybayes.models.bags import BagTerm
-from tallybayes.models.model import Model
-from tallybayes.models.spec import Spec
 from tallybayes.studies.cross_validation import name_of
 from tallybayes.studies.result import Result
 from tallybayes.studies.sample import StudySample
 from tallybayes.training.executor import Threads
-from tallybayes.training.learning import learn
-
-COMMON_WORDS = 2_000
+from tallybayes.training.model import Model, Spec
 
 
 @dataclass(frozen=True)
@@ -43,17 +35,10 @@ def top_words(sample: StudySample, spec: Spec, threads: Threads, n: int = 10) ->
         raise DataError(
             "{data} has no text, count or binary column, so there are no words to rank.", data=sample.name
         )
-    return words_of(learn(spec, Source.of(sample.batch), threads), n)
+    return words_of(spec.fit(Source.of(sample.batch), threads), n)
 
 
 def words_of(model: Model, n: int = 10) -> TopWords:
     """Words rank by log odds times the logarithm of their count, so that rare ones do not fill the list."""
-    found: dict[str, list[list[tuple[str, float]]]] = {}
-    for terms in (terms for terms in model.scorer.terms if isinstance(terms, BagTerm)):
-        ((name, by_class),) = terms.telling_words(len(terms.table)).items()
-        found[name] = []
-        for counts, words in zip(terms.counts, by_class, strict=True):
-            common = np.argsort(-counts, kind="stable")[: max(n, COMMON_WORDS)]
-            weight = dict(zip(terms.items.spelled(common), np.log1p(counts[common]).tolist(), strict=True))
-            found[name].append(nlargest(n, words, key=lambda word: word[1] * weight.get(word[0], 0)))
+    found = model.scorer.telling_words(n, by_count=True)
     return TopWords(name_of(model.spec), model.classes, found)

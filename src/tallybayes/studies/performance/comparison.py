@@ -13,14 +13,14 @@ from scipy.special import stdtrit
 from tallybayes.errors import OptionError
 from tallybayes.models.aode import AodeSpec
 from tallybayes.models.default.spec import TallySpec
-from tallybayes.models.naive_bayes import NaiveBayesSpec
-from tallybayes.models.spec import Spec
+from tallybayes.models.naive.spec import NaiveBayesSpec
 from tallybayes.models.tan import TanSpec
 from tallybayes.studies.cross_validation import CrossValidation, Run, name_of, timed
 from tallybayes.studies.performance.evaluation import Evaluation
 from tallybayes.studies.performance.metrics import SMALLEST_PROBABILITY, normalised_mutual_information
 from tallybayes.studies.result import Result
 from tallybayes.studies.sample import StudySample
+from tallybayes.training.model import Spec
 
 SKLEARN_MODELS = ("sklearn-nb", "logistic", "tree", "svm")
 """scikit-learn's classifiers, by their names in `compare --model`."""

@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tallybayes.data.schema import Label
-from tallybayes.models.spec import Spec
 from tallybayes.studies.cross_validation import CrossValidation, name_of
 from tallybayes.studies.performance.evaluation import Evaluation
 from tallybayes.studies.performance.metrics import CONFIDENCE_BINS
 from tallybayes.studies.result import Result
 from tallybayes.studies.sample import StudySample
+from tallybayes.training.model import Spec
 
 GRID = np.linspace(0, 1, 401)
 ISOTONIC_ROWS = 1_000

@@ -12,8 +12,7 @@ from tallybayes.data.blocks import Coded, dense
 from tallybayes.data.schema import Schema
 from tallybayes.data.source import Source
 from tallybayes.errors import DataError, OptionError
-from tallybayes.models.naive_bayes import NaiveBayesSpec
-from tallybayes.models.spec import Spec
+from tallybayes.models.naive.spec import NaiveBayesSpec
 from tallybayes.scoring.scorer import softmax
 from tallybayes.scoring.terms import row_slices
 from tallybayes.studies.cross_validation import CrossValidation, name_of
@@ -21,6 +20,7 @@ from tallybayes.studies.data.columns import source_columns
 from tallybayes.studies.performance.evaluation import evaluate
 from tallybayes.studies.performance.metrics import SMALLEST_PROBABILITY
 from tallybayes.studies.result import Result
+from tallybayes.training.model import Spec
 from tallybayes.training.out_of_fold import MOST_REFITS
 
 

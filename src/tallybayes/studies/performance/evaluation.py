@@ -16,13 +16,12 @@ from tallybayes.data.source import Source
 from tallybayes.display import Displayed
 from tallybayes.errors import DataError
 from tallybayes.messages import Message, plural
-from tallybayes.models.model import Model
-from tallybayes.models.spec import Spec
 from tallybayes.studies.performance.metrics import RunningMetrics, precision_recall, roc_auc
 from tallybayes.tallies.tally import sorted_classes
 from tallybayes.training.executor import Threads
 from tallybayes.training.fitting import fit
-from tallybayes.training.folds import Census, Folds, Holdout, KFold, LeaveOneOut
+from tallybayes.training.folds import ClassCounts, Folds, Holdout, KFold, LeaveOneOut
+from tallybayes.training.model import Model, Spec
 from tallybayes.training.out_of_fold import OutOfFold, Tested
 from tallybayes.training.predicting import predict_batch
 
@@ -197,7 +196,7 @@ def evaluate(
 
 def evaluate_on(model: Model, test: Source, threads: Threads, most_cells: float = np.inf) -> Evaluation:
     """Test a fitted model on other rows. A class that it never saw has the probability 0."""
-    census = Census.of(test, threads)
+    census = ClassCounts.of(test, threads)
     spelled = Matcher(model.classes).respell(census.classes)
     classes = sorted_classes([*model.classes, *spelled])
     if set(spelled).isdisjoint(model.classes):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tallybayes.compiled import kernel
-from tallybayes.models.relevance import mutual_information
+from tallybayes.tallies.relevance import mutual_information
 
 SMALLEST_PROBABILITY = 1e-15
 """Log loss takes anything smaller as this, so that one impossible row does not make it infinite."""

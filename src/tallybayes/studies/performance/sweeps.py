@@ -10,10 +10,8 @@ import numpy as np
 
 from tallybayes.data.schema import Schema
 from tallybayes.errors import DataError, OptionError
-from tallybayes.models.classical import ClassicalSpec
-from tallybayes.models.model import Model
-from tallybayes.models.naive_bayes import NaiveBayesSpec
-from tallybayes.models.spec import Spec
+from tallybayes.models.naive.classical import ClassicalSpec
+from tallybayes.models.naive.spec import NaiveBayesSpec
 from tallybayes.studies.cross_validation import CrossValidation, name_of
 from tallybayes.studies.explanation.words import has_words
 from tallybayes.studies.performance.evaluation import Evaluation
@@ -21,6 +19,7 @@ from tallybayes.studies.performance.metrics import RunningMetrics
 from tallybayes.studies.result import Result
 from tallybayes.tallies.words import WordCounts
 from tallybayes.training.incremental import with_spec
+from tallybayes.training.model import Model, Spec
 
 ALPHAS = tuple(np.geomspace(0.01, 10, 20).tolist())
 SHARES, SHARES_OF_MANY, MANY_ROWS = (1 / 16, 1 / 8, 1 / 4, 1 / 2), (1 / 27, 1 / 9, 1 / 3), 10_000

@@ -1,0 +1,5 @@
+"""AODE: averaged one-dependence estimators."""
+
+from tallybayes.models.aode.spec import AodeSpec
+
+RECORDS = {"aode": AodeSpec}

@@ -1,0 +1,1 @@
+"""Naive Bayes, for mixed columns and in scikit-learn's five forms."""

@@ -1,0 +1,159 @@
+"""Finding each row's cell in each feature, and the input column that a feature comes from."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import compress
+
+import numpy as np
+
+from tallybayes.compiled import kernel
+from tallybayes.data.batch import Batch
+from tallybayes.data.blocks import Levels, Sparse, offsets_of
+from tallybayes.data.matching import Matcher
+from tallybayes.data.schema import Block, Schema
+from tallybayes.scoring.features import BLOCKS, Features
+from tallybayes.tallies.coding import find_bins
+
+
+class Coder:
+    """Codes batches by some features."""
+
+    def __init__(self, features: Features) -> None:
+        self.features = features
+        self._cell = np.append(np.where(features.known, np.arange(len(features.known)), -1), -1).astype(
+            np.int32
+        )
+        *numbers, self._categories = (np.flatnonzero(features.blocks == b) for b in range(len(BLOCKS)))
+        self._numbers = [
+            (
+                block,
+                features.columns[f],
+                np.stack([features.edge_starts[f], features.sizes[f] - 2, features.starts[f], f]),
+            )
+            for block, f in zip(BLOCKS, numbers, strict=False)
+            if len(f)
+        ]
+        self._category_columns = features.columns[self._categories]
+        self._last: tuple[Sequence[Levels], np.ndarray, np.ndarray] | None = None
+
+    def cells(self, batch: Batch) -> np.ndarray:
+        """Rows x features of int32: places among all the features' cells, or -1 for a cell that is not known."""
+        if self.features not in batch.memo:
+            cells = np.empty((batch.n_rows, len(self.features)), np.int32)
+            for block, columns, plan in self._numbers:
+                x, places = read_numbers(batch, block, columns)
+                if not find_bins(x, places, self.features.edges, plan, self._cell, cells):
+                    batch.check(block)
+            if len(self._categories):
+                assert batch.category is not None
+                firsts, found = self._translation(batch.category.levels)
+                _translate(
+                    batch.category.codes, self._category_columns, firsts, found, self._categories, cells
+                )
+            batch.memo[self.features] = cells
+        return batch.memo[self.features]
+
+    def _translation(self, levels: Sequence[Levels]) -> tuple[np.ndarray, np.ndarray]:
+        """`firsts` and `cells` such that the batch's code c of category j is the cell `cells[firsts[j] + c]`."""
+        last = self._last
+        if last is None or (levels is not last[0] and levels != last[0]):
+            places: list[int] = []
+            firsts = []
+            for column, start, matcher, cells in self._lists:
+                places.append(start)
+                firsts.append(len(places))
+                values = levels[column]
+                if matcher is None:
+                    places += cells[: len(values)]
+                    places += [-1] * (len(values) - len(cells))
+                else:
+                    places += [cells[at] for at in matcher.places(values)]
+            last = self._last = levels, np.array(firsts), self._cell.take(places)
+        return last[1:]
+
+    @cached_property
+    def _lists(self) -> list[tuple[int, int, Matcher | None, Sequence[int]]]:
+        """For each category: its column, its first cell, a matcher unless it is numbered, and the cells to match."""
+        known, starts = self.features.known.tolist(), self.features.starts[self._categories].tolist()
+        lists: list[tuple[int, int, Matcher | None, Sequence[int]]] = []
+        for column, start, values in zip(
+            self._category_columns.tolist(), starts, self.features.values, strict=True
+        ):
+            cells, is_known = (
+                range(start + 1, start + 1 + len(values)),
+                known[start + 1 : start + 1 + len(values)],
+            )
+            if isinstance(values, range):
+                lists.append((column, start, None, cells))
+            else:
+                lists.append(
+                    (column, start, Matcher(compress(values, is_known)), [*compress(cells, is_known), -1])
+                )
+        return lists
+
+
+@kernel
+def _translate(
+    codes: np.ndarray,
+    columns: np.ndarray,
+    firsts: np.ndarray,
+    found: np.ndarray,
+    places: np.ndarray,
+    cells: np.ndarray,
+) -> None:
+    for top in range(0, len(codes), 64):
+        for j in range(len(columns)):
+            column, first, place = np.uint64(columns[j]), firsts[j], np.uint64(places[j])
+            for i in range(np.uint64(top), np.uint64(min(top + 64, len(codes)))):
+                cells[i, place] = found[np.uint64(first + codes[i, column])]
+
+
+def read_numbers(batch: Batch, block: Block, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A dense matrix that holds some columns of a block, and their places in it. Binary cells become 0 or 1."""
+    x = getattr(batch, block)
+    if block != "numeric":
+        batch.check(block)
+    if isinstance(x, Sparse):
+        x.check_columns()
+        x, columns = x.to_scipy()[:, columns].toarray(), np.arange(len(columns))
+    return (np.sign(x[:, columns]).clip(0), np.arange(len(columns))) if block == "binary" else (x, columns)
+
+
+def numbers_in(
+    batch: Batch, block: Block, column: int, rows: np.ndarray, as_shown: bool = True
+) -> np.ndarray:
+    """One column's numbers in some rows. As shown, a float32 loses the digits that it never had."""
+    x = getattr(batch, block)
+    values = x[rows].to_scipy()[:, [column]].toarray()[:, 0] if isinstance(x, Sparse) else x[rows, column]
+    if block == "binary":
+        values = np.sign(values).clip(0)
+    return (values.astype(str) if as_shown and values.dtype == np.float32 else values).astype(np.float64)
+
+
+def input_columns(schema: Schema, block: Block) -> np.ndarray:
+    """For each of a block's columns, the place of the input column that it comes from."""
+    starts = offsets_of([1 if column.run is None else len(column.run) for column in schema.columns]).tolist()
+    places: list[int] = []
+    for column, start, stop in zip(schema.columns, starts, starts[1:], strict=False):
+        places += range(start, stop) if column.kind == block else [start] * len(column.features(block))
+    return np.array(places, np.int64)
+
+
+def inputs_of(schema: Schema, features: Features) -> np.ndarray:
+    """The input column of each feature."""
+    by_block = [input_columns(schema, block) for block in BLOCKS]
+    return np.concatenate(by_block)[offsets_of(list(map(len, by_block)))[features.blocks] + features.columns]
+
+
+def names_of(schema: Schema, features: Features) -> list[str]:
+    """The name of each feature."""
+    names = {b: schema.features(BLOCKS[b]) for b in np.unique(features.blocks).tolist()}
+    return [names[b][j] for b, j in zip(features.blocks.tolist(), features.columns.tolist(), strict=True)]
+
+
+def check_columns(schema: Schema, features: Features) -> None:
+    """Refuse features of columns that the schema lacks, before a kernel reads them."""
+    if (features.columns >= np.array([schema.width(block) for block in BLOCKS])[features.blocks]).any():
+        raise ValueError("A feature names a column that does not exist.")

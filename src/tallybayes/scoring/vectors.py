@@ -1,0 +1,72 @@
+"""Kernels for sparse rows: scaling them, and multiplying them by a table of weights."""
+
+import numpy as np
+
+from tallybayes.compiled import kernel
+from tallybayes.data.blocks import Sparse
+from tallybayes.scoring.simd import add_lines
+from tallybayes.tallies.sums import amount, is_ordinary
+
+
+def add_product(rows: Sparse, cut: float, table: np.ndarray, scores: np.ndarray) -> bool:
+    """scores += rows @ table, for a `padded` table. False if a cell was missing, negative or infinite."""
+    assert rows.width <= len(table)
+    return _add_product(rows.offsets, rows.columns, rows.values, rows.width, cut, table, scores)
+
+
+@kernel
+def _add_product(
+    offsets: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    width: int,
+    cut: float,
+    table: np.ndarray,
+    scores: np.ndarray,
+) -> bool:
+    longest, ordinary = 0, True
+    for i in range(len(scores)):
+        longest = max(longest, offsets[i + 1] - offsets[i])
+    lines, amounts = np.empty(longest + 1, np.uint64), np.empty(longest + 1)
+    for i in range(len(scores)):
+        n = np.uint64(0)
+        for entry in range(np.uint64(offsets[i]), np.uint64(offsets[i + 1])):
+            value = np.float64(values[entry])
+            lines[n], amounts[n] = columns[entry], amount(value, cut)
+            if lines[n] >= np.uint64(width):
+                raise ValueError("The sparse matrix has a column index outside its shape.")
+            ordinary &= is_ordinary(value, cut)
+            if amounts[n] != 0:  # Zero times minus infinity would be NaN.
+                n += np.uint64(1)
+        add_lines(table, lines, amounts, int(n), scores, i)
+    return ordinary
+
+
+@kernel
+def amounts_of(values: np.ndarray, cut: float) -> np.ndarray:
+    """What each cell counts for."""
+    amounts = np.empty(len(values))
+    for entry in range(len(values)):
+        amounts[entry] = amount(np.float64(values[entry]), cut)
+    return amounts
+
+
+def log_l2(rows: Sparse, cut: float) -> Sparse:
+    """Each amount x as log2(1 + x), with every row scaled to a Euclidean length of 1."""
+    offsets, used = rows.offsets - rows.offsets[0], rows.entries
+    return Sparse(offsets, rows.columns[used], _log_l2(offsets, rows.values[used], cut), rows.width)
+
+
+@kernel
+def _log_l2(offsets: np.ndarray, values: np.ndarray, cut: float) -> np.ndarray:
+    scaled = np.empty(len(values))
+    for row in range(len(offsets) - 1):
+        squares = 0.0
+        for entry in range(offsets[row], offsets[row + 1]):
+            times = amount(np.float64(values[entry]), cut)
+            scaled[entry] = 1.0 if times == 1 else np.log2(1 + times)
+            squares += scaled[entry] ** 2
+        inverse = 1 / np.sqrt(squares) if squares > 0 else 0.0
+        for entry in range(offsets[row], offsets[row + 1]):
+            scaled[entry] *= inverse
+    return scaled
