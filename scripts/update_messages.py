@@ -15,7 +15,7 @@ import polib
 
 PACKAGE = Path(__file__).parents[1] / "src/tallybayes"
 CATALOGUES = PACKAGE / "locale/zh"
-TEMPLATES = {"_": 1, "Message": 1, "plural": 2, "DataError": 1, "ModelError": 1, "OptionError": 1}
+TEMPLATES = {"_": 1, "Message": 1, "plural": 2, "CellError": 1, "DataError": 1, "ModelError": 1, "OptionError": 1}
 """The calls whose first arguments are templates, and how many."""
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from typing import Any
 
 import pyarrow as pa
 
@@ -20,6 +21,8 @@ def columns_of(fields: Iterable[pa.Field]) -> dict[int, Column]:
     columns = {}
     for place, field in enumerate(fields):
         if written := (field.metadata or {}).get(_KEY):
-            values = json.loads(written).items()
-            columns[place] = Column(**{k: tuple(v) if isinstance(v, list) else v for k, v in values})
+            values: dict[str, Any] = {
+                k: tuple(v) if isinstance(v, list) else v for k, v in json.loads(written).items()
+            }
+            columns[place] = Column(**values)
     return columns

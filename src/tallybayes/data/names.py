@@ -19,6 +19,7 @@ ROW_COUNTERS = ("X", "V1", "rn", "Obs", "obs")
 """What R and SAS call a column of row numbers, though other columns have these names too."""
 
 _NAMELESS = re.compile(r"column\d+|unnamed: ?\d+(\.\d+)?|\.\.\.\d+", re.IGNORECASE)
+_DATE = re.compile(r"(?i:(^|[\W_])(date|dob|birthday|birthdate)([\W_]|$)|datum$)|[a-z]Date$|日期$")
 _IDENTIFIER = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid|no|nr)\.?|^(#|index|idx|row|key|number|serial|row[\W_]?(names?|labels?)|level_0|s/n|file_?(name)?)"
     r"|(row|record|serial|sample|case|order|account|code|id)[\W_]?(number|num|index|no|id))$"
@@ -47,7 +48,11 @@ def tidy_names(header: Iterable[object], *, verbatim: bool = False) -> list[str]
 def check_width(n_columns: int) -> None:
     """Refuse a table with too many columns."""
     if n_columns > MAX_COLUMNS:
-        raise DataError(f"{n_columns:,} columns are past the limit of {MAX_COLUMNS:,}. Give a sparse matrix.")
+        raise DataError(
+            "{n_columns:,} columns are past the limit of {most:,}. Give a sparse matrix.",
+            n_columns=n_columns,
+            most=MAX_COLUMNS,
+        )
 
 
 def is_nameless(name: str) -> bool:
@@ -58,6 +63,11 @@ def is_nameless(name: str) -> bool:
 def is_identifier_name(name: str) -> bool:
     """Whether a name is one that people give to row numbers and keys."""
     return _IDENTIFIER.search(name.strip()) is not None
+
+
+def is_date_name(name: str) -> bool:
+    """Whether a name says that its column holds dates."""
+    return _DATE.search(name) is not None
 
 
 def may_name_identifier(name: str) -> bool:

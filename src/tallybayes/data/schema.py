@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 Kind = Literal["numeric", "category", "text", "count", "binary", "date", "ignore"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
-NUMBER_KINDS = ("numeric", "count", "binary")
+NUMBER_KINDS: tuple[Literal["numeric", "count", "binary"], ...] = ("numeric", "count", "binary")
 
 Block = Literal["numeric", "category", "text", "count", "binary"]
 """The parts of a `Batch`. A date column feeds two of them, and an ignored column none."""

@@ -70,3 +70,8 @@ def test_ranges_are_not_dates(column):
 
 def test_missing_marker_in_another_spelling(column):
     assert column("1970-01-02", "1900/1/1", missing={"x": "1900-01-01"}).columns["x (time)"] == [1, None]
+
+
+def test_a_spreadsheets_day_numbers(column):
+    assert column("45292", "45293.5", name="Start date").columns["Start date (time)"] == [19723, 19724.5]
+    assert column("45292", "45293.5", name="salary").kinds["salary"] == "numeric"

@@ -27,6 +27,9 @@ _MONTH_NUMBERS = {
     name[:size]: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for size in (3, 4, 9)
 }
 _EPOCH = datetime.datetime(1970, 1, 1)
+_DAY_NUMBER = re.compile(r"[1-6][0-9]{4}(\.[0-9]+)?")
+"""What a spreadsheet shows for a date from 1927 to 2091 that has lost its format."""
+_EXCEL_EPOCH = 25_569
 _TIME = (
     r"(?:[t ,]+(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
     r" ?(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?)?)?"
@@ -83,6 +86,11 @@ def _seconds(parts: dict[str, str], day: str, month: str) -> float | None:
     return (moment - _EPOCH).total_seconds() + float(parts["second"] or 0)
 
 
+def are_day_numbers(numbers: np.ndarray) -> bool:
+    """Whether some numbers could all be a spreadsheet's dates."""
+    return bool(len(numbers) and ((numbers >= 10_000) & (numbers < 70_000)).all())
+
+
 def date_order(dates: Iterable[dict[str, float]]) -> str:
     """The order that most of these dates show, or nothing if every one can be read in either."""
     shown = [next(iter(readings)) for readings in dates if len(readings) == 1]
@@ -133,6 +141,8 @@ def _read_date(column: Column, value: object) -> float:
     cell = arrow.spell(value)
     if is_missing_number(cell) or cell.strip() in column.missing:
         return np.nan
+    if _DAY_NUMBER.fullmatch(cell.strip()):
+        return round((float(cell) - _EXCEL_EPOCH) * SECONDS_A_DAY)
     readings = parse_date(cell)
     if not readings:
         raise CellError(

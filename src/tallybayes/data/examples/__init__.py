@@ -81,7 +81,7 @@ def example_file(name: str, folder: str | os.PathLike[str] | None = None) -> Pat
     example = next((example for example in _EXAMPLES if example.name == name.lower()), None)
     if example is None:
         names = ", ".join(example.name for example in _EXAMPLES)
-        raise OptionError(f"There is no example {name!r}. The examples are {names}.")
+        raise OptionError("There is no example {name!r}. The examples are {names}.", name=name, names=names)
     if example.bundled:
         return Path(__file__).with_name(f"{example.name}.csv")
     from tallybayes.data.examples.downloads import downloaded

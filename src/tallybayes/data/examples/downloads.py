@@ -15,6 +15,7 @@ import pooch
 from tallybayes.data.read.text import unpacked
 from tallybayes.data.write.atomic import replacing
 from tallybayes.errors import DataError
+from tallybayes.messages import Message, Setting
 
 FOLDER_VARIABLE = "TALLYBAYES_EXAMPLES"
 
@@ -70,7 +71,7 @@ def downloaded(example: str, folder: str | os.PathLike[str] | None) -> Path:
         path = next((root / name for name in download.names if (root / name).is_file()), None)
         if path is not None and not _is_right(path, download):
             raise DataError(
-                f"{path} is not the published file: its checksum differs. Remove it, and try again."
+                "{path} is not the published file: its checksum differs. Remove it, and try again.", path=path
             )
         paths.append(path or _fetch(download, root / download.names[0]))
     return paths[0]
@@ -92,7 +93,11 @@ def _checksum(path: Path, size: int, modified: int) -> str | None:
 
 
 def _fetch(download: Download, path: Path) -> Path:
-    remedy = f"Fetch it yourself, keep it as {path.name} in a folder, and name that with --examples."
+    remedy = Message(
+        "Fetch it yourself, keep it as {name} in a folder, and name that with {examples}.",
+        name=path.name,
+        examples=Setting("examples"),
+    )
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         fetched = Path(scratch, "archive" if download.member else path.name)
@@ -103,10 +108,15 @@ def _fetch(download: Download, path: Path) -> Path:
                     fetched = Path(archive.extract(download.member, scratch))
         except (OSError, KeyError, zipfile.BadZipFile, zlib.error) as error:
             raise DataError(
-                f"{download.url} could not be downloaded ({type(error).__name__}). {remedy}"
+                "{url} could not be downloaded ({name}). {remedy}",
+                url=download.url,
+                name=type(error).__name__,
+                remedy=remedy,
             ) from None
         if not _is_right(fetched, download):
-            raise DataError(f"{download.url} gave a file with the wrong checksum. {remedy}")
+            raise DataError(
+                "{url} gave a file with the wrong checksum. {remedy}", url=download.url, remedy=remedy
+            )
         with fetched.open("rb") as source, replacing(path) as target:
             shutil.copyfileobj(source, target)
     return path

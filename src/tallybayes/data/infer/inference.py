@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from tallybayes.data import arrow
 from tallybayes.data.cells.categories import value_counts
-from tallybayes.data.cells.dates import date_order, parse_date
+from tallybayes.data.cells.dates import are_day_numbers, date_order, parse_date
 from tallybayes.data.cells.errors import listed
 from tallybayes.data.cells.missing import MARKERS, declared_markers, is_missing_number, na_is_a_value
 from tallybayes.data.cells.numbers import ParsedNumber, decimal_mark, parse_number, plain_numbers
@@ -21,17 +21,14 @@ from tallybayes.data.infer.identifiers import MANY_ROWS, are_codes, count_rows, 
 from tallybayes.data.infer.number_columns import are_percent_points, number_styles, plain_columns
 from tallybayes.data.infer.sampling import sample_of, seldom_repeats
 from tallybayes.data.infer.segmentation import is_segmented
-from tallybayes.data.names import is_identifier_name
+from tallybayes.data.names import is_date_name, is_identifier_name
+from tallybayes.data.overview import EMPTY, IDENTIFIER, METADATA
 from tallybayes.data.schema import KINDS, NUMBER_KINDS, Column, Kind
 from tallybayes.errors import DataError, OptionError
-from tallybayes.messages import Message
+from tallybayes.messages import Message, Setting
 
 NUMBER_SHARE = 0.95
 """A column with this share of numbers is numeric, and its other cells are mistakes. So too for dates."""
-
-IDENTIFIER = "an identifier: every row has its own value"
-EMPTY = "empty"
-METADATA = Message("the file marks it as no feature")
 
 _IDEOGRAPH = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
 _WORD = re.compile(r"[^\s,;|]+")
@@ -80,6 +77,7 @@ class KindInference:
                 place: samples[place]
                 for place, each in enumerate(raw)
                 if each.kind in (None, *NUMBER_KINDS)
+                and not is_date_name(each.name)
                 and (self.keep_all or not may_number_rows(each.name, samples[place], named=self.named))
             }
         )
@@ -125,6 +123,11 @@ class KindInference:
             may_go = not (asked or self.keep_all)
             if may_go and numbers_rows(name, sample, filled, named=self.named) and seldom_repeats(cells):
                 return Column(name, "ignore", reason=IDENTIFIER)
+            if not kind and is_date_name(name) and are_day_numbers(filled):
+                self.notes.append(
+                    Message("Read the numbers in column {name!r} as a spreadsheet's dates.", name=name)
+                )
+                return replace(column, kind="date")
             if not (kind or len(filled)):
                 return self._unfilled(column, Counter())
             if (
@@ -176,7 +179,9 @@ class KindInference:
         one_slip = total - n_numbers == 1 and len(numbers) >= 10
         if kind in NUMBER_KINDS or (not kind and (n_numbers >= NUMBER_SHARE * total or one_slip)):
             if unit not in ("", "%"):
-                self.notes.append(f"Read column {column.name!r} as numbers in {unit!r}.")
+                self.notes.append(
+                    Message("Read column {name!r} as numbers in {unit!r}.", name=column.name, unit=unit)
+                )
             bare = np.array([max(n.readings.values()) for n in numbers.values() if not n.unit])
             decimal = decimal_mark(numbers.values())
             points = bool(are_percent_points(bare))
@@ -190,10 +195,16 @@ class KindInference:
             and (len(numbers) >= 5 or decimal_mark(numbers.values()))
             and column.kind != "ignore"
         ):
-            words = listed([value for value in filled if value not in numbers], 3)
             self.notes.append(
-                f"Read column {column.name!r} as {column.kind}: {n_numbers / total:.0%} of it is numbers, "
-                f"but it also holds {words}. --missing {column.name}=MARKER declares a missing marker."
+                Message(
+                    "Read column {name!r} as {kind}: {share:.0%} of it is numbers, but it also holds {words}. "
+                    "{missing} declares a missing marker.",
+                    name=column.name,
+                    kind=column.kind,
+                    share=n_numbers / total,
+                    words=listed([value for value in filled if value not in numbers], 3),
+                    missing=Setting("missing", {column.name: "MARKER"}),
+                )
             )
         return column
 
@@ -229,11 +240,15 @@ class KindInference:
         merged = [group for group in groups if are_slips(group, counts) and len(group) < len(counts)]
         kept = [group for group in groups if not are_slips(group, counts) or len(group) == len(counts)]
         if merged:
-            shown = "; ".join(f"{listed(group[1:], 3)} as {listed(group[:1])}" for group in merged[:5])
-            more = f", and {len(merged) - 5:,} more like these" * (len(merged) > 5)
-            self.notes.append(f"In column {column.name!r}, read {shown}{more}.")
+            self._note_variants(column, merged)
         if kept:
-            self.notes.append(f"In column {column.name!r}, {listed(kept[0])} stay separate values.")
+            self.notes.append(
+                Message(
+                    "In column {name!r}, {names} stay separate values.",
+                    name=column.name,
+                    names=listed(kept[0]),
+                )
+            )
         spellings = {group[0] for group in merged}
         if not self.complete and len(counts) > 1:
             # A variant that the sample missed is rare, so it is a stray of any value that is common.
@@ -247,10 +262,24 @@ class KindInference:
     def _yes_no(self, column: Column, values: list[str]) -> Column:
         """A column that spells yes and no in several ways, set to read all as its commonest pair."""
         pair = next(pair for pair in combinations(values, 2) if is_yes_no(pair))
-        groups = {word: [v for v in values if v != word and truth(v) == truth(word)] for word in pair}
-        shown = "; ".join(f"{listed(others, 3)} as {word!r}" for word, others in groups.items() if others)
-        self.notes.append(f"In column {column.name!r}, read {shown}.")
+        groups = [[word, *(v for v in values if v != word and truth(v) == truth(word))] for word in pair]
+        self._note_variants(column, [group for group in groups if len(group) > 1])
         return replace(column, spellings=tuple(sorted(pair)), yes_no=True)
+
+    def _note_variants(self, column: Column, groups: list[list[str]]) -> None:
+        readings = [
+            Message("{others} as {value}", others=listed(group[1:], 3), value=listed(group[:1]))
+            for group in groups[:5]
+        ]
+        more = Message(", and {n:,} more like these", n=len(groups) - 5) if len(groups) > 5 else ""
+        self.notes.append(
+            Message(
+                "In column {name!r}, read {readings}{more}.",
+                name=column.name,
+                readings="; ".join(readings),
+                more=more,
+            )
+        )
 
 
 def _is_coded_words(raw: RawColumn) -> bool:
@@ -288,17 +317,27 @@ def _dates_among(counts: Mapping[str, int]) -> dict[str, dict[str, float]]:
 def check_kinds(kinds: Sequence[str]) -> None:
     """Refuse a kind that does not exist."""
     if unknown := [kind for kind in kinds if kind not in KINDS]:
-        raise OptionError(f"There is no kind {unknown[0]!r}. The kinds are {', '.join(KINDS)}.")
+        raise OptionError(
+            "There is no kind {value!r}. The kinds are {value2}.", value=unknown[0], value2=", ".join(KINDS)
+        )
 
 
 def check_features(columns: Sequence[Column]) -> None:
     """Refuse columns that no model can learn from."""
     if all(column.kind == "ignore" for column in columns):
-        why = "".join(f" Left out {column.name!r}: {column.reason}." for column in columns[:3])
-        raise DataError(f"there is no column to learn from.{why} --kind NAME=KIND keeps a column.")
+        why = "".join(
+            Message(" Left out {name!r}: {reason}.", name=column.name, reason=Message(column.reason))
+            for column in columns[:3]
+        )
+        raise DataError(
+            "there is no column to learn from.{why} {kind} keeps a column.",
+            kind=Setting("kinds", {"NAME": "KIND"}),
+            why=why,
+        )
     counts = [name for column in columns if column.kind == "count" for name in column.names[:2]]
     if len(counts) == 1:
         raise OptionError(
-            f"{counts[0]!r} is the only count column. Counts are compared with each other, "
-            "so one alone says nothing: give it the kind numeric."
+            "{value!r} is the only count column. Counts are compared with each other, so one alone says "
+            "nothing: give it the kind numeric.",
+            value=counts[0],
         )

@@ -18,6 +18,7 @@ from tallybayes.data.limits import MAX_CLASSES
 from tallybayes.data.names import is_identifier_name, is_nameless
 from tallybayes.data.schema import Column, Kind
 from tallybayes.errors import DataError
+from tallybayes.messages import Message, Setting
 
 FEW_VALUES = 20
 """So few numbers can be classes, whatever they are."""
@@ -47,28 +48,49 @@ def choose_target(
     places = [place for place in range(len(names)) if kinds.get(place) != "ignore"]
     last = next((place for place in reversed(places) if not is_spare(place)), None)
     if last is None:
-        raise DataError("every column is empty or left out, so there are no labels. Check --separator.")
+        raise DataError(
+            "every column is empty or left out, so there are no labels. Check {separator}.",
+            separator=Setting("separator"),
+        )
     called = [place for place in places if _LABEL_NAME.fullmatch(names[place]) and can_be_label(place)]
     counts = _filled(sample := sample_of(cells(last)))
     # A part of a sorted file may have a single class.
     if can_be_label(last) or (len(counts) < 2 and counts.total() in (0, len(sample)) and not called):
         if called and last not in called:
             name = names[called[0]]
-            notes.append(f"Took the last column as the target. If {name!r} is meant, say --target {name}.")
+            notes.append(
+                Message(
+                    "Took the last column as the target. If {name!r} is meant, say {target}.",
+                    target=Setting("target", name),
+                    name=name,
+                )
+            )
         return last
     able = called if len(called) == 1 else list(islice(filter(can_be_label, places), 9))
     if able and not called and _are_few_and_repeat(names[last], sample) and len(counts) <= counts.total() / 2:
         raise DataError(
-            f"the last column, {names[last]!r}, looks like labels, but most rows have none. "
-            f"Name the column to predict with --target: {listed([names[at] for at in (last, *able)])}."
+            "the last column, {name!r}, looks like labels, but most rows have none. Name the column to "
+            "predict with {target}: {names}.",
+            target=Setting("target"),
+            name=names[last],
+            names=listed([names[at] for at in (last, *able)]),
         )
     if len(able) > 1:
         raise DataError(
-            f"the last column, {names[last]!r}, does not look like labels. "
-            f"Name the column to predict with --target: {', '.join(repr(names[at]) for at in able)}."
+            "the last column, {name!r}, does not look like labels. Name the column to predict with "
+            "{target}: {names}.",
+            target=Setting("target"),
+            name=names[last],
+            names=listed([names[at] for at in able], 9),
         )
     if able and _is_continuous(counts):
-        notes.append(f"Took {names[able[0]]!r} as the target, since {names[last]!r} is continuous.")
+        notes.append(
+            Message(
+                "Took {name!r} as the target, since {name2!r} is continuous.",
+                name=names[able[0]],
+                name2=names[last],
+            )
+        )
     return able[0] if able else last
 
 
@@ -134,22 +156,41 @@ def infer_target(raw: RawColumn, inference: KindInference, *, continuous: bool) 
     for marker in markers_of(column):
         del counts[marker]
     if not counts:
-        raise DataError(f"the target {name!r} is empty. Name the column of labels with --target.")
+        raise DataError(
+            "the target {name!r} is empty. Name the column of labels with {target}.",
+            target=Setting("target"),
+            name=name,
+        )
     if kind == "numeric" or (not (kind or raw.values) and _is_continuous(counts)):
         if continuous:
             return replace(
                 inference.columns([raw._replace(kind="numeric", asked=True)])[0], label_type="float"
             )
         raise DataError(
-            f"the target {name!r} is continuous: it has {len(counts):,} different numbers, such as "
-            f"{listed(list(counts)[:3])}. Name a column of classes with --target, cut this one into ranges, "
-            f"or say --kind {name}=category if each number is a class."
+            "the target {name!r} is continuous: it has {n:,} different numbers, such as {names}. Name a "
+            "column of classes with {target}, cut this one into ranges, or say {kind} if each number is a "
+            "class.",
+            target=Setting("target"),
+            kind=Setting("kinds", {name: "category"}),
+            name=name,
+            n=len(counts),
+            names=listed(list(counts)[:3]),
         )
-    remedy = "Name a column of classes with --target"
     if len(counts) > MAX_CLASSES:
-        raise DataError(f"the target {name!r} has more than the limit of {MAX_CLASSES:,} classes. {remedy}.")
+        raise DataError(
+            "the target {name!r} has more than the limit of {most:,} classes. Name a column of classes with"
+            " {target}.",
+            target=Setting("target"),
+            name=name,
+            most=MAX_CLASSES,
+        )
     if not kind and len(counts) > max(FEW_VALUES, 0.9 * counts.total()):
-        raise DataError(f"nearly every row has its own value of the target {name!r}. {remedy}.")
+        raise DataError(
+            "nearly every row has its own value of the target {name!r}. Name a column of classes with "
+            "{target}.",
+            target=Setting("target"),
+            name=name,
+        )
     kind_of_label = "str" if kind == "text" else label_type(counts)
     column = replace(column, label_type=kind_of_label, yes_no=kind_of_label == "int" and is_yes_no(counts))
     return (

@@ -29,9 +29,15 @@ def array_schema(width: int, default: Kind, kinds: Mapping[Any, Kind] | None = N
     for name, kind in kinds.items():
         position = str(name).removeprefix("x")
         if not position.isdecimal() or int(position) >= width:
-            raise OptionError(f"kinds names the column {name!r}, but the columns are x0 to x{width - 1}.")
+            raise OptionError(
+                "kinds names the column {name!r}, but the columns are x0 to x{value}.",
+                name=name,
+                value=width - 1,
+            )
         if kind not in KINDS:
-            raise OptionError(f"{kind!r} is not a kind of column. Choose from {', '.join(KINDS)}.")
+            raise OptionError(
+                "{kind!r} is not a kind of column. Choose from {value}.", kind=kind, value=", ".join(KINDS)
+            )
         each[int(position)] = kind
     runs = [(kind, list(run)) for kind, run in groupby(range(width), each.__getitem__)]
     return Schema(tuple(Column("x", kind, run=range(run[0], run[-1] + 1)) for kind, run in runs), named=False)

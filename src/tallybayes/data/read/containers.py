@@ -91,7 +91,13 @@ def _dict_frame(X: Mapping[Any, Any]) -> Frame:
     sizes = {name: len(cells) for name, cells in columns.items()}
     if len(set(sizes.values())) > 1:
         short, long = min(sizes, key=sizes.__getitem__), max(sizes, key=sizes.__getitem__)
-        raise DataError(f"Column {long!r} has {sizes[long]} values, but {short!r} has {sizes[short]}.")
+        raise DataError(
+            "Column {long!r} has {value} values, but {short!r} has {value2}.",
+            long=long,
+            value=sizes[long],
+            short=short,
+            value2=sizes[short],
+        )
     return Frame(list(X), table=arrow.table_of(list(columns.values())), is_keyed=True)
 
 
@@ -114,9 +120,16 @@ def _rows_frame(rows: list[Any]) -> Frame:
     keyed = isinstance(first, Mapping)
     for number, row in enumerate(rows, 1):
         if isinstance(row, Mapping) != keyed or is_scalar(row):
-            raise DataError(f"row {number} is a {type(row).__name__}, but row 1 is a {type(first).__name__}.")
+            raise DataError(
+                "row {number} is a {name}, but row 1 is a {name2}.",
+                number=number,
+                name=type(row).__name__,
+                name2=type(first).__name__,
+            )
         if not keyed and len(row) != len(first):
-            raise DataError(f"row {number} has {len(row)} values, but row 1 has {len(first)}.")
+            raise DataError(
+                "row {number} has {n} values, but row 1 has {n2}.", number=number, n=len(row), n2=len(first)
+            )
     if keyed:
         names = list(dict.fromkeys(chain.from_iterable(rows)))
         return Frame(

@@ -18,6 +18,7 @@ from tallybayes.data.read.text import STDIN, plain_suffix
 from tallybayes.data.schema import Column, Schema
 from tallybayes.data.source import Source
 from tallybayes.errors import DataError, OptionError
+from tallybayes.messages import Message
 
 AnyPath = str | os.PathLike[str]
 Paths = AnyPath | Sequence[AnyPath]
@@ -47,7 +48,11 @@ def open_data(
     if options.target is None and files[0][1].lower() == f"{PREFIX}diabetes":
         options = replace(options, target="progression")  # It has no classes to be told by.
     stored = _read_all(files, options, schema)
-    name = stored[0].name + (f" and {len(files) - 1:,} more" if len(files) > 1 else "")
+    name = (
+        Message("{names} and {n:,} more", names=stored[0].name, n=len(files) - 1)
+        if files[1:]
+        else stored[0].name
+    )
     tables = [file for file in stored if isinstance(file, StoredTable)]
     if len(tables) == len(stored):
         return table_source(tables, name, options, schema, labelled, keep_cells)
@@ -65,7 +70,10 @@ def official_test(
     test = path.with_name(path.name.replace("train", "t10k", 1))
     if not IDX_IMAGES.search(path.name) or test == path or not test.exists():
         return None
-    return replace(open_data(test, options, schema=schema, keep_cells=keep_cells), name=f"{name} (test rows)")
+    return replace(
+        open_data(test, options, schema=schema, keep_cells=keep_cells),
+        name=Message("{name} (test rows)", name=name),
+    )
 
 
 def input_files(paths: Paths, options: ReadOptions = _DEFAULTS) -> list[Path]:
@@ -84,7 +92,7 @@ def input_files(paths: Paths, options: ReadOptions = _DEFAULTS) -> list[Path]:
 def _each(paths: Paths) -> list[str]:
     if (hasattr(paths, "shape") and len(paths.shape) > 1) or hasattr(paths, "read"):
         raise DataError(
-            f"Give the path of a file, not a {type(paths).__name__}. A table goes straight to fit."
+            "Give the path of a file, not a {name}. A table goes straight to fit.", name=type(paths).__name__
         )
     return [os.fspath(paths)] if isinstance(paths, str | os.PathLike) else [os.fspath(path) for path in paths]
 
@@ -92,7 +100,7 @@ def _each(paths: Paths) -> list[str]:
 def _expand(given: str, options: ReadOptions) -> list[tuple[Path, str]]:
     """The inputs that one argument stands for, each with its name for messages."""
     if given == "-":
-        return [(STDIN, "standard input")]
+        return [(STDIN, Message("standard input"))]
     if given.startswith(PREFIX):
         return [(example_file(given.removeprefix(PREFIX), options.examples), given)]
     path = Path(given).expanduser()
@@ -103,8 +111,10 @@ def _expand(given: str, options: ReadOptions) -> list[tuple[Path, str]]:
     if matches := sorted(glob.glob(str(path), recursive=True), key=_natural):  # noqa: PTH207
         return [(Path(match), match) for match in matches if Path(match).is_file()]
     if re.match(r"\w+://", given):
-        raise DataError(f"{given}: only local files are read. Download it first.")
-    raise DataError(f"{given}: there is no such file. Check its name, and the folder that you are in.")
+        raise DataError("{given}: only local files are read. Download it first.", given=given)
+    raise DataError(
+        "{given}: there is no such file. Check its name, and the folder that you are in.", given=given
+    )
 
 
 def _natural(name: str) -> list[str]:
@@ -124,7 +134,8 @@ def _in_folder(folder: Path) -> list[Path]:
         return tables or [folder]
     if any(_is_table(file) for entry in entries if entry.is_dir() for file in entry.iterdir()):
         raise DataError(
-            f"{folder}: it has tables in subfolders. Name them with a pattern, as in '{folder}/*/*.csv'."
+            "{folder}: it has tables in subfolders. Name them with a pattern, as in '{folder}/*/*.csv'.",
+            folder=folder,
         )
     return [folder]
 

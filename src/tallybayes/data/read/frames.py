@@ -50,7 +50,8 @@ def frame_source(
     n_rows, width = frame.shape
     if width == 0:
         raise DataError(
-            f"Found array with 0 feature(s) (shape={frame.shape}) while a minimum of 1 is required."
+            "Found array with 0 feature(s) (shape={shape}) while a minimum of 1 is required.",
+            shape=frame.shape,
         )
     inference = KindInference(named=frame.names is not None, keep_all=frame.names is None)
     if schema is None:

@@ -17,7 +17,7 @@ from tallybayes.data.read.header import Row, header_evidence, is_value, votes
 from tallybayes.data.read.orange import orange_header
 from tallybayes.data.schema import Kind, Schema
 from tallybayes.errors import DataError
-from tallybayes.messages import Message, plural
+from tallybayes.messages import Message, Setting, plural
 
 HEAD_ROWS, TAIL_ROWS = 200, 10
 """How many rows at each end are searched."""
@@ -141,7 +141,12 @@ def _layout(rows: Sequence[Row], header: bool | None, schema: Schema | None) -> 
             first = next((up for up in range(at) if not _is_remark(full[up], width, full[at:])), at)
             notes = _skipped(full[:first], Message("above the table"))
             if header is None and (schema is None or schema.named):
-                notes.append("Found no header, so the first row is data. If that is wrong, use --header.")
+                notes.append(
+                    Message(
+                        "Found no header, so the first row is data. If that is wrong, use {header}.",
+                        header=Setting("header", True),
+                    )
+                )
             return Layout(None, width, places[first], notes)
         if schema and not schema.named:
             return _under_header(
@@ -156,7 +161,7 @@ def _under_header(full: Sequence[Row], places: list[int], at: int, width: int, n
     if below and all(map(_RULE.fullmatch, below[0])):  # The line under a header, as in Markdown.
         at, below = at + 1, below[1:]
     if below and _is_units(below[0], below[1:]):
-        notes.append(f"Skipped the row of units under the header: {_shown(below[0])}.")
+        notes.append(Message("Skipped the row of units under the header: {value}.", value=_shown(below[0])))
         at, below = at + 1, below[1:]
     size, used = len(_trimmed(names)), [len(_trimmed(row)) for row in below]
     if (
@@ -165,7 +170,7 @@ def _under_header(full: Sequence[Row], places: list[int], at: int, width: int, n
         and _are_row_names([row[0] for row in below])
     ):
         names = ["", *names]  # R writes no name over its row names.
-        notes.append("The header is one name short, so the first column was read as row names.")
+        notes.append(Message("The header is one name short, so the first column was read as row names."))
     elif len(names) >= width or max(used, default=0) <= len(names):  # Trailing separators, on either side.
         names = [*names, *[""] * width][: max(size, width)]
     return Layout(names, len(names), places[at] + 1, notes)

@@ -25,6 +25,7 @@ from tallybayes.data.read.tables import Keep, table_source
 from tallybayes.data.schema import NUMBER_KINDS, Column, Schema
 from tallybayes.data.source import Part, Source
 from tallybayes.errors import DataError
+from tallybayes.messages import Message, Setting
 
 _INDEX = "index"
 _AFFORDABLE_COLUMNS = 1 << 22
@@ -69,7 +70,10 @@ def matrix_source(
     notes = inference.notes
     if keep is True and not all(map(_fits_a_table, matrices)):
         notes.append(
-            f"{name} is too wide for a table, so the output has its row numbers in place of its columns."
+            Message(
+                "{name} is too wide for a table, so the output has its row numbers in place of its columns.",
+                name=name,
+            )
         )
     return Source(schema, parts, name, sum(file.numbers.shape[0] for file in matrices), tuple(notes))
 
@@ -79,8 +83,17 @@ def _check_shape(file: StoredMatrix) -> None:
     if not n_rows or not width:
         raise DataError("it is empty. Give a file with one row for each case.")
     if file.labels is not None and len(file.labels) != n_rows:
-        remedy = "Transpose the matrix" if len(file.labels) == width else "Give one label for each row"
-        raise DataError(f"it has {n_rows:,} rows but {len(file.labels):,} labels. {remedy}.")
+        remedy = (
+            Message("Transpose the matrix")
+            if len(file.labels) == width
+            else Message("Give one label for each row")
+        )
+        raise DataError(
+            "it has {n_rows:,} rows but {n:,} labels. {remedy}.",
+            n_rows=n_rows,
+            n=len(file.labels),
+            remedy=remedy,
+        )
 
 
 def _check_extent(files: Sequence[StoredMatrix]) -> None:
@@ -136,7 +149,8 @@ def _cells(numbers: Matrix, labels: arrow.Cells | None) -> pa.Table:
 def _as_table(file: StoredMatrix) -> StoredTable:
     if not _fits_a_table(file):
         raise DataError(
-            f"{file.name}: it is too wide for options on single columns. Choose the columns in Python."
+            "{name}: it is too wide for options on single columns. Choose the columns in Python.",
+            name=file.name,
         )
     names = [*_names(file), *[file.target] * (file.labels is not None)]
     width = file.numbers.shape[1]
@@ -157,7 +171,9 @@ def _matrix(numbers: Any) -> Matrix:
 def _infer(files: Sequence[StoredMatrix], inference: KindInference, options: ReadOptions) -> Schema:
     first = files[0]
     if any(file.labels is None for file in files):
-        raise DataError("the rows have no labels. Add them, or name their column with --target.")
+        raise DataError(
+            "the rows have no labels. Add them, or name their column with {target}.", target=Setting("target")
+        )
     labels = pa.chunked_array([file.labels.cast(arrow.TEXT) for file in files if file.labels is not None])
     target = infer_target(RawColumn(first.target, labels), inference, continuous=options.continuous)
     if first.names is None:

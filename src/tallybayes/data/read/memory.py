@@ -36,7 +36,9 @@ def source_of(
     labels, n_rows = label_array(y), source.n_rows or 0
     if len(labels) != n_rows:
         raise DataError(
-            f"X and y have inconsistent numbers of samples: {n_rows} rows and {len(labels)} labels."
+            "X and y have inconsistent numbers of samples: {n_rows} rows and {n} labels.",
+            n_rows=n_rows,
+            n=len(labels),
         )
     label = partial(_labelled, labels, None if weights is None else weight_array(weights, n_rows))
     return replace(source.changed(label), n_rows=n_rows)
@@ -83,14 +85,19 @@ def _rows(
 def _check_shape(X: Any, schema: Schema | None) -> None:
     if X.ndim != 2:
         raise DataError(
-            f"Expected a 2D array of rows and columns, got the shape {X.shape}. Reshape your data with "
-            "X.reshape(-1, 1) if it is one column, or X.reshape(1, -1) if it is one row."
+            "Expected a 2D array of rows and columns, got the shape {shape}. Reshape your data with "
+            "X.reshape(-1, 1) if it is one column, or X.reshape(1, -1) if it is one row.",
+            shape=X.shape,
         )
     if X.shape[1] == 0:
-        raise DataError(f"Found array with 0 feature(s) (shape={X.shape}) while a minimum of 1 is required.")
+        raise DataError(
+            "Found array with 0 feature(s) (shape={shape}) while a minimum of 1 is required.", shape=X.shape
+        )
     if schema is not None and X.shape[1] != schema.n_columns:
         raise DataError(
-            f"X has {X.shape[1]} features, but tallybayes is expecting {schema.n_columns} features as input."
+            "X has {value} features, but tallybayes is expecting {n_columns} features as input.",
+            value=X.shape[1],
+            n_columns=schema.n_columns,
         )
 
 

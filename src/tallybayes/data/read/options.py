@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from tallybayes.data.schema import Kind
 from tallybayes.errors import OptionError
+from tallybayes.messages import Setting
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "bar": "|"}
 _DECIMALS = {"point": ".", ".": ".", "comma": ",", ",": ","}
@@ -36,16 +37,30 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         if self.dates not in (None, "dmy", "mdy"):
-            raise OptionError(f"--dates is dmy or mdy, not {self.dates!r}.")
+            raise OptionError(
+                "{dates} is dmy or mdy, not {dates2!r}.", dates=Setting("dates"), dates2=self.dates
+            )
         if self.decimal is not None and self.decimal not in _DECIMALS:
-            raise OptionError(f"--decimal is point or comma, not {self.decimal!r}.")
+            raise OptionError(
+                "{decimal} is point or comma, not {decimal2!r}.",
+                decimal=Setting("decimal"),
+                decimal2=self.decimal,
+            )
         mark = self.separator_mark
         if mark is not None and (len(mark) != 1 or mark in '"\r\n\0'):
-            raise OptionError(f"--separator is one character, tab or space, not {self.separator!r}.")
+            raise OptionError(
+                "{separator} is one character, tab or space, not {separator2!r}.",
+                separator=Setting("separator"),
+                separator2=self.separator,
+            )
         try:
             "a".encode(self.encoding or "utf-8")
         except (LookupError, TypeError, ValueError):
-            raise OptionError(f"--encoding {self.encoding!r} is unknown. Try utf-8, gbk or cp1252.") from None
+            raise OptionError(
+                "{encoding} {encoding2!r} is unknown. Try utf-8, gbk or cp1252.",
+                encoding=Setting("encoding"),
+                encoding2=self.encoding,
+            ) from None
 
     @property
     def separator_mark(self) -> str | None:

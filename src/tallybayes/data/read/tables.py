@@ -29,6 +29,7 @@ from tallybayes.data.read.stored import Piece, StoredTable, Wanted, in_file
 from tallybayes.data.schema import NUMBER_KINDS, Column, Schema
 from tallybayes.data.source import Part, Source
 from tallybayes.errors import DataError
+from tallybayes.messages import Message, Setting
 
 Keep = bool | Literal["ignored"]
 """Which cells a batch keeps as they were read: all, none, or at least those of the columns left out."""
@@ -75,15 +76,26 @@ def table_source(
 ) -> Source:
     """The rows of the files, in order. Without a schema, one is inferred."""
     sample = Sample.of(files)
-    notes = [f"{file.name}: {note}" if len(files) > 1 else note for file in files for note in file.notes]
+    notes = [
+        Message("{name}: {problem}", name=file.name, problem=note) if len(files) > 1 else note
+        for file in files
+        for note in file.notes
+    ]
     if sample.complete and not sample.n_rows:
-        raise DataError(f"{name}: it has a header but no rows. If its one row is data, say --no-header.")
+        raise DataError(
+            "{name}: it has a header but no rows. If its one row is data, say {no_header}.",
+            no_header=Setting("header", False),
+            name=name,
+        )
     if is_inferred := schema is None:
         with in_file(name):
             schema = _infer(files, sample, options, notes)
         if not sample.complete:
             notes.append(
-                f"Told the kinds and spellings from {sample.n_rows:,} rows, taken from all over the data."
+                Message(
+                    "Told the kinds and spellings from {n_rows:,} rows, taken from all over the data.",
+                    n_rows=sample.n_rows,
+                )
             )
     parts: list[Part] = []
     for file in files:
@@ -133,7 +145,10 @@ def _infer(files: Sequence[StoredTable], sample: Sample, options: ReadOptions, n
     if options.target is not None:
         at = find_column(options.target, names, "target")
     elif len(names) == 1:
-        raise DataError("it has only one column, and labels need one of their own. Check --separator.")
+        raise DataError(
+            "it has only one column, and labels need one of their own. Check {separator}.",
+            separator=Setting("separator"),
+        )
     else:
         at = choose_target(names, cells, kinds, first.named, notes) if first.target is None else first.target
     inference = KindInference(named=first.named, complete=sample.complete)
@@ -160,12 +175,19 @@ def _order_in(file: StoredTable, first: StoredTable) -> Sequence[int]:
         if None in places:
             absent = [name for name, place in zip(first.names, places, strict=True) if place is None]
             raise DataError(
-                f"{file.name} lacks {listed(absent)}, which {first.name} has. Give files with like columns."
+                "{name} lacks {names}, which {name2} has. Give files with like columns.",
+                name=file.name,
+                names=listed(absent),
+                name2=first.name,
             )
         return [place for place in places if place is not None]
     if len(file.names) != len(first.names):
         raise DataError(
-            f"{file.name} has {len(file.names)} columns, but {first.name} has {len(first.names)}."
+            "{name} has {n} columns, but {name2} has {n2}.",
+            name=file.name,
+            n=len(file.names),
+            name2=first.name,
+            n2=len(first.names),
         )
     return range(len(first.names))
 

@@ -32,7 +32,9 @@ def label_array(y: Any) -> Any:
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if array.ndim != 1:
-        raise DataError(f"y should be a 1d array with one label a row, but its shape is {array.shape}.")
+        raise DataError(
+            "y should be a 1d array with one label a row, but its shape is {shape}.", shape=array.shape
+        )
     return array
 
 
@@ -73,7 +75,9 @@ def encode_labels(y: Any) -> Labels:
         try:
             places = {value: place for place, value in enumerate(dict.fromkeys(values))}
         except TypeError as error:
-            raise DataError(f"Unknown label type: each row needs a single label ({error}).") from None
+            raise DataError(
+                "Unknown label type: each row needs a single label ({error}).", error=error
+            ) from None
         return _labels(np.fromiter(map(places.__getitem__, values), np.int32, len(values)), list(places))
     distinct = np.unique(y)
     return _labels(np.searchsorted(distinct, y).astype(np.int32), list(distinct))
@@ -90,15 +94,10 @@ def _labels(codes: np.ndarray, values: list[Any]) -> Labels:
 
 
 def _label(value: Any) -> Label | None:
-    if isinstance(value, np.datetime64 | np.timedelta64):  # As values that NumPy can cast back.
-        is_date = isinstance(value, np.datetime64)
-        return (
-            None
-            if np.isnat(value)
-            else str(np.datetime_as_string(value, "auto"))
-            if is_date
-            else int(value.astype(np.int64))
-        )
+    if isinstance(value, np.datetime64):  # Times become values that NumPy can cast back.
+        return None if np.isnat(value) else str(np.datetime_as_string(value, "auto"))
+    if isinstance(value, np.timedelta64):
+        return None if np.isnat(value) else int(value.astype(np.int64))
     value = value.item() if isinstance(value, np.generic) else value
     if value is None or type(value).__name__ in ("NAType", "NaTType") or value != value:
         return None
@@ -106,11 +105,14 @@ def _label(value: Any) -> Label | None:
         return str(value)
     if isinstance(value, float) and not value.is_integer():
         raise DataError(
-            f"Unknown label type: continuous. The label {value} is a measurement or infinity, not a class. "
-            "Cut the target into ranges first."
+            "Unknown label type: continuous. The label {value} is a measurement or infinity, not a class. "
+            "Cut the target into ranges first.",
+            value=value,
         )
     if not isinstance(value, bool | int | float | str):
-        raise DataError(f"Unknown label type: {value!r}. Labels are strings, whole numbers or booleans.")
+        raise DataError(
+            "Unknown label type: {value!r}. Labels are strings, whole numbers or booleans.", value=value
+        )
     return value
 
 
@@ -133,7 +135,11 @@ def weight_array(weights: Any, n_rows: int) -> np.ndarray:
     if array.ndim == 0:
         array = np.full(n_rows, array)
     if array.shape != (n_rows,):
-        raise DataError(f"sample_weight has the shape {array.shape}, but there are {n_rows} rows.")
+        raise DataError(
+            "sample_weight has the shape {shape}, but there are {n_rows} rows.",
+            shape=array.shape,
+            n_rows=n_rows,
+        )
     if n_rows and not (array.min() >= 0 and np.isfinite(array.max())):
         raise DataError("Negative values, NaN and infinity cannot be weights. Check sample_weight.")
     return np.ascontiguousarray(array)

@@ -30,6 +30,7 @@ import pyarrow as pa
 from tallybayes.data.infer.sampling import spread
 from tallybayes.data.limits import MAX_ROW_BYTES
 from tallybayes.errors import DataError
+from tallybayes.messages import Setting
 
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
 STDIN = Path("-")
@@ -55,7 +56,7 @@ def unpacked(path: Path) -> Iterator[BinaryIO]:
     except (EOFError, OSError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
         if getattr(error, "errno", None):
             raise
-        raise DataError(f"it cannot be unpacked ({error}). Copy or download it again.") from None
+        raise DataError("it cannot be unpacked ({error}). Copy or download it again.", error=error) from None
 
 
 def _unpacking(path: Path, suffix: str) -> Any:
@@ -84,9 +85,9 @@ def _only_member(path: Path) -> str:
         with zipfile.ZipFile(path) as archive:
             names = [name for name in archive.namelist() if not _NO_DATA.search(name)]
     except zipfile.BadZipFile as error:
-        raise DataError(f"it cannot be unpacked ({error}). Copy or download it again.") from None
+        raise DataError("it cannot be unpacked ({error}). Copy or download it again.", error=error) from None
     if len(names) != 1:
-        raise DataError(f"the archive holds {len(names)} files. Unpack it, and name the one to read.")
+        raise DataError("the archive holds {n} files. Unpack it, and name the one to read.", n=len(names))
     return names[0]
 
 
@@ -201,7 +202,9 @@ def _encoding_of(raw: TextFile) -> str:
     found = chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=_BLOCK)["encoding"]
     if found is None:
         raise DataError(
-            "it is not text. Give a file with its format's suffix, such as .xlsx or .csv.gz, or name its --encoding."
+            "it is not text. Give a file with its format's suffix, such as .xlsx or .csv.gz, or name its "
+            "{encoding}.",
+            encoding=Setting("encoding"),
         )
     return found
 
@@ -220,7 +223,10 @@ def _transcoded(raw: TextFile, encoding: str) -> Iterator[bytes]:
 def _undecodable(line: int, encoding: str) -> DataError:
     other = "gbk" if encoding == "utf-8" else "utf-8"
     return DataError(
-        f"line {line} is not {encoding} text. Name the file's encoding, as in --encoding {other}."
+        "line {line} is not {encoding2} text. Name the file's encoding, as in {encoding}.",
+        encoding=Setting("encoding", other),
+        line=line,
+        encoding2=encoding,
     )
 
 
@@ -245,7 +251,8 @@ def _stored(origin: Path, blocks: Iterable[bytes]) -> TextFile:
             unbroken = 0 if b"\n" in block or b"\r" in block else unbroken + len(block)
             if unbroken > MAX_ROW_BYTES:
                 raise DataError(
-                    f"a line is past the limit of {MAX_ROW_BYTES >> 20} MB. Check what the file holds."
+                    "a line is past the limit of {most} MB. Check what the file holds.",
+                    most=MAX_ROW_BYTES >> 20,
                 )
             file.write(block)
         return TextFile(origin, file.tell(), Path(file.name), owner=owner)

@@ -51,15 +51,19 @@ def check_output(path: AnyPath | None, inputs: Iterable[AnyPath] = ()) -> None:
         return
     refuse_input(path, inputs)
     if not Path(path).parent.is_dir():
-        raise OptionError(f"{path}: there is no folder {Path(path).parent}. Create it first.")
+        raise OptionError(
+            "{path}: there is no folder {parent}. Create it first.", path=path, parent=Path(path).parent
+        )
     if Path(path).suffix.lower() not in _WRITERS:
-        raise OptionError(f"{path}: the output's name must end in one of {', '.join(_WRITERS)}.")
+        raise OptionError(
+            "{path}: the output's name must end in one of {value}.", path=path, value=", ".join(_WRITERS)
+        )
 
 
 def refuse_input(path: AnyPath, inputs: Iterable[AnyPath]) -> None:
     """Refuse to write over one of the inputs, under whatever name."""
     if Path(path).exists() and any(Path(given).exists() and Path(path).samefile(given) for given in inputs):
-        raise OptionError(f"{path} is an input, and would be lost. Give the output another name.")
+        raise OptionError("{path} is an input, and would be lost. Give the output another name.", path=path)
 
 
 def with_columns(cells: pa.Table, added: Mapping[str, Any]) -> pa.Table:
@@ -91,7 +95,9 @@ def _alike(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
             yield table.select(names)
         else:
             odd = min(set(names) ^ set(table.column_names))
-            raise DataError(f"Only some of the inputs have the column {odd!r}. Give each its own output.")
+            raise DataError(
+                "Only some of the inputs have the column {odd!r}. Give each its own output.", odd=odd
+            )
 
 
 def with_numbers(table: pa.Table, decimal: str | None = None) -> pa.Table:

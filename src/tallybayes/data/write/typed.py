@@ -90,7 +90,9 @@ def _fill_sheet(sheet: Any, tables: Iterable[pa.Table]) -> None:
     for table in tables:
         if row + (row == 0) + table.num_rows > SHEET_ROWS or table.num_columns > SHEET_COLUMNS:
             raise DataError(
-                f"A sheet holds {SHEET_ROWS:,} rows and {SHEET_COLUMNS:,} columns. Write CSV or Parquet."
+                "A sheet holds {most:,} rows and {most2:,} columns. Write CSV or Parquet.",
+                most=SHEET_ROWS,
+                most2=SHEET_COLUMNS,
             )
         for values in chain([table.column_names] if row == 0 else [], _rows(table)):
             for column, value in enumerate(values):
@@ -115,7 +117,10 @@ def _write_cell(sheet: Any, row: int, column: int, value: Any) -> None:
         sheet.write_number(row, column, float(cell))
     elif len(cell) > SHEET_CELL // 2 and len(cell.encode("utf-16-le")) // 2 > SHEET_CELL:
         raise DataError(
-            f"row {row}, column {column + 1}: a sheet's cell holds {SHEET_CELL:,} characters. Write CSV."
+            "row {row}, column {value}: a sheet's cell holds {most:,} characters. Write CSV.",
+            row=row,
+            value=column + 1,
+            most=SHEET_CELL,
         )
     elif cell.startswith("<r>") and cell.endswith("</r>"):  # XlsxWriter would take this for its own markup.
         sheet.write_rich_string(row, column, cell[:1], cell[1:2], cell[2:])

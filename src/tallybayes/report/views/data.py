@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tallybayes.data.infer.inference import EMPTY, IDENTIFIER
+from tallybayes.data.overview import EMPTY, IDENTIFIER
 from tallybayes.messages import Setting, _
 from tallybayes.report.blocks import Block, Chart, Panel, Section, Table, Warnings
 from tallybayes.report.marks import COLOURS, bars, list_height

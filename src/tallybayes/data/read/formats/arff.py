@@ -171,7 +171,8 @@ def _attributes(lines: Iterator[tuple[int, str]]) -> Iterator[_Attribute]:
             yield _Attribute(_value(rest[0]), _KINDS[kind], date_format=date_format)
         else:
             raise DataError(
-                f"line {number}: write a name, then numeric, string, date or the values in braces."
+                "line {number}: write a name, then numeric, string, date or the values in braces.",
+                number=number,
             )
     raise DataError(
         "it lacks the @attribute and @data lines of an ARFF file. If it is a table, name it .csv."
@@ -185,13 +186,17 @@ def _row(line: str, number: int, width: int) -> list[str] | dict[int, str] | Non
         return None
     if "{" in tokens[1:]:
         raise DataError(
-            f"line {number} gives its row a weight. Remove the weights; in Python, pass sample_weight."
+            "line {number} gives its row a weight. Remove the weights; in Python, pass sample_weight.",
+            number=number,
         )
     if tokens[0] != "{":
         if len(tokens) != width:
             raise DataError(
-                f"line {number} has {len(tokens)} values, but there are {width} attributes. "
-                "Write ? for a missing value, and put quotes around one with a space or a comma."
+                "line {number} has {n} values, but there are {width} attributes. Write ? for a missing value, "
+                "and put quotes around one with a space or a comma.",
+                number=number,
+                n=len(tokens),
+                width=width,
             )
         return list(map(_value, tokens))
     places, values = tokens[1:-1:2], tokens[2:-1:2]
@@ -201,7 +206,9 @@ def _row(line: str, number: int, width: int) -> list[str] | dict[int, str] | Non
         or not all(at.isdecimal() and len(at) < 9 and int(at) < width for at in places)
     ):
         raise DataError(
-            f"line {number}: write a sparse row like {{0 1.5, 3 yes}}, with places below {width}."
+            "line {number}: write a sparse row like {{0 1.5, 3 yes}}, with places below {width}.",
+            number=number,
+            width=width,
         )
     return dict(zip(map(int, places), map(_value, values), strict=True))
 
@@ -225,7 +232,10 @@ def _matrix(
                 values.append(np.nan if value == "?" else float(value))
             except ValueError:
                 raise DataError(
-                    f"line {number}, column {names[place]!r}: {value!r} is not a number. Correct it."
+                    "line {number}, column {name!r}: {value!r} is not a number. Correct it.",
+                    number=number,
+                    name=names[place],
+                    value=value,
                 ) from None
             columns.append(place)
         offsets.append(len(columns))

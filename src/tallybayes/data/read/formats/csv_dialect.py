@@ -152,8 +152,9 @@ def scan(text: TextFile, start: int, dialect: Dialect, lines: list[str]) -> Scan
                 return scan(text, start, plain, lines)
             if is_open:
                 raise DataError(
-                    f"line {text.line_at(cuts[-1] + stray)} opens a quote that is not closed "
-                    'where its cell ends. Close it, and write a quote inside a quoted cell as "".'
+                    "line {line} opens a quote that is not closed where its cell ends. Close it, and write a quote "
+                    'inside a quoted cell as "".',
+                    line=text.line_at(cuts[-1] + stray),
                 )
         else:
             end = (data.rfind(b"\n") + 1) or (data.rfind(b"\r") + 1)

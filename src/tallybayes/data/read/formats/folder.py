@@ -51,5 +51,7 @@ def _text(path: Path, name: str, encoding: str | None) -> str:
     with in_file(name):
         text = open_text(path, encoding)
         if text.size > MAX_CELL_BYTES:
-            raise DataError(f"it is past the limit of {MAX_CELL_BYTES >> 20} MB for one text. Shorten it.")
+            raise DataError(
+                "it is past the limit of {most} MB for one text. Shorten it.", most=MAX_CELL_BYTES >> 20
+            )
         return text.string()

@@ -27,7 +27,7 @@ def read_idx(path: Path, name: str, options: ReadOptions, schema: Schema | None)
         file for file in (pair, pair.with_name(pair.name + ".gz"), pair.with_suffix("")) if file.is_file()
     ]
     if not found and schema is None:
-        raise DataError(f"its labels are missing. Put {pair.name} beside it.")
+        raise DataError("its labels are missing. Put {name} beside it.", name=pair.name)
     labels = arrow.from_numpy(_array(found[0]).ravel()) if found else None
     return StoredMatrix(name, images.reshape(len(images), math.prod(images.shape[1:])), labels)
 
@@ -40,4 +40,4 @@ def _array(path: Path) -> np.ndarray:
         shape = [int.from_bytes(content[at : at + 4]) for at in range(4, start, 4)]
         if len(content) == start + math.prod(shape) * dtype.itemsize:
             return np.frombuffer(content, dtype, offset=start).reshape(shape)
-    raise DataError(f"{path.name} is not a whole IDX file. Copy or download it again.")
+    raise DataError("{name} is not a whole IDX file. Copy or download it again.", name=path.name)

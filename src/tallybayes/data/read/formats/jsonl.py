@@ -106,7 +106,8 @@ def _objects(text: str) -> tuple[list[dict[str, Any]], list[int] | None]:
     for number, row in enumerate(rows, 1):
         if not isinstance(row, dict):
             raise DataError(
-                f'row {number} is not an object. Write each row like {{"size": 1, "label": "a"}}.'
+                'row {number} is not an object. Write each row like {{"size": 1, "label": "a"}}.',
+                number=number,
             )
     return rows, lines
 
@@ -117,4 +118,8 @@ def _parsed(text: str, line: int) -> Any:
     except (ValueError, RecursionError) as error:
         line += getattr(error, "lineno", 1) - 1
         reason = getattr(error, "msg", "too long or too deeply nested")
-        raise DataError(f"line {line} is not JSON ({reason}). Write one whole object on each line.") from None
+        raise DataError(
+            "line {line} is not JSON ({reason}). Write one whole object on each line.",
+            line=line,
+            reason=reason,
+        ) from None

@@ -31,7 +31,8 @@ def read_libsvm(text: TextFile, name: str, options: ReadOptions, schema: Schema 
     whole = arrow.to_numpy(pc.match_substring_regex(lines, _ROW))
     if not whole.all():
         raise DataError(
-            f"line {numbers[np.argmin(whole)]} is not like `+1 3:0.5 7:2`: one label, then index:value."
+            "line {line} is not like `+1 3:0.5 7:2`: one label, then index:value.",
+            line=numbers[np.argmin(whole)],
         )
     labels = pc.replace_substring_regex(lines, r"^\S*:.*|\s.*", "")
     cells = pc.replace_substring_regex(lines, r"^[^\s:]+(\s+|$)", "")
@@ -42,12 +43,17 @@ def read_libsvm(text: TextFile, name: str, options: ReadOptions, schema: Schema 
     pairs = arrow.to_numpy(words.flatten().cast(pa.float64())).reshape(-1, 2)
     highest = int(pairs[:, 0].max(initial=1))
     if highest > MAX_SPARSE_COLUMNS:
-        raise DataError(f"the index {highest:,} is past the limit of {MAX_SPARSE_COLUMNS:,}. Renumber them.")
+        raise DataError(
+            "the index {highest:,} is past the limit of {most:,}. Renumber them.",
+            highest=highest,
+            most=MAX_SPARSE_COLUMNS,
+        )
     rows = np.repeat(np.arange(len(lines), dtype=np.int32), sizes)
     matrix = csr_array((pairs[:, 1], (rows, pairs[:, 0].astype(np.int32))), (len(lines), highest + 1))
     if matrix.nnz < len(pairs):
         raise DataError(
-            f"line {numbers[np.argmax(np.diff(matrix.indptr) < sizes)]} gives an index twice. Remove one."
+            "line {line} gives an index twice. Remove one.",
+            line=numbers[np.argmax(np.diff(matrix.indptr) < sizes)],
         )
     return StoredMatrix(
         name, matrix, labels if pc.max(pc.binary_length(labels)).as_py() else None, open_ended=True

@@ -36,7 +36,9 @@ def _opened(path: Path) -> Iterator[Any]:
         if getattr(error, "errno", None):
             raise
         reason = str(error).strip().partition("\n")[0].rstrip(".")
-        raise DataError(f"it is not a whole Parquet file ({reason}). Copy or write it again.") from None
+        raise DataError(
+            "it is not a whole Parquet file ({reason}). Copy or write it again.", reason=reason
+        ) from None
 
 
 @dataclass(frozen=True)

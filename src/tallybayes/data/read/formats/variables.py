@@ -15,6 +15,7 @@ from tallybayes.data.read.stored import StoredMatrix
 from tallybayes.data.read.text import inner_suffix, unpacked
 from tallybayes.data.schema import Schema
 from tallybayes.errors import DataError
+from tallybayes.messages import Message
 
 _ROWS = ("x", "x_train", "data", "fea", "features")
 _LABELS = ("y", "y_train", "label", "labels", "gnd", "target")
@@ -28,11 +29,14 @@ def read_variables(path: Path, name: str, options: ReadOptions, schema: Schema |
     target = _named(variables, _LABELS if options.target is None else (str(options.target).lower(),))
     if rows is None or (target is None and schema is None):
         raise DataError(
-            f"it needs the variables X and Y, but has {listed(list(variables)) or 'none'}. Rename them."
+            "it needs the variables X and Y, but has {names}. Rename them.",
+            names=listed(list(variables)) or "none",
         )
     numbers, labels = variables[rows], None if target is None else _labels(variables[target], target)
     if numbers.dtype.kind not in "biuf" or numbers.ndim < 2:
-        raise DataError(f"{rows} is not a matrix of real numbers. Save it with one row for each case.")
+        raise DataError(
+            "{rows} is not a matrix of real numbers. Save it with one row for each case.", rows=rows
+        )
     if isinstance(numbers, np.ndarray):
         return StoredMatrix(
             name, numbers.reshape(len(numbers), math.prod(numbers.shape[1:])), labels, target=target or "Y"
@@ -56,11 +60,11 @@ def _variables(content: io.BytesIO, is_mat: bool) -> dict[str, Any]:
         }
     except Exception as error:  # On a damaged file, these readers fail in any way at all.
         remedy = (
-            "Save it again with save(..., '-v7')"
+            Message("Save it again with save(..., '-v7')")
             if is_mat
-            else "Save arrays of numbers or strings with np.savez"
+            else Message("Save arrays of numbers or strings with np.savez")
         )
-        raise DataError(f"it cannot be read ({error}). {remedy}.") from None
+        raise DataError("it cannot be read ({error}). {remedy}.", error=error, remedy=remedy) from None
 
 
 def _named(variables: Mapping[str, Any], choices: tuple[str, ...]) -> str | None:
@@ -70,7 +74,11 @@ def _named(variables: Mapping[str, Any], choices: tuple[str, ...]) -> str | None
 def _labels(values: Any, name: str) -> arrow.Cells:
     values = values.toarray() if hasattr(values, "toarray") else values
     if values.size != max(values.shape, default=0):
-        raise DataError(f"{name} has the shape {values.shape}. Save it with one label for each row.")
+        raise DataError(
+            "{name} has the shape {shape}. Save it with one label for each row.",
+            name=name,
+            shape=values.shape,
+        )
     if values.dtype.kind in "biuf":
         return arrow.from_numpy(values.ravel())
     # MATLAB wraps each string of a cell array in an array of its own.

@@ -42,8 +42,9 @@ def read_workbook(path: Path, name: str, options: ReadOptions, schema: Schema | 
             rows = _rows(sheet) if has_merges else sheet.to_python()
     except CalamineError as error:
         raise DataError(
-            f"it cannot be opened as a workbook ({error}). Save it again as .xlsx, without a password; "
-            "if it is really text, name it .csv."
+            "it cannot be opened as a workbook ({error}). Save it again as .xlsx, without a password; if it"
+            " is really text, name it .csv.",
+            error=error,
         ) from None
     head = list(map(_spelled, rows[:HEAD_ROWS]))
     layout = find_layout(head, options.header, schema)
@@ -124,10 +125,15 @@ def _choose_sheet(
         try:
             return load(names[find_column(wanted, names, "sheet")]), []
         except OptionError:
-            raise OptionError(f"--sheet: there is no {wanted!r}. The sheets are {listed(names)}.") from None
+            raise OptionError(
+                "{sheet}: there is no {wanted!r}. The sheets are {names}.",
+                sheet=Setting("sheet"),
+                wanted=wanted,
+                names=listed(names),
+            ) from None
     shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
     if not shown:
-        raise DataError("it has no visible sheet. Name one with --sheet.")
+        raise DataError("it has no visible sheet. Name one with {sheet}.", sheet=Setting("sheet"))
     sheet = next((each for each in map(load, shown) if min(each.height, each.width) > 1), None) or load(
         shown[0]
     )
