@@ -58,6 +58,8 @@ def parse_date(cell: str) -> dict[str, float]:
     The time is the one on the writer's clock: a time zone is dropped.
     """
     cell = unicodedata.normalize("NFKC", cell[:60]).strip().lower()
+    if not any(map(str.isdigit, cell)):
+        return {}
     match = next(filter(None, (spelling.fullmatch(cell) for spelling in _SPELLINGS)), None)
     if match is None:
         return {}

@@ -97,6 +97,9 @@ def points_may_group(cells: arrow.Cells, *, alone: bool) -> bool:
 
 def plain_numbers(cells: arrow.Cells) -> np.ndarray | None:
     """The cells as float64 if they are numbers, or text that needs no rule but the missing markers."""
+    first = (cells[0].as_py() or "").strip() if arrow.is_text(cells) and len(cells) else ""
+    if first[:1].isalpha() and first not in NUMBER_MARKERS and first[:3].lower() not in ("inf", "nan"):
+        return None  # Arrow fails slowly.
     if (numbers := _cast(cells)) is not None or not arrow.is_text(cells):
         return numbers
     cells = pc.ascii_trim_whitespace(cells)
@@ -105,7 +108,7 @@ def plain_numbers(cells: arrow.Cells) -> np.ndarray | None:
 
 def _cast(cells: arrow.Cells) -> np.ndarray | None:
     try:
-        if arrow.is_text(cells) and len(cells) > 256:  # Arrow fails slowly, so a few cells are tried first.
+        if arrow.is_text(cells) and len(cells) > 256:  # A few cells are tried first.
             cells[:64].cast(pa.float64())
         return arrow.to_numpy(cells.cast(pa.float64(), safe=False), np.nan)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):

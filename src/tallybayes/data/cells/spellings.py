@@ -85,5 +85,7 @@ def is_yes_no(values: Collection[object]) -> bool:
     if not 2 <= len(values) <= len(_TRUTHS):
         return False
     keys = {spelling_key(canonical(value)) for value in values}
+    if not keys <= _TRUTHS.keys():
+        return False
     paired = {word for pair in YES_NO if keys.issuperset(pair) for word in pair}
-    return keys <= _TRUTHS.keys() and keys <= paired | {word[0] for word in paired}
+    return keys <= paired | {word[0] for word in paired}

@@ -146,7 +146,7 @@ class KindInference:
             column = Column(name, "category", missing=missing)
         if column.kind != "category":
             return column
-        column = replace(column, keeps_na=na_is_a_value(counts))
+        column = replace(column, keeps_na=True) if na_is_a_value(counts) else column
         if asked or not arrow.is_text(sample):
             return column
         if len(sample) < len(cells):
@@ -249,6 +249,8 @@ class KindInference:
                     names=listed(kept[0]),
                 )
             )
+        if self.complete and not merged:
+            return column
         spellings = {group[0] for group in merged}
         if not self.complete and len(counts) > 1:
             # A variant that the sample missed is rare, so it is a stray of any value that is common.

@@ -159,7 +159,9 @@ def column_of(values: Any) -> arrow.Cells:
     if isinstance(dtype, np.dtype) and dtype.kind == "c":
         raise DataError("Complex data not supported.")
     if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
-        return arrow.from_numpy(np.asarray(values))
+        return arrow.from_numpy(np.asarray(getattr(values, "values", values)))
+    if getattr(dtype, "storage", None) == "pyarrow":
+        return getattr(values, "array", values).__arrow_array__()
     categories: Any = getattr(dtype, "categories", None)
     if getattr(getattr(categories, "dtype", None), "storage", None) == "pyarrow":
         codes = getattr(values, "array", values).codes  # Arrow's own way in takes twice as long.
