@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tallybayes.compiled import exact_kernel, inlined
+from tallybayes.compiled import exact_kernel, step
 from tallybayes.data import arrow
 from tallybayes.data.blocks import Strings, gather_runs
 from tallybayes.data.cells.numbers import plain_numbers
@@ -115,7 +115,7 @@ def _parse(
     return row, n_odd
 
 
-@inlined
+@step
 def _digits(data: np.ndarray, place: np.uint64, whole: np.uint64) -> tuple[np.uint64, np.uint64]:
     """`whole` with the digits at a place written after it, and the place after them."""
     digit = np.uint64(data[place]) - np.uint64(_ZERO)
@@ -125,7 +125,7 @@ def _digits(data: np.ndarray, place: np.uint64, whole: np.uint64) -> tuple[np.ui
     return whole, place
 
 
-@inlined
+@step
 def _number(data: np.ndarray, place: np.uint64, decimal: int) -> tuple[float, np.uint64]:
     """The number at a place, or NaN if there is none or it is too long, and the place after it."""
     negative = data[place] == _MINUS
@@ -149,7 +149,7 @@ def _number(data: np.ndarray, place: np.uint64, decimal: int) -> tuple[float, np
     return _quotient(whole, _POWERS[places]) * (1 - 2 * negative), end
 
 
-@inlined
+@step
 def _quotient(whole: np.uint64, power: float) -> float:
     """whole / power, rounded once. A whole that no float holds needs the remainder of a first quotient."""
     if whole <= np.uint64(1 << 53):
@@ -163,7 +163,7 @@ def _quotient(whole: np.uint64, power: float) -> float:
     return quotient + ((high - product) - error + np.float64(low)) / power
 
 
-@inlined
+@step
 def _halves(value: float) -> tuple[float, float]:
     scaled = value * (2**27 + 1)
     upper = scaled - (scaled - value)
