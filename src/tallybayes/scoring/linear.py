@@ -19,6 +19,7 @@ from tallybayes.scoring.simd import padded
 from tallybayes.scoring.terms import Listing, Step, Terms, centred, difference, objects, spell_fractions
 from tallybayes.scoring.vectors import add_product, amounts_of, log_l2
 from tallybayes.tallies.sums import AS_THEY_ARE, missing_cells
+from tallybayes.tallies.vocabulary import Vocabulary
 from tallybayes.tallies.words import WordCounter
 
 LISTED = 30
@@ -60,26 +61,31 @@ class LinearTerm(Terms):
 
     def vectors(self, batch: Batch) -> tuple[Sparse, float]:
         """Rows x items, and the threshold that is still to be applied. Unknown words are one item after the last."""
-        source, vocabulary = self.part.source, self.part.vocabulary
-        if isinstance(source, WordCounter):
-            assert vocabulary is not None
-            rows, words = source.bag(batch)
-            places = vocabulary.find(words)
-            places = np.where(places < 0, len(vocabulary), places).astype(np.int32)
-            rows = replace(rows, columns=places.take(rows.columns), width=len(vocabulary) + 1)
-        else:
-            rows = source.rows(batch)
+        rows = self._rows(batch)
         if self.part.scaling == "none":
             return rows, self.cut
         self._check(batch)
+        rows.check_columns()
         return log_l2(rows, self.cut), AS_THEY_ARE
+
+    def _rows(self, batch: Batch) -> Sparse:
+        if not isinstance(self.part.source, WordCounter):
+            return self.part.source.rows(batch)
+        (rows, words), n_words = self.part.source.bag(batch), len(self.part.known)
+        places = self._find(words)
+        places = np.where(places < 0, n_words, places).astype(np.int32)
+        return replace(rows, columns=places.take(rows.columns), width=n_words + 1)
+
+    def _find(self, words: Vocabulary) -> np.ndarray:
+        assert self.part.vocabulary is not None
+        return self.part.vocabulary.find(words)
 
     def _check(self, batch: Batch) -> None:
         if not isinstance(self.part.source, WordCounter):
             batch.check(self.part.source.block)
 
     def add_to(self, batch: Batch, scores: np.ndarray) -> None:
-        if not add_product(*self.vectors(batch), self.table, scores):
+        if not add_product(self._rows(batch), self.cut, self.table, scores, self.part.scaling == "log-l2"):
             self._check(batch)
 
     def evidence(self, batch: Batch) -> np.ndarray:
@@ -105,8 +111,8 @@ class LinearTerm(Terms):
     def _all_logs(self, row: Batch, lines: Entries) -> np.ndarray:
         return self._logs(row, lines, np.arange(self.n_classes)[:, None]).T
 
-    def spelled(self, items: np.ndarray) -> list[str]:
-        """The words, or the columns' names."""
+    def spelled(self, items: np.ndarray, batch: Batch | None = None) -> list[str]:
+        """The words, or the columns' names. `batch` has the rows that they were found in."""
         if self.part.vocabulary is not None:
             return self.part.vocabulary.spelled(items)
         names = self.schema.features(self.block)  # type: ignore[arg-type]
@@ -118,8 +124,8 @@ class LinearTerm(Terms):
             return phrase("conditions", conditions=(Condition(self.names[0], "has", name),), number=times)
         return phrase("name", name=name, number=times)
 
-    def _labels(self, items: np.ndarray, amounts: np.ndarray) -> list[Phrase]:
-        return list(map(self._label, self.spelled(items), amounts.tolist()))
+    def _labels(self, batch: Batch, items: np.ndarray, amounts: np.ndarray) -> list[Phrase]:
+        return list(map(self._label, self.spelled(items, batch), amounts.tolist()))
 
     def _working(self, item: int, amount: float) -> list[str]:
         fractions = spell_fractions(self.part.fractions, item)
@@ -131,12 +137,12 @@ class LinearTerm(Terms):
     def words(self, row: Batch) -> dict[str, np.ndarray]:
         """For a batch of one row, the evidence of each item."""
         lines = self._lines(row)
-        return dict(zip(self.spelled(lines.items), self._all_logs(row, lines), strict=True))
+        return dict(zip(self.spelled(lines.items, row), self._all_logs(row, lines), strict=True))
 
     def steps(self, row: Batch) -> list[list[Step]]:
         lines = self._lines(row)
         workings = map(self._working, lines.items.tolist(), lines.amounts.tolist())
-        steps = list(map(Step, self._labels(*lines[1:]), self._all_logs(row, lines), workings))
+        steps = list(map(Step, self._labels(row, *lines[1:]), self._all_logs(row, lines), workings))
         return [steps or [Step(self.label(row, 0), np.zeros(self.n_classes), note="nothing known")]]
 
     def reasons(
@@ -149,7 +155,7 @@ class LinearTerm(Terms):
         shown = np.ones(len(chosen)) if self.part.absent is None else amounts[chosen]
         cases, each = np.unique(items[chosen] + 1j * shown, return_inverse=True)
         strengths[best >= 0] = margin[chosen]
-        labels[best >= 0] = objects(self._labels(cases.real.astype(np.int64), cases.imag))[each]
+        labels[best >= 0] = objects(self._labels(batch, cases.real.astype(np.int64), cases.imag))[each]
         return strengths, labels
 
     def telling_words(self, n: int, by_count: bool = False) -> list[list[tuple[str, float]]]:
@@ -162,14 +168,8 @@ class LinearTerm(Terms):
         everyone, telling = table.sum(axis=1), []
         for weights, counts in zip(table.T, self.part.counts[:, items], strict=True):
             strength = weights - (everyone - weights) / max(has_rows.sum() - 1, 1)
-            rank = strength * np.log1p(counts) if by_count else strength
             best = np.flatnonzero((strength > 1e-12) & (counts > 0))
-            if len(best) > n:
-                best = best[rank[best] >= np.partition(rank[best], -n)[-n]]
-            words = zip(
-                (-rank[best]).tolist(), self.spelled(items[best]), strength[best].tolist(), strict=True
-            )
-            telling.append([word[1:] for word in sorted(words)[:n]])
+            telling.append(most_telling(self, items[best], strength[best], counts[best], n, by_count))
         return telling
 
     def listings(self) -> list[Listing]:
@@ -186,14 +186,28 @@ class LinearTerm(Terms):
 
     def add_sizes(self, totals: np.ndarray, by_column: np.ndarray) -> dict[str, float]:
         """Add how far each input column moves a training row's score, on average."""
-        shares, weights = totals / totals.sum(), self.table[:-1, : self.n_classes].T
-        sizes = shares @ np.abs(centred(weights, shares)) * self.part.counts.sum(axis=0) / totals.sum()
+        sizes = self._item_sizes(totals / totals.sum()) / totals.sum()
         columns = input_columns(self.schema, self.block)  # type: ignore[arg-type]
         if isinstance(self.part.source, WordCounter):
             by_column[columns[self.part.source.column]] += sizes.sum()
         else:
             by_column[columns] += sizes
         return {"effects": float(sizes.sum())}
+
+    def _item_sizes(self, shares: np.ndarray) -> np.ndarray:
+        """Each item's mean absolute weight, times its count."""
+        weights = self.table[:-1, : self.n_classes].T
+        return shares @ np.abs(centred(weights, shares)) * self.part.counts.sum(axis=0)
+
+
+def most_telling(
+    term: LinearTerm, items: np.ndarray, strength: np.ndarray, counts: np.ndarray, n: int, by_count: bool
+) -> list[tuple[str, float]]:
+    """The `n` strongest of one class's items, spelled. Among equals the first in the alphabet wins."""
+    rank = strength * np.log1p(counts) if by_count else strength
+    best = np.flatnonzero(rank >= np.partition(rank, -n)[-n]) if len(rank) > n else np.arange(len(rank))
+    words = zip((-rank[best]).tolist(), term.spelled(items[best]), strength[best].tolist(), strict=True)
+    return [word[1:] for word in sorted(words)[:n]]
 
 
 class PresenceTerm(LinearTerm):
@@ -265,8 +279,8 @@ class PresenceTerm(LinearTerm):
             absent = np.where(amounts == 1, 0, (1 - amounts) * self.part.absent[classes, items])
             return np.where(items < 0, rest[rows, classes], present + absent)
 
-    def _labels(self, items: np.ndarray, amounts: np.ndarray) -> list[Phrase]:
-        labels = super()._labels(items.clip(0), amounts)
+    def _labels(self, batch: Batch, items: np.ndarray, amounts: np.ndarray) -> list[Phrase]:
+        labels = super()._labels(batch, items.clip(0), amounts)
         for at in np.flatnonzero(items < 0).tolist():
             labels[at] = phrase(
                 "absent", number=int(amounts[at]), name="words" if self.block == "text" else "columns"

@@ -15,6 +15,7 @@ from tallybayes.scoring.description import (
     JointGaussian,
     Linear,
     Part,
+    SparseLinear,
     Tables,
 )
 from tallybayes.scoring.exponential import exponentiate
@@ -23,6 +24,7 @@ from tallybayes.scoring.joint import JointTerm
 from tallybayes.scoring.linear import LinearTerm, PresenceTerm
 from tallybayes.scoring.phrases import phrase
 from tallybayes.scoring.smoothing import log
+from tallybayes.scoring.sparse_linear import SparseLinearTerm
 from tallybayes.scoring.tables import TableTerms
 from tallybayes.scoring.terms import Listing, Step, Terms, spell_fractions
 
@@ -35,6 +37,8 @@ def terms_of(description: Description, part: Part) -> Terms:
             return TableTerms(schema, part, names_numbers=description.view == "column")
         case Linear():
             return (LinearTerm if part.absent is None else PresenceTerm)(schema, part)
+        case SparseLinear():
+            return SparseLinearTerm(schema, part)
         case Gaussians():
             return GaussianTerms(schema, part)
         case JointGaussian():

@@ -2,16 +2,23 @@
 
 import numpy as np
 
-from tallybayes.compiled import kernel
+from tallybayes.compiled import kernel, step
 from tallybayes.data.blocks import Sparse
 from tallybayes.scoring.simd import add_lines
 from tallybayes.tallies.sums import amount, is_ordinary
 
+_LOGS = np.log2(1 + np.arange(256.0))
 
-def add_product(rows: Sparse, cut: float, table: np.ndarray, scores: np.ndarray) -> bool:
-    """scores += rows @ table, for a `padded` table. False if a cell was missing, negative or infinite."""
+
+def add_product(
+    rows: Sparse, cut: float, table: np.ndarray, scores: np.ndarray, scaled: bool = False
+) -> bool:
+    """scores += rows @ table, for a `padded` table. False if a cell was missing, negative or infinite.
+
+    If `scaled`, the rows are taken as `log_l2` gives them.
+    """
     assert rows.width <= len(table)
-    return _add_product(rows.offsets, rows.columns, rows.values, rows.width, cut, table, scores)
+    return _add_product(rows.offsets, rows.columns, rows.values, rows.width, cut, scaled, table, scores)
 
 
 @kernel
@@ -21,6 +28,7 @@ def _add_product(
     values: np.ndarray,
     width: int,
     cut: float,
+    scaled: bool,
     table: np.ndarray,
     scores: np.ndarray,
 ) -> bool:
@@ -38,6 +46,8 @@ def _add_product(
             ordinary &= is_ordinary(value, cut)
             if amounts[n] != 0:  # Zero times minus infinity would be NaN.
                 n += np.uint64(1)
+        if scaled:
+            scale_log_l2(amounts, np.uint64(0), n)
         add_lines(table, lines, amounts, int(n), scores, i)
     return ordinary
 
@@ -61,12 +71,22 @@ def log_l2(rows: Sparse, cut: float) -> Sparse:
 def _log_l2(offsets: np.ndarray, values: np.ndarray, cut: float) -> np.ndarray:
     scaled = np.empty(len(values))
     for row in range(len(offsets) - 1):
-        squares = 0.0
-        for entry in range(offsets[row], offsets[row + 1]):
-            times = amount(np.float64(values[entry]), cut)
-            scaled[entry] = 1.0 if times == 1 else np.log2(1 + times)
-            squares += scaled[entry] ** 2
-        inverse = 1 / np.sqrt(squares) if squares > 0 else 0.0
-        for entry in range(offsets[row], offsets[row + 1]):
-            scaled[entry] *= inverse
+        start, stop = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
+        for entry in range(start, stop):
+            scaled[entry] = amount(np.float64(values[entry]), cut)
+        scale_log_l2(scaled, start, stop)
     return scaled
+
+
+@step
+def scale_log_l2(amounts: np.ndarray, start: np.uint64, stop: np.uint64) -> float:
+    """Scale one row's amounts in place, and return its squared length before that was made 1."""
+    squares = 0.0
+    for entry in range(start, stop):
+        x = amounts[entry]
+        amounts[entry] = _LOGS[int(x)] if 0 <= x < len(_LOGS) and x == int(x) else np.log2(1 + x)
+        squares += amounts[entry] ** 2
+    inverse = 1 / np.sqrt(squares) if squares > 0 else 0.0
+    for entry in range(start, stop):
+        amounts[entry] *= inverse
+    return squares

@@ -17,6 +17,7 @@ from tallybayes.data.batch import Batch
 from tallybayes.data.blocks import Sparse
 from tallybayes.data.limits import MAX_CLASSES, MAX_TALLY_CELLS
 from tallybayes.errors import DataError
+from tallybayes.scoring.vectors import scale_log_l2
 from tallybayes.tallies.statistic import Counter, Groups, Statistic, never_learned, remainder
 from tallybayes.tallies.sums import SumCounter, amount
 from tallybayes.tallies.vocabulary import HASH_BITS, Vocabulary, find_sorted
@@ -245,17 +246,14 @@ def _normalise(
     """The first four fields of `Documents`, without the entries that count for nothing. `words` is overwritten."""
     kept, values, frequencies, n = np.zeros_like(offsets), np.empty(len(words)), np.empty(len(words)), 0
     for row in range(len(offsets) - 1):
-        squares = 0.0
         for entry in range(offsets[row], offsets[row + 1]):
-            x = amount(times[entry], cut)
-            words[n], values[n] = words[entry], 1.0 if x == 1 else np.log2(1 + x)
-            squares += values[n] ** 2
-            n += values[n] > 0
+            words[n], values[n] = words[entry], amount(times[entry], cut)
+            n += 1 + values[n] > 1
         kept[row + 1] = n
-        divisor = 2 ** (np.rint(2 * np.log2(squares)) / 2) if rounds_lengths else squares
+        squares = scale_log_l2(values, np.uint64(kept[row]), np.uint64(n))
+        factor = np.sqrt(squares) / (2 ** (np.rint(2 * np.log2(squares)) / 2) if rounds_lengths else squares)
         for entry in range(kept[row], n):
-            frequencies[entry] = values[entry] / divisor
-            values[entry] /= np.sqrt(squares)
+            frequencies[entry] = values[entry] * factor
     return kept, words[:n], values[:n], frequencies[:n]
 
 
