@@ -18,15 +18,19 @@ SAVED = Path(__file__).parent / "saved"
 @pytest.mark.parametrize(
     "path", sorted(SAVED.glob("*/*.tally")), ids=lambda path: f"{path.parent.name}/{path.stem}"
 )
-def test_a_saved_model(path):
+def test_a_saved_model(path, tmp_path):
     rows, model = pd.read_csv(path.with_name("rows.csv")), tb.load(path)
     expected = json.loads(path.with_name("expected.json").read_text("utf-8"))[path.stem]
     assert_allclose(model.predict_proba(rows), expected, rtol=0, atol=1e-9)
+    model.save(tmp_path / "again.tally")
+    assert_allclose(tb.load(tmp_path / "again.tally").predict_proba(rows), expected, rtol=0, atol=1e-9)
     why = model.explain(rows)
     assert_allclose(softmax(why.base + why.evidence.sum(axis=1), axis=1), expected, rtol=0, atol=1e-9)
     assert sum(model.partial_fit(rows, rows["label"]).summary()["counts"]) == 408
 
 
-@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+@pytest.mark.parametrize(
+    "number", sorted({*range(1, FORMAT), *(int(p.name[7:]) for p in SAVED.glob("format-*"))})
+)
 def test_each_format_has_every_kind_of_model(number):
     assert {type(tb.load(path)) for path in SAVED.glob(f"format-{number}/*.tally")} == set(ESTIMATORS)

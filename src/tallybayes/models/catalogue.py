@@ -1,47 +1,28 @@
-"""Every kind of model, and every class that a model file may name."""
+"""Every family of models."""
 
-from typing import Any
-
-from tallybayes.data.blocks import Strings
-from tallybayes.data.schema import Column, Schema
-from tallybayes.models.aode import AodeSpec
+from tallybayes.models import aode, tan
+from tallybayes.models.additive import words
 from tallybayes.models.default import spec as default
 from tallybayes.models.dependent import Structure
-from tallybayes.models.naive.single_kind import (
-    BernoulliSpec,
-    CategoricalSpec,
-    ComplementSpec,
-    GaussianSpec,
-    MultinomialSpec,
-)
-from tallybayes.models.naive.spec import NaiveBayesSpec
-from tallybayes.models.tan import TanSpec
-from tallybayes.scoring.calibration import Isotonic, Platt, Temperature
-from tallybayes.tallies.cells import CellCounter, Cells
-from tallybayes.tallies.coding import Bins, Categories, Discrete, Grid
-from tallybayes.tallies.moments import MomentCounter, Moments
-from tallybayes.tallies.pairs import PairCounter, Pairs
-from tallybayes.tallies.sums import SumCounter, Sums
-from tallybayes.tallies.tally import Tally
-from tallybayes.tallies.vocabulary import Vocabulary
-from tallybayes.tallies.words import WordCounter, WordCounts
-from tallybayes.training.model import Model, Spec
+from tallybayes.models.naive import single_kind
+from tallybayes.models.naive import spec as naive
+from tallybayes.training.model import Spec
 
 MODELS: dict[str, type[Spec]] = {
     "tally": default.TallySpec,
-    "nb": NaiveBayesSpec,
-    "aode": AodeSpec,
-    "tan": TanSpec,
+    "nb": naive.NaiveBayesSpec,
+    "aode": aode.AodeSpec,
+    "tan": tan.TanSpec,
 }
 """By their names on the command line. The first is the default."""
 
-_SAVED: tuple[Any, ...] = (
-    *MODELS.values(),
-    *default.SAVED_TYPES,
-    *(GaussianSpec, MultinomialSpec, ComplementSpec, BernoulliSpec, CategoricalSpec),
-    *(Model, Schema, Column, Structure, Temperature, Platt, Isotonic),
-    *(MomentCounter, CellCounter, PairCounter, SumCounter, WordCounter, Categories, Bins, Grid, Discrete),
-    *(Tally, Moments, Cells, Pairs, Sums, WordCounts, Vocabulary, Strings),
-)
-SAVED_TYPES: dict[str, type] = {kind.__name__: kind for kind in _SAVED}
-"""These names and their fields are the file format. Renaming one needs a migration."""
+RECORDS: dict[str, type] = {
+    **default.RECORDS,
+    **words.RECORDS,
+    **naive.RECORDS,
+    **single_kind.RECORDS,
+    **aode.RECORDS,
+    **tan.RECORDS,
+    "parent candidates": Structure,
+}
+"""The dataclasses that the families keep in a model, by their names in its file."""

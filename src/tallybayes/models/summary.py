@@ -21,7 +21,9 @@ def summarise(model: Model, n_words: int = 10) -> dict[str, Any]:
     shares = model.spec.prior_shares(model.tally.totals, model.classes)
     return {
         "model": model.spec.name,
-        "options": {field.name: getattr(model.spec, field.name) for field in fields(model.spec)},
+        "options": {
+            field.name: getattr(model.spec, field.name) for field in fields(model.spec) if field.repr
+        },
         "target": schema.target and schema.target.name,
         "columns": [
             {"name": name, "kind": column.kind} | ({"reason": column.reason} if column.reason else {})

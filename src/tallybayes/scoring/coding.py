@@ -25,16 +25,18 @@ class Coder:
         self._cell = np.append(np.where(features.known, np.arange(len(features.known)), -1), -1).astype(
             np.int32
         )
-        *numbers, self._categories = (np.flatnonzero(features.blocks == b) for b in range(len(BLOCKS)))
+        kinds = features.blocks.copy()
+        kinds[features.differences] = len(BLOCKS)
+        *numbers, self._categories, differences = (np.flatnonzero(kinds == b) for b in range(len(BLOCKS) + 1))
+        plan = np.stack(
+            [features.edge_starts[:-1], features.sizes - 2, features.starts[:-1], np.arange(len(kinds))]
+        )
         self._numbers = [
-            (
-                block,
-                features.columns[f],
-                np.stack([features.edge_starts[f], features.sizes[f] - 2, features.starts[f], f]),
-            )
+            (block, features.columns[f], plan.take(f, axis=1))
             for block, f in zip(BLOCKS, numbers, strict=False)
             if len(f)
         ]
+        self._differences = plan.take(differences, axis=1)
         self._category_columns = features.columns[self._categories]
         self._last: tuple[Sequence[Levels], np.ndarray, np.ndarray] | None = None
 
@@ -46,6 +48,9 @@ class Coder:
                 x, places = read_numbers(batch, block, columns)
                 if not find_bins(x, places, self.features.edges, plan, self._cell, cells):
                     batch.check(block)
+            if len(self.features.differences):
+                x = read_differences(batch, self.features)
+                find_bins(x, np.arange(x.shape[1]), self.features.edges, self._differences, self._cell, cells)
             if len(self._categories):
                 assert batch.category is not None
                 firsts, found = self._translation(batch.category.levels)
@@ -121,6 +126,18 @@ def read_numbers(batch: Batch, block: Block, columns: np.ndarray) -> tuple[np.nd
     return (np.sign(x[:, columns]).clip(0), np.arange(len(columns))) if block == "binary" else (x, columns)
 
 
+def read_differences(batch: Batch, features: Features) -> np.ndarray:
+    """Rows x the features that are differences."""
+    f = features.differences
+    assert features.minus is not None
+    assert features.factors is not None
+    x, places = read_numbers(batch, "numeric", np.append(features.columns[f], features.minus[f]))
+    x = x.take(places, axis=1).astype(np.float64, copy=False)
+    if np.isinf(x).any():
+        batch.check("numeric")
+    return np.ascontiguousarray(x[:, : len(f)] - features.factors[f] * x[:, len(f) :])
+
+
 def numbers_in(
     batch: Batch, block: Block, column: int, rows: np.ndarray, as_shown: bool = True
 ) -> np.ndarray:
@@ -142,18 +159,24 @@ def input_columns(schema: Schema, block: Block) -> np.ndarray:
 
 
 def inputs_of(schema: Schema, features: Features) -> np.ndarray:
-    """The input column of each feature."""
+    """The input column of each feature. For a difference, it is the first of the two."""
     by_block = [input_columns(schema, block) for block in BLOCKS]
     return np.concatenate(by_block)[offsets_of(list(map(len, by_block)))[features.blocks] + features.columns]
 
 
 def names_of(schema: Schema, features: Features) -> list[str]:
-    """The name of each feature."""
+    """The name of each feature. That of a difference is such as `x - 0.998 y`."""
     names = {b: schema.features(BLOCKS[b]) for b in np.unique(features.blocks).tolist()}
-    return [names[b][j] for b, j in zip(features.blocks.tolist(), features.columns.tolist(), strict=True)]
+    found = [names[b][j] for b, j in zip(features.blocks.tolist(), features.columns.tolist(), strict=True)]
+    for f in features.differences.tolist():
+        other, factor = features[f].minus or (0, 0)
+        times = f"{abs(factor):.6g} " * (abs(factor) != 1)
+        found[f] += f" {'+' if factor < 0 else '-'} {times}{names[0][other]}"
+    return found
 
 
 def check_columns(schema: Schema, features: Features) -> None:
     """Refuse features of columns that the schema lacks, before a kernel reads them."""
-    if (features.columns >= np.array([schema.width(block) for block in BLOCKS])[features.blocks]).any():
+    columns = features.columns if features.minus is None else np.maximum(features.columns, features.minus)
+    if (columns >= np.array([schema.width(block) for block in BLOCKS])[features.blocks]).any():
         raise ValueError("A feature names a column that does not exist.")

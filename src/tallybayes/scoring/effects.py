@@ -13,7 +13,7 @@ from tallybayes.scoring.gaussians import GaussianTerms
 from tallybayes.scoring.linear import LinearTerm
 from tallybayes.scoring.phrases import Condition, Phrase, phrase
 from tallybayes.scoring.scorer import Scorer
-from tallybayes.scoring.tables import CONDITIONAL, EFFECT, PAIR, TableTerms
+from tallybayes.scoring.tables import RULE, TableTerms
 from tallybayes.scoring.terms import ColumnTerms
 
 STANDARD_ERRORS = 1.959964
@@ -27,7 +27,7 @@ class Effect:
 
     name: str
     kind: str
-    """`category`, `bins`, `kde` or `gaussian`."""
+    """`category`, `bins`, `kde`, `gaussian`; or `pair` for a difference of two columns, such as `x - 0.998 y`."""
     labels: list[Phrase]
     """Missing first, if it has a score; then rising bins or sorted values. `label.conditions[0]` is its data."""
     edges: np.ndarray | None
@@ -96,16 +96,18 @@ def effects(scorer: Scorer) -> Effects:
     schema, columns, pairs = scorer.description.schema, [], []
     for terms in scorer.terms:
         if isinstance(terms, TableTerms):
-            kinds = terms.tables.kinds
-            columns += [_effect(terms, t) for t in np.flatnonzero(kinds == EFFECT).tolist()]
-            pairs += [_table(terms, t) for t in np.flatnonzero(np.isin(kinds, (PAIR, CONDITIONAL))).tolist()]
+            for t in np.flatnonzero(terms.tables.kinds != RULE).tolist():
+                if len(terms.sides(t)) == 1:
+                    columns.append(_effect(terms, t))
+                else:
+                    pairs.append(_table(terms, t))
         elif isinstance(terms, GaussianTerms):
             columns += _curves(terms)
     order = [
         name for c in schema.columns for name in (*c.names, *c.features("numeric"), *c.features("category"))
     ]
     position = dict(zip(order, range(len(order)), strict=True))
-    columns.sort(key=lambda effect: position[effect.name])
+    columns.sort(key=lambda effect: position.get(effect.name, len(order)))
     by_column, shares = importances(scorer)
     names = [name for column in schema.columns for name in column.names]
     return Effects(

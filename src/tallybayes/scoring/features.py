@@ -31,6 +31,8 @@ class Feature(NamedTuple):
     """A category's values. Any other is unseen."""
     known: np.ndarray | None = None
     """For each cell, whether it is in use. One that is not counts as unseen. None means all."""
+    minus: tuple[int, float] | None = None
+    """(b, factor): the number is x[column] - factor * x[b], in float64. Only for numeric axes of pairs and rules."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +55,9 @@ class Features:
     """For all the cells, end to end."""
     points: np.ndarray | None = None
     """For each cell, the number that it is shown as being near, where the bins are those of a grid."""
+    minus: np.ndarray | None = None
+    """If any feature is a difference: for each, the column that is subtracted, or -1."""
+    factors: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         is_category = self.blocks == CATEGORY
@@ -74,6 +79,7 @@ class Features:
             np.ones(n, bool) if one.known is None else one.known
             for one, n in zip(features, sizes, strict=True)
         ]
+        minus = [(int(b), float(factor)) for b, factor in (one.minus or (-1, 0) for one in features)]
         return cls(
             np.array([BLOCKS.index(one.block) for one in features], np.int64),
             np.array([one.column for one in features], np.int64),
@@ -81,6 +87,8 @@ class Features:
             np.concatenate([np.empty(0), *edges]),
             tuple(one.values for one in features if one.values is not None),
             np.concatenate([np.empty(0, bool), *known]),
+            None,
+            *(map(np.array, zip(*minus, strict=True)) if any(one.minus for one in features) else ()),
         )
 
     def __len__(self) -> int:
@@ -90,7 +98,15 @@ class Features:
         block, column, known = BLOCKS[self.blocks[f]], int(self.columns[f]), self.known[self.cells(f)]
         if block == "category":
             return Feature(block, column, None, self.values[self.value_lists[f]], known)
-        return Feature(block, column, self.edges[self.edge_starts[f] : self.edge_starts[f + 1]], None, known)
+        edges = self.edges[self.edge_starts[f] : self.edge_starts[f + 1]]
+        if self.minus is None or self.factors is None or self.minus[f] < 0:
+            return Feature(block, column, edges, None, known)
+        return Feature(block, column, edges, None, known, (int(self.minus[f]), float(self.factors[f])))
+
+    @cached_property
+    def differences(self) -> np.ndarray:
+        """The features that are differences of two columns."""
+        return np.empty(0, np.int64) if self.minus is None else np.flatnonzero(self.minus >= 0)
 
     def cells(self, f: int) -> slice:
         """Where a feature's cells lie among all."""
@@ -106,7 +122,8 @@ class Features:
         values = tuple(compress(self.values, chosen[self.blocks == CATEGORY].tolist()))
         points = None if self.points is None else self.points[cells]
         arrays = self.blocks[chosen], self.columns[chosen], self.sizes[chosen]
-        return Features(*arrays, edges, values, self.known[cells], points), cells
+        minus, factors = (a if a is None else a[chosen] for a in (self.minus, self.factors))
+        return Features(*arrays, edges, values, self.known[cells], points, minus, factors), cells
 
     @cached_property
     def starts(self) -> np.ndarray:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import product
+from math import prod
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from tallybayes.data.batch import Batch
 from tallybayes.data.blocks import offsets_of
 from tallybayes.data.schema import Schema
 from tallybayes.scoring.cell_labels import Side, offsets_by_feature
-from tallybayes.scoring.coding import Coder, check_columns, inputs_of, names_of, numbers_in
+from tallybayes.scoring.coding import Coder, check_columns, input_columns, inputs_of, names_of, numbers_in
 from tallybayes.scoring.description import TABLE_KINDS, Tables
 from tallybayes.scoring.lookup import Lookup
 from tallybayes.scoring.phrases import Condition, Phrase, phrase, stating
@@ -122,6 +123,9 @@ class TableTerms(ColumnTerms):
                 for code, cell in zip(codes.tolist(), cells.tolist(), strict=True)
             ], each
         values = numbers_in(batch, block, column, rows, as_shown=False)
+        if side.feature.minus:
+            other, factor = side.feature.minus
+            values = values - factor * numbers_in(batch, block, other, rows, as_shown=False)
         cells = np.where(np.isnan(values), 0, np.searchsorted(edges, values) + 1)
         is_named = np.zeros(len(rows), bool)
         if self.names_numbers and len(edges) < FEW_EDGES:
@@ -173,25 +177,51 @@ class TableTerms(ColumnTerms):
         return Listing(name, self.kind_of(t), labels, counts[places], scores[places])
 
     @cached_property
+    def _inputs(self) -> tuple[np.ndarray, np.ndarray]:
+        """The input column of each feature, and of each numeric column."""
+        return inputs_of(self.schema, self.tables.features), input_columns(self.schema, "numeric")
+
+    def shares_of(self, t: int) -> tuple[np.ndarray, np.ndarray]:
+        """A table's input columns, and its scores divided among them: cells x those columns x classes.
+
+        A pair or rule is divided by Shapley values, and what falls to a difference goes half to each of its columns.
+        """
+        table, (inputs, numeric) = self.tables[t], self._inputs
+        scores = table.scores.reshape(self.n_classes, -1).T
+        if table.kind not in ("pair", "rule"):
+            return inputs[self.last_features[t : t + 1]], scores[:, None]
+        players: dict[tuple[int, ...], list[int]] = {}
+        for a, axis in enumerate(table.axes):
+            minus = self.tables.features[axis.feature].minus
+            players.setdefault(
+                (inputs[axis.feature], numeric[minus[0]] if minus else inputs[axis.feature]), []
+            ).append(a)
+        shape = table.scores.shape[1:]
+        cells = (
+            np.arange(len(scores)).reshape(shape).transpose([a for axes in players.values() for a in axes])
+        )
+        cells = cells.reshape([prod(shape[a] for a in axes) for axes in players.values()])
+        rows = np.ones(len(scores)) if table.counts is None else table.counts.sum(axis=0).ravel()
+        columns = np.unique(list(players))
+        halves = (np.array(list(players)) == columns[:, None, None]).sum(axis=2) / 2
+        shares = np.empty((len(scores), len(columns), self.n_classes))
+        shares[cells] = np.moveaxis(
+            np.tensordot(halves, shapley_values(scores[cells], rows[cells]), 1), 0, -2
+        )
+        return columns, shares
+
+    @cached_property
     def _shares(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """Each table's input columns, end to end, and where they start; likewise its cells x columns x classes."""
-        tables, inputs = self.tables, inputs_of(self.schema, self.tables.features)
+        """`shares_of` every table, end to end: the columns and where they start, the shares and where they start."""
+        tables, shared = self.tables, {t: self.shares_of(t) for t in self._interactions}
         n_columns, n_cells = np.ones(len(tables), np.int64), np.diff(tables.starts)
-        shared = {t: inputs[self._features_of(t)] for t in self._interactions}
-        n_columns[self._interactions] = [len(set(by_axis.tolist())) for by_axis in shared.values()]
+        n_columns[self._interactions] = [len(columns) for columns, _ in shared.values()]
         column_starts, starts = offsets_of(n_columns), offsets_of(n_columns * n_cells)
-        columns = np.repeat(inputs[self.last_features], n_columns)
+        columns = np.repeat(self._inputs[0][self.last_features], n_columns)
         shares = np.repeat(tables.scores.T, np.repeat(n_columns, n_cells), axis=0)
-        for t, by_axis in shared.items():
-            table, order = tables[t], np.argsort(by_axis, kind="stable")
-            distinct, firsts = np.unique(by_axis[order], return_index=True)
-            sizes = np.multiply.reduceat(np.take(table.scores.shape[1:], order), firsts)
-            cells = np.arange(n_cells[t]).reshape(table.scores.shape[1:]).transpose(order).reshape(sizes)
-            rows = np.ones(n_cells[t]) if table.counts is None else table.counts.sum(axis=0).ravel()
-            values = shapley_values(table.scores.reshape(self.n_classes, -1).T[cells], rows[cells])
-            by_cell = shares[starts[t] : starts[t + 1]].reshape(n_cells[t], len(distinct), self.n_classes)
-            by_cell[cells] = np.moveaxis(values, 0, -2)
-            columns[column_starts[t] : column_starts[t + 1]] = distinct
+        for t, (its_columns, its_shares) in shared.items():
+            columns[column_starts[t] : column_starts[t + 1]] = its_columns
+            shares[starts[t] : starts[t + 1]] = its_shares.reshape(-1, self.n_classes)
         return columns, column_starts, shares, starts
 
     def add_by_column(self, batch: Batch, places: np.ndarray, evidence: np.ndarray) -> None:

@@ -14,11 +14,12 @@ from tallybayes import __version__
 from tallybayes.data.limits import MAX_MODEL_BYTES
 from tallybayes.data.write.atomic import replacing
 from tallybayes.errors import ModelError
-from tallybayes.models.catalogue import SAVED_TYPES
+from tallybayes.storage import format1
+from tallybayes.storage.names import RECORDS
 from tallybayes.storage.records import from_plain, to_plain
 from tallybayes.training.model import Model
 
-FORMAT = 1
+FORMAT = 2
 HEADER, MODEL = "tallybayes.json", "model.json"
 
 
@@ -32,7 +33,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
                 np.save(stream, _narrowed(array), allow_pickle=False)
             return {"name": member.filename, "dtype": array.dtype.name, "crc32": member.CRC}
 
-        plain = to_plain(replace(model, tally=model.tally.tidy()), store)
+        plain = to_plain(replace(model, tally=model.tally.tidy()), store, RECORDS)
         content = json.dumps(plain, separators=(",", ":")).encode()
         header = {"format": FORMAT, "written_by": __version__, "sha256": hashlib.sha256(content).hexdigest()}
         archive.writestr(zipfile.ZipInfo(MODEL), content, zipfile.ZIP_DEFLATED, 1)
@@ -41,9 +42,16 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
 
 
 def _narrowed(array: np.ndarray) -> np.ndarray:
-    """Whole counts in the smallest type that holds them."""
-    if array.itemsize == 8 and array.size and array.min() >= 0 and (highest := array.max()) < 2**32:
-        narrow = array.astype(np.min_scalar_type(int(highest)))
+    """Whole numbers in the smallest type that holds them."""
+    if (
+        array.itemsize >= 4
+        and array.size
+        and (lowest := array.min()) > -(2**31)
+        and (highest := array.max()) < 2**31
+    ):
+        narrow = array.astype(
+            np.min_scalar_type(int(highest) if lowest >= 0 else -int(max(-lowest, highest + 1, 1)))
+        )
         if (narrow == array).all():
             return narrow
     return array
@@ -75,7 +83,7 @@ def _read(file: BinaryIO, path: str | os.PathLike[str]) -> Model:
                 f"format {FORMAT}. Upgrade tallybayes."
             )
         content = archive.read(MODEL)
-        if header["format"] != FORMAT or hashlib.sha256(content).hexdigest() != header["sha256"]:
+        if hashlib.sha256(content).hexdigest() != header["sha256"]:
             raise zlib.error("The checksum differs.")
 
         def fetch(reference: dict[str, Any]) -> np.ndarray:
@@ -86,7 +94,9 @@ def _read(file: BinaryIO, path: str | os.PathLike[str]) -> Model:
                 stream.read(1)  # The checksum is verified at the end.
             return np.asarray(array, reference["dtype"], order="C")
 
-        model = from_plain(json.loads(content), fetch, SAVED_TYPES)
+        model = from_plain(
+            json.loads(content), fetch, {1: format1.BUILDERS, FORMAT: RECORDS}[header["format"]]
+        )
     tally = model.tally
     parts_fit = all(tally.parts[name].is_whole(len(tally.classes)) for name in model.layout)
     parts_fit = parts_fit and model.spec.fits(model)

@@ -54,7 +54,9 @@ def _batch(
     for block, each in blocks.items():
         if block == "category":
             codes, levels = zip(*each, strict=True)
-            more[block] = Coded(np.ascontiguousarray(np.array(codes, np.int32).reshape(len(codes), n_rows).T), levels)
+            more[block] = Coded(
+                np.ascontiguousarray(np.array(codes, np.int32).reshape(len(codes), n_rows).T), levels
+            )
         else:
             more[block] = tuple(each) if block == "text" else stack(each)
     return Batch(schema, n_rows, **more)

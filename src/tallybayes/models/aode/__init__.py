@@ -2,4 +2,6 @@
 
 from tallybayes.models.aode.spec import AodeSpec
 
+__all__ = ["RECORDS", "AodeSpec"]
+
 RECORDS = {"aode": AodeSpec}

@@ -91,14 +91,17 @@ class TallySpec(Spec):
         return replace(description, bias=bias, bias_name="prior and bias", bias_fractions=None, view="column")
 
 
-SAVED_TYPES = (
-    TallySpec,
-    Learned,
-    Corrections,
-    Optimum,
-    Numbers,
-    Combinations,
-    ScatterCounter,
-    Scatter,
-    PortionCounter,
-)
+RECORDS: dict[str, type] = {
+    f"default {kind.__name__}": kind
+    for kind in (
+        TallySpec,
+        Learned,
+        Corrections,
+        Optimum,
+        Numbers,
+        Combinations,
+        ScatterCounter,
+        Scatter,
+        PortionCounter,
+    )
+}

@@ -13,11 +13,12 @@ FLOOR = 0.01
 
 
 class VarianceRule(NamedTuple):
-    """The options of `class_variance`, as floats."""
+    """The options of `class_variance`. `smoothing` and `floor` are shares of the column's variance."""
 
     ddof: float
     shrink: float
     smoothing: float
+    floor: float
 
 
 @inlined
@@ -27,14 +28,13 @@ def sample_variance(n: float, squares: float, ddof: float) -> float:
 
 
 @inlined
-def class_variance(
-    n: float, squares: float, column: float, ddof: float, shrink: float, smoothing: float
-) -> float:
+def class_variance(n: float, squares: float, column: float, rule: VarianceRule) -> float:
     """A class's variance, pulled toward the `column` variance as if by `shrink` more rows."""
+    ddof, shrink, smoothing, floor = rule
     if n == 0:
         return column
     variance = (n * sample_variance(n, squares, ddof) + shrink * column) / (n + shrink) + smoothing * column
-    return max(variance, FLOOR * column) if squares == 0 else variance
+    return max(variance, floor * column) if squares == 0 else variance
 
 
 def gaussians(moments: Moments, rule: VarianceRule, kept: np.ndarray | None = None) -> Gaussians:
@@ -42,7 +42,7 @@ def gaussians(moments: Moments, rule: VarianceRule, kept: np.ndarray | None = No
     columns = np.arange(moments.count.shape[1]) if kept is None else np.flatnonzero(kept)
     by_class, pooled = moments_of(moments, columns)
     means = np.where(by_class[..., 0] > 0, by_class[..., 1], pooled[:, 1])
-    return Gaussians(columns, means, _variances(by_class, pooled, *rule), by_class[..., 0])
+    return Gaussians(columns, means, _variances(by_class, pooled, rule), by_class[..., 0])
 
 
 def moments_of(moments: Moments, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -53,13 +53,11 @@ def moments_of(moments: Moments, columns: np.ndarray) -> tuple[np.ndarray, np.nd
 
 
 @kernel
-def _variances(
-    moments: np.ndarray, pooled: np.ndarray, ddof: float, shrink: float, smoothing: float
-) -> np.ndarray:
+def _variances(moments: np.ndarray, pooled: np.ndarray, rule: VarianceRule) -> np.ndarray:
     variances = np.zeros(moments.shape[:2])
     for t in range(len(pooled)):
-        column = sample_variance(pooled[t, 0], pooled[t, 2], ddof)
+        column = sample_variance(pooled[t, 0], pooled[t, 2], rule.ddof)
         for k in range(len(moments) if column > 1e-300 else 0):
-            variance = class_variance(moments[k, t, 0], moments[k, t, 2], column, ddof, shrink, smoothing)
+            variance = class_variance(moments[k, t, 0], moments[k, t, 2], column, rule)
             variances[k, t] = max(variance, 1e-304)
     return variances

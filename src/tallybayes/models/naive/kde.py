@@ -6,7 +6,6 @@ import numpy as np
 
 from tallybayes.compiled import kernel, step
 from tallybayes.models.naive.categorical import features_of
-from tallybayes.models.naive.gaussian import FLOOR
 from tallybayes.scoring.description import Tables
 from tallybayes.scoring.gaussians import log_normal, normal_curve
 from tallybayes.scoring.smoothing import log
@@ -14,7 +13,7 @@ from tallybayes.tallies.cells import Cells
 from tallybayes.tallies.coding import Grid
 
 
-def densities(grid: Grid, cells: Cells, alpha: float, kept: np.ndarray | None = None) -> Tables:
+def densities(grid: Grid, cells: Cells, alpha: float, floor: float, kept: np.ndarray | None = None) -> Tables:
     """The log density of each class at each grid point. A value counts as the point nearest to it."""
     features, counts = features_of(grid, cells, kept)
     table, known, near = np.ones(counts.shape), np.zeros(counts.shape[1], bool), np.zeros(counts.shape[1])
@@ -22,15 +21,18 @@ def densities(grid: Grid, cells: Cells, alpha: float, kept: np.ndarray | None = 
         bins = slice(features.starts[f] + 1, features.starts[f + 1])
         near[bins] = points = grid.points_of(column)
         if len(points) > 1 and counts[:, bins].any():
-            table[:, bins], known[bins] = _densities(points, counts[:, bins].copy(), float(alpha)), True
+            table[:, bins], known[bins] = (
+                _densities(points, counts[:, bins].copy(), float(alpha), floor),
+                True,
+            )
     return Tables.of_effects(replace(features, known=known, points=near), log(table), counts=counts)
 
 
 @kernel
-def _densities(points: np.ndarray, counts: np.ndarray, alpha: float) -> np.ndarray:
+def _densities(points: np.ndarray, counts: np.ndarray, alpha: float, floor: float) -> np.ndarray:
     """(the sum of the rows' curves + alpha / range) / (n + alpha): `alpha` more rows lie evenly over the range."""
     densities, span, last = np.zeros(counts.shape), points[-1] - points[0], len(points) - 1
-    bandwidths = _bandwidths(points, counts)
+    bandwidths = _bandwidths(points, counts, floor)
     for k in range(len(counts)):
         n, bandwidth = _spread(points, counts[k])[0], bandwidths[k]
         for g in range(len(points)):
@@ -49,7 +51,7 @@ def _densities(points: np.ndarray, counts: np.ndarray, alpha: float) -> np.ndarr
 
 
 @kernel
-def _bandwidths(points: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def _bandwidths(points: np.ndarray, counts: np.ndarray, floor: float) -> np.ndarray:
     """One for each class, unless some class has its middle half on one value, as with a column of mostly zeros.
 
     The height of such a spike would tell more of the bandwidth than of the rows, so then all share their mean.
@@ -63,7 +65,7 @@ def _bandwidths(points: np.ndarray, counts: np.ndarray) -> np.ndarray:
     for k in range(len(counts)):
         n, deviation = _spread(points, counts[k])
         quartiles = _quantile(points, counts[k], 0.75 * n) - _quantile(points, counts[k], 0.25 * n)
-        bandwidths[k] = silverman(n, deviation, quartiles) if deviation > 0 else np.sqrt(FLOOR) * column
+        bandwidths[k] = silverman(n, deviation, quartiles) if deviation > 0 else np.sqrt(floor) * column
         mean, has_spike = mean + bandwidths[k] * n / total, has_spike or (n > 0 and quartiles == 0)
     if has_spike:
         bandwidths.fill(mean)

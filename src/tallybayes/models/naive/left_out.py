@@ -31,7 +31,7 @@ def left_out(model: Model, rule: VarianceRule | None = None) -> list[AddScores] 
     for terms in model.scorer.terms:
         if isinstance(terms, GaussianTerms) and rule is not None:
             moments = moments_of(model.tally.part("numeric", Moments), terms.columns)
-            found.append(partial(_gaussians, (terms.columns, *moments, terms.curves, *rule)))
+            found.append(partial(_gaussians, (terms.columns, *moments, terms.curves, rule)))
         elif isinstance(terms, TableTerms) and range not in map(type, terms.tables.features.values):
             found.append(partial(_categories, terms))
         elif isinstance(terms, LinearTerm) and terms.part.absent is None:
@@ -96,9 +96,7 @@ def _add_gaussians(
     moments: np.ndarray,
     pooled: np.ndarray,
     curves: np.ndarray,
-    ddof: float,
-    shrink: float,
-    smoothing: float,
+    rule: VarianceRule,
     scores: np.ndarray,
 ) -> None:
     for i in range(len(x)):
@@ -109,17 +107,19 @@ def _add_gaussians(
             all_n, all_mean, all_squares = _without(
                 value, weights[i], pooled[t, 0], pooled[t, 1], pooled[t, 2]
             )
-            column = sample_variance(all_n, all_squares, ddof)
+            column = sample_variance(all_n, all_squares, rule.ddof)
             if np.isnan(all_mean):
                 scores[i, 0] = np.nan
             for k in range(len(moments)):
                 n, mean, squares = moments[k, t, 0], moments[k, t, 1], moments[k, t, 2]
                 if k == actual[i]:
                     n, mean, squares = _without(value, weights[i], n, mean, squares)
-                elif squares > 0 and shrink == 0 and smoothing == 0:  # This curve owes nothing to the row.
+                elif (
+                    squares > 0 and rule.shrink == 0 and rule.smoothing == 0
+                ):  # This curve owes nothing to the row.
                     scores[i, k] += log_density(value, curves, t, k)
                     continue
                 elif n == 0:
                     mean = all_mean
-                height, steepness = normal_curve(class_variance(n, squares, column, ddof, shrink, smoothing))
+                height, steepness = normal_curve(class_variance(n, squares, column, rule))
                 scores[i, k] += log_normal(value, mean, height, steepness)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,7 +13,7 @@ from tallybayes.errors import DataError, OptionError
 from tallybayes.models.naive.categorical import features_of, value_shares
 from tallybayes.models.naive.classical import counter_of
 from tallybayes.models.naive.counts import bernoulli, complement, frequent, multinomial
-from tallybayes.models.naive.gaussian import VarianceRule, gaussians
+from tallybayes.models.naive.gaussian import FLOOR, VarianceRule, gaussians
 from tallybayes.models.naive.left_out import AddScores, left_out
 from tallybayes.scoring.description import Description, Part
 from tallybayes.scoring.smoothing import log
@@ -46,6 +46,8 @@ class GaussianSpec(SingleKindSpec):
 
     priors: Any = None
     var_smoothing: float = 1e-9
+    variance_floor: float = field(default=FLOOR, repr=False)
+    """No option, but saved with the model, since its predictions depend on it."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -64,7 +66,7 @@ class GaussianSpec(SingleKindSpec):
 
     @property
     def _variance_rule(self) -> VarianceRule:
-        return VarianceRule(0.0, 0.0, float(self.var_smoothing))
+        return VarianceRule(0.0, 0.0, float(self.var_smoothing), self.variance_floor)
 
     def left_out(self, model: Model) -> list[AddScores] | None:
         return left_out(model, self._variance_rule)
@@ -242,3 +244,12 @@ class CategoricalSpec(SmoothedSpec):
         counts = empty_counts(len(cells.counts), starts[-1])
         counts[:, (starts[columns] + places)[seen]] = cells.counts[:, seen]
         return Cells(counts, levels)
+
+
+RECORDS = {
+    "gaussian nb": GaussianSpec,
+    "multinomial nb": MultinomialSpec,
+    "complement nb": ComplementSpec,
+    "bernoulli nb": BernoulliSpec,
+    "categorical nb": CategoricalSpec,
+}

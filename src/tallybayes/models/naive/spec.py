@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from tallybayes.data.schema import Schema
 from tallybayes.errors import OptionError
 from tallybayes.models.naive.categorical import features_of, value_shares
 from tallybayes.models.naive.classical import ClassicalSpec, counter_of
-from tallybayes.models.naive.gaussian import VarianceRule, gaussians
+from tallybayes.models.naive.gaussian import FLOOR, VarianceRule, gaussians
 from tallybayes.models.naive.kde import densities
 from tallybayes.models.naive.left_out import AddScores, left_out
 from tallybayes.scoring.description import Part
@@ -40,6 +40,8 @@ class NaiveBayesSpec(ClassicalSpec):
     numeric: str = "gaussian"
     ddof: int = 1
     shrink: float = 0.0
+    variance_floor: float = field(default=FLOOR, repr=False)
+    """No option, but saved with the model, since its predictions depend on it."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -85,7 +87,7 @@ class NaiveBayesSpec(ClassicalSpec):
                 continue
             coding, cells = counter_of(model, block, CellCounter).coding, model.tally.part(block, Cells)
             if isinstance(coding, Grid):
-                parts.append(densities(coding, cells, self.alpha, kept))
+                parts.append(densities(coding, cells, self.alpha, self.variance_floor, kept))
             else:
                 parts.append(value_shares(*features_of(coding, cells, kept), self.alpha))
         return parts + self.linear_parts(model)
@@ -101,7 +103,10 @@ class NaiveBayesSpec(ClassicalSpec):
 
     @property
     def _variance_rule(self) -> VarianceRule:
-        return VarianceRule(float(self.ddof), float(self.shrink), 0.0)
+        return VarianceRule(float(self.ddof), float(self.shrink), 0.0, self.variance_floor)
 
     def left_out(self, model: Model) -> list[AddScores] | None:
         return left_out(model, self._variance_rule) if self.keep is None else None
+
+
+RECORDS = {"naive bayes": NaiveBayesSpec}

@@ -2,4 +2,6 @@
 
 from tallybayes.models.tan.spec import TanSpec
 
+__all__ = ["RECORDS", "TanSpec"]
+
 RECORDS = {"tan": TanSpec}

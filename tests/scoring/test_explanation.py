@@ -75,3 +75,50 @@ def test_reasons_are_the_strongest_terms_and_words():
     model = tb.NaiveBayes(kinds={"note": "text"}).fit(X, list("aabb"))
     (reasons,) = model.explain({"box": ["s"], "lid": ["u"], "note": ["fresh tea"]}).reasons(3)
     assert reasons == [('note has "fresh"', pytest.approx(np.log(4))), ("box = s", pytest.approx(np.log(3)))]
+
+
+@pytest.mark.parametrize("model", MODELS, ids=repr)
+def test_by_column_adds_up_with_a_dates_parts_together(model, mixed):
+    X, y = mixed()
+    X["day"] = np.datetime64("2024-01-01") + np.arange(len(X)) + 90 * (y == "a")
+    why = model.set_params(kinds=mixed.kinds).fit(X, y).explain(X, by="column")
+    assert_allclose(softmax(why.base + why.evidence.sum(axis=1), axis=1), why.proba, atol=1e-10)
+    assert [name for name in why.terms if name.startswith("day")] == ["day"]
+    assert why.labels(3)[why.terms.index("day")].startswith("day = 2024-0")
+    assert model.feature_importances_.shape == (X.shape[1],)
+    assert model.feature_importances_.sum() == pytest.approx(1)
+    assert model.effects().columns
+
+
+@pytest.mark.parametrize("model", [*MIXED, tb.GaussianNB(), tb.BernoulliNB()], ids=repr)
+def test_the_column_that_decides_is_the_most_important(model):
+    X = np.random.default_rng(0).normal(size=(500, 4))
+    assert (
+        model.set_params(**{"kinds": None} if "kinds" in model.get_params() else {})
+        .fit(X, X[:, 2] > 0)
+        .feature_importances_[2]
+        > 0.7
+    )
+
+
+@pytest.mark.parametrize("alpha", [0, 1])
+@pytest.mark.parametrize("width", [4, 45])
+def test_bernoulli_reasons_are_the_lines_of_the_worked_row(alpha, width):
+    rng = np.random.default_rng(0)
+    y = np.arange(60) % 2
+    X = (rng.random((60, width)) < rng.uniform(0, 0.6, (2, width))[y]) * 1.0
+    X[0, 0] = np.nan
+    why = tb.BernoulliNB(alpha=alpha).fit(X, y).explain(X)
+    for row, reasons in enumerate(why.reasons(width)):
+        worked, k = why.worked(row), why.proba[row].argmax()
+        lines = {s.label: s.log[k] - s.log[1 - k] for s in worked.steps if s.log[k] > s.log[1 - k]}
+        assert dict(reasons) == pytest.approx(lines)
+        assert_allclose(worked.prior.log + sum(step.log for step in worked.steps), worked.log_sum)
+
+
+def test_bad_arguments_are_refused():
+    model = tb.NaiveBayes().fit([[1], [2], [3], [4]], list("aabb"))
+    with pytest.raises(tb.TallyError, match="'column' or 'term'"):
+        model.explain([[1]], by="row")
+    with pytest.raises(tb.TallyError, match="not a class"):
+        model.explain([[1]]).reasons(toward="c")
