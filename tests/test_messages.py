@@ -40,8 +40,11 @@ def test_the_font_has_all_of_the_catalogue_and_of_gb2312():
 
 def test_a_space_parts_chinese_from_latin_only():
     with speaking("zh"):
-        assert [_("{column} is missing", column=name) for name in ("Age", "年龄")] == ["Age 缺失", "年龄缺失"]
-    assert _("{column} is missing", column="年龄") == "年龄 is missing"
+        assert [_("always answering {name}", name=name) for name in ("Age", "年龄")] == [
+            "总是回答 Age",
+            "总是回答年龄",
+        ]
+    assert _("always answering {name}", name="年龄") == "always answering 年龄"
 
 
 def test_another_language_is_refused():
@@ -60,11 +63,11 @@ def test_an_error_is_worded_where_it_is_shown():
 
 
 def test_the_chosen_language_holds_in_every_thread():
-    note = Message("{column} is missing", column="Age")
+    note = Message("always answering {name}", name="Age")
     try:
         tb.set_language("zh")
         with ThreadPoolExecutor(1) as pool:
-            assert pool.submit(str, note).result() == "Age 缺失"
+            assert pool.submit(str, note).result() == "总是回答 Age"
     finally:
         tb.set_language("en")
-    assert str(note) == "Age is missing"
+    assert str(note) == "always answering Age"

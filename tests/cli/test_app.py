@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -6,7 +7,7 @@ import pytest
 
 from tallybayes.cli.app import COMMANDS
 from tallybayes.cli.options import as_flag
-from tallybayes.messages import Setting
+from tallybayes.messages import Setting, language
 
 
 def command(before, *arguments, **options):
@@ -53,6 +54,22 @@ def test_patterns_are_left_to_the_reader_on_windows_too(run, monkeypatch):
 @pytest.mark.parametrize("name", [command.__name__ for command in COMMANDS])
 def test_every_command_takes_a_language(run, name):
     assert "--lang" in run(f"{name} --help").out
+
+
+@pytest.mark.parametrize("model", ["nb --alpha 0", "aode", "tan", "tally"])
+def test_results_notices_and_errors_are_in_chinese(run, model):
+    lines = [
+        f"evaluate example:watermelon --cv 3 --model {model}",
+        f"train example:watermelon -o m.tally --model {model}",
+        "show m.tally",
+        "explain m.tally example:watermelon --row 10",
+        "predict m.tally example:watermelon --reasons 3",
+    ]
+    printed = "".join(text for line in lines for text in run(line, "--lang", "zh")[1:])
+    printed += run("explain m.tally example:watermelon --row 99 --lang zh", fails=True).err
+    assert "错误：example:watermelon 只有 17 个样本" in printed
+    assert re.findall(r"\b[a-z]+ [a-z]+\b", printed) == []
+    assert language() == "en"
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,8 @@
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from tallybayes.messages import speaking
-from tallybayes.report.wording import area, number, percent, shortened, term
+from tallybayes.report.wording import area, number, percent, shortened
 
 
 def test_rounding_claims_neither_all_nor_none_nor_a_sign():
@@ -23,21 +21,3 @@ def test_rounding_claims_neither_all_nor_none_nor_a_sign():
 def test_a_shortened_text_fits_and_can_be_printed(text, cells):
     assert cell_len(shortened(text, cells)) <= cells
     assert shortened(text, cells).isprintable()
-
-
-@pytest.mark.parametrize(
-    ("label", "chinese"),
-    [
-        ("Age 20-30 and Sex = male", "Age 20-30 且 Sex = male"),
-        ("Home = Trinidad and Tobago and Age > 3", "Home = Trinidad and Tobago 且 Age > 3"),
-        ("Home = Trinidad and Tobago", "Home = Trinidad and Tobago"),
-        ("Port is not C or Q and Age is missing", "Port 不是 C 或 Q 且 Age 缺失"),
-        ("Answer = it is not so", "Answer = it is not so"),
-        ("a = n given b = n", "a = n（给定 b = n）"),
-        ('note has "and"', "note 含“and”"),
-    ],
-)
-def test_only_the_models_own_words_are_translated(label, chinese):
-    assert term(label) == label
-    with speaking("zh"):
-        assert term(label) == chinese

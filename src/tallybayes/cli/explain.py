@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from tallybayes.cli.options import DataOrRow, Format, Json, ModelFile
+from tallybayes.cli.options import By, DataOrRow, Format, Json, ModelFile
 
 
 def explain(
@@ -12,6 +12,7 @@ def explain(
     data: DataOrRow,
     reading: Format,
     row: Annotated[int, Option(min=1, metavar="N", help="The row, counted from 1 without the header.")] = 1,
+    by: By = None,
     json: Json = False,
 ) -> None:
     """Print the arithmetic behind one row's prediction, to check on paper."""
@@ -20,5 +21,5 @@ def explain(
     from tallybayes.workflows.explain import explain
 
     with monitored() as monitor:
-        result = explain(model_file, reading.files_or_row(data), monitor, row)
+        result = explain(model_file, reading.files_or_row(data), monitor, row, by)
     present(result, explained_row_section, json)

@@ -31,6 +31,14 @@ ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A .tally file.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Seed = Annotated[int, Option(min=0, metavar="N", help="Decides which rows are held out.")]
 Jobs = Annotated[int | None, Option(metavar="N", help="Threads. By default, every core.")]
+By = Annotated[
+    str | None,
+    Option(
+        metavar="column|term",
+        help="One line for each column, or the model's terms: pairs and rules too.",
+        show_default=False,
+    ),
+]
 Language = Annotated[
     str | None,
     Option(metavar="en|zh", help="The language of results, notices and errors.", show_default=False),

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from tallybayes.cli.options import DataOrRow, Format, Jobs, ModelFile, flag, number, pairs
+from tallybayes.cli.options import By, DataOrRow, Format, Jobs, ModelFile, flag, number, pairs
 
 
 def predict(
@@ -25,6 +25,10 @@ def predict(
     reasons: Annotated[
         int, Option(min=0, max=100, metavar="N", help="Add each row's N strongest reasons.")
     ] = 0,
+    toward: Annotated[
+        str | None, flag("CLASS", "Give the reasons for this class, and not for the predicted one.")
+    ] = None,
+    by: By = None,
     threshold: Annotated[
         str | None,
         flag("[CLASS=]P", "Choose the class (by default the second of two) from this probability."),
@@ -39,7 +43,7 @@ def predict(
     from tallybayes.workflows.predict import Answers, predict
 
     costs = {name: number(value, "--cost") for name, value in pairs(cost, "--cost", "sick=5")}
-    answers = Answers(costs or None, _threshold(threshold), reasons)
+    answers = Answers(costs or None, _threshold(threshold), reasons, toward, by)
     with monitored(n_jobs, show_bar=output is not None or not sys.stdout.isatty()) as monitor:
         predict(model_file, reading.files_or_row(data), monitor, output, answers)
 

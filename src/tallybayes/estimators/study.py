@@ -145,7 +145,7 @@ class Study:
         return sweeps.loss_curve(self._validation.fit(self._spec))
 
     def drivers(self) -> reasons.Drivers:
-        """The terms by how far they move the scores."""
+        """The columns by how far they move the scores."""
         return reasons.rank_drivers(self._validation, self._spec)
 
     def mistakes(self, n: int = 6) -> reasons.Mistakes:

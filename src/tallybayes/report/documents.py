@@ -32,6 +32,7 @@ def _report(analysis: Analysis, command: str) -> Document:
         if analysis.drivers and len(analysis.drivers.terms) == 1 and analysis.inspection.words
         else analysis.drivers
     )
+    effects = analysis.effects if analysis.effects and analysis.effects.columns else None
     chapters = [
         Chapter(
             _("How good it is"),
@@ -39,7 +40,7 @@ def _report(analysis: Analysis, command: str) -> Document:
         ),
         Chapter(
             _("What drives it"),
-            sections_of(drivers, analysis.inspection.words, analysis.nomogram, analysis.dropped),
+            sections_of(drivers, effects, analysis.inspection.words, analysis.nomogram, analysis.dropped),
         ),
         Chapter(_("Single rows"), sections_of(analysis.case, analysis.mistakes)),
         Chapter(_("The data"), sections_of(replace(analysis.inspection, words=None))),

@@ -21,6 +21,8 @@ from tallybayes.report.views import (
     reasons,
     settings,
 )
+from tallybayes.report.views.effects import effects_section
+from tallybayes.scoring.effects import Effects
 from tallybayes.scoring.explanation import Explanation
 from tallybayes.studies.analysis import Analysis
 from tallybayes.studies.data.association import Correlations
@@ -60,6 +62,7 @@ _VIEWS: dict[type, Callable[[Any], Section]] = {
     Contrast: settings.contrast_section,
     Dropped: settings.dropped_section,
     LossCurve: settings.loss_section,
+    Effects: effects_section,
     Drivers: reasons.drivers_section,
     Case: reasons.case_section,
     Mistakes: reasons.mistakes_section,
@@ -94,7 +97,7 @@ def sections_of(*results: Any) -> list[Section]:
 
 
 def figure(result: Any, lang: str | None = None) -> Figure:
-    """The matplotlib figure of a study's result, an evaluation or an explanation, in `en` or `zh`.
+    """The matplotlib figure of a study's result, an evaluation, an explanation or effects, in `en` or `zh`.
 
     >>> import tallybayes as tb
     >>> iris = tb.read_data("example:iris")

@@ -14,8 +14,8 @@ from tallybayes.report.wording import (
     quoted,
     sampling,
     sentences,
-    term,
 )
+from tallybayes.scoring.phrases import worded
 from tallybayes.studies.analysis import Analysis
 
 Z = 1.959964
@@ -123,8 +123,8 @@ def _what_drives_it(analysis: Analysis) -> str:
     if analysis.drivers is not None and not analysis.drivers.terms:
         return _("No column moves the scores: every row gets the prior.")
     if analysis.drivers is not None and (len(analysis.drivers.terms) > 1 or top is None):
-        names = _("; ").join(map(term, list(analysis.drivers.terms)[:3]))
-        said.append(_("The terms that move the scores most: {names}.", names=names))
+        names = listed(map(worded, list(analysis.drivers.terms)[:3]))
+        said.append(_("What moves the scores most: {names}.", names=names))
     if ranking is not None and len(ranking.columns) > 3:
         names = listed(rank.column for rank in ranking.columns[:3])
         said.append(_("The most informative columns, each taken alone: {names}.", names=names))

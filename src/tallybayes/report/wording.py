@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from tallybayes.studies.performance.comparison import Difference, SplitDesign
 
 NOTHING = "–"
-_CONDITION = re.compile(r" (=|<=|>|is) | -?[\d.e+]+(-| to )-?\d")
 
 
 def visible(text: object) -> str:
@@ -141,39 +140,3 @@ def sampling(n_studied: int, n_rows: int, seed: int) -> str:
         total=n_rows,
         seed=seed,
     )
-
-
-def term(label: str) -> str:
-    """A term's label, with the words that the models put around users' names and values translated."""
-    fixed = {
-        "prior": _("prior"),
-        "prior and bias": _("prior and bias"),
-        "calibration": _("calibration"),
-        "AODE average": _("AODE average"),
-        "all numbers together": _("all numbers together"),
-        "all numbers together, by rank": _("all numbers together, by rank"),
-        "count columns": _("count columns"),
-        "binary columns": _("binary columns"),
-    }
-    if found := re.fullmatch(r'(.+) has "(.*)"( x [\d.]+)?', label):
-        return _('{column} has "{word}"', column=found[1], word=found[2]) + (found[3] or "").replace("x", "×")
-    child, given, parent = label.partition(" given ")
-    if given and _CONDITION.search(child) and _CONDITION.search(parent):
-        return _("{value} given {condition}", value=_condition(child), condition=_condition(parent))
-    conditions: list[str] = []
-    for piece in label.split(" and "):  # A name or a value may have an "and" of its own.
-        if conditions and not (_CONDITION.search(piece) and _CONDITION.search(conditions[-1])):
-            piece = f"{conditions.pop()} and {piece}"
-        conditions.append(piece)
-    return fixed.get(label) or _(" and ").join(map(_condition, conditions))
-
-
-def _condition(text: str) -> str:
-    column, _is, rest = text.partition(" is ")
-    if rest == "missing":
-        return _("{column} is missing", column=column)
-    if rest == "not missing":
-        return _("{column} is not missing", column=column)
-    if rest.startswith("not ") and " = " not in column:
-        return _("{column} is not {values}", column=column, values=_(" or ").join(rest[4:].split(" or ")))
-    return text

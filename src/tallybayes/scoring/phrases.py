@@ -1,10 +1,17 @@
-"""What a term sees in a row, as data, and the one place where that is put into English."""
+"""What a term sees in a row, as data, and the one place where that is put into words."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+
+from tallybayes import messages
+from tallybayes.messages import Message
+
+Wording = Callable[..., str]
+"""Fills in a template: `str.format` for English, or `messages._`. As a parameter it is called `_`, like that."""
 
 MOST = 0.6
 """A number is lower or higher than most where this share of the training rows lie on the other side."""
@@ -58,7 +65,7 @@ class Phrase(str):
 
 def phrase(kind: PhraseKind, **data: Any) -> Phrase:
     """A phrase from its data."""
-    made = Phrase(_english(kind, **data))
+    made = Phrase(_spell(str.format, kind, **data))
     made.__dict__.update(data, kind=kind)
     return made
 
@@ -85,6 +92,7 @@ def number_phrases(
         standings = np.where(above >= MOST, "lower", np.where(below >= MOST, "higher", "typical")).tolist()
         percentiles = ((1 + below - above) / 2).tolist()
     made = np.empty(len(values), object)
+    endings = {standing: _standing(standing, False, str.format) for standing in set(standings)}
     for at, (value, standing, percentile) in enumerate(
         zip(values.tolist(), standings, percentiles, strict=True)
     ):
@@ -92,12 +100,42 @@ def number_phrases(
         if is_time or value != value:
             made[at] = stating(said if value == value else Condition(column, "missing"))
         else:  # What `stating` gives, in a third of the time: there may be one for every row.
-            label = made[at] = Phrase(f"{column} = {value:.12g}{_STANDINGS[standing]}")
+            label = made[at] = Phrase(f"{column} = {value:.12g}{endings[standing]}")
             label.conditions = (said,)
     return made
 
 
-def _english(
+BLOCK_NAMES = [Message("count columns"), Message("binary columns")]
+FIXED_NAMES = [
+    *(Message("prior"), Message("prior and bias"), Message("no prior"), Message("words"), Message("columns")),
+    *(
+        Message("count"),
+        Message("mean"),
+        Message("variance"),
+        Message("distinct words"),
+        Message("vocabulary"),
+    ),
+]
+"""The names that models give to phrases, listed here so that they are translated."""
+
+
+def worded(label: str) -> str:
+    """A label in the current language. Names and values from the data stay as they are."""
+    if messages.language() == "en":
+        return str(label)
+    if isinstance(label, Phrase):
+        return _spell(
+            messages._, label.kind, label.conditions, label.given, label.name, label.number, label.columns
+        )
+    return _block_name(str(label), messages._)
+
+
+def _block_name(name: str, _: Wording) -> str:
+    return _(name) if any(name == known.template for known in BLOCK_NAMES) else name
+
+
+def _spell(
+    _: Wording,
     kind: PhraseKind,
     conditions: tuple[Condition, ...] = (),
     given: tuple[Condition, ...] = (),
@@ -106,57 +144,74 @@ def _english(
     columns: tuple[str, ...] = (),
 ) -> str:
     if kind == "value":
-        return " | ".join(map(spell_value, conditions + given))
-    said, times = " and ".join(map(spell_condition, conditions)), "" if number == 1 else f" x {number:g}"
+        return " | ".join(spell_value(condition, _) for condition in conditions + given)
+    said, known = (_(" and ").join(spell_condition(one, _) for one in some) for some in (conditions, given))
+    times = "" if number == 1 else f" x {number:g}"
     match kind:
         case "conditions":
-            return said + " given " * bool(given) + " and ".join(map(spell_condition, given)) + times
+            return (_("{value} given {condition}", value=said, condition=known) if given else said) + times
         case "parent":
-            return f"parent {said} (weight {number:.4g})"
+            return _("parent {condition} (weight {weight:.4g})", condition=said, weight=number)
         case "absent":
-            return f"{number:,} absent {name}"
+            return _("{n:,} absent {items}", n=number, items=_(name))
         case "joint":
-            return "all numbers together" + ", by rank" * (name == "rank")
-        case "quantity":
-            return name + " of " * bool(columns) + " and ".join(columns)
+            return _("all numbers together, by rank") if name == "rank" else _("all numbers together")
+        case "quantity" if columns:
+            return _("{quantity} of {columns}", quantity=_(name), columns=_(" and ").join(columns))
+        case "quantity" | "prior":
+            return _(name)
         case "average":
-            return "AODE average"
+            return _("AODE average")
         case "calibration":
-            return kind
-    return name + times
+            return _("calibration")
+    return _block_name(name, _) + times
 
 
-_STANDINGS = {"": "", "lower": ", lower than most", "typical": ", typical", "higher": ", higher than most"}
-_TIME_STANDINGS = _STANDINGS | {"lower": ", earlier than most", "higher": ", later than most"}
+def _standing(standing: str, is_time: bool, _: Wording) -> str:
+    match standing:
+        case "lower":
+            return _(", earlier than most") if is_time else _(", lower than most")
+        case "higher":
+            return _(", later than most") if is_time else _(", higher than most")
+    return standing and _(", typical")
 
 
-def spell_condition(condition: Condition) -> str:
+def spell_condition(condition: Condition, _: Wording = str.format) -> str:
     """Such as `Sex = female`, `Glucose 127.5-154.5` or `Income = 122, lower than most`."""
-    standing = (_TIME_STANDINGS if condition.is_time else _STANDINGS)[condition.standing]
-    return f"{condition.column} {_predicate(condition)}{standing}"
+    return (
+        f"{condition.column} {_predicate(condition, _)}{_standing(condition.standing, condition.is_time, _)}"
+    )
 
 
-def spell_value(condition: Condition) -> str:
+def spell_value(condition: Condition, _: Wording = str.format) -> str:
     """A condition without its column."""
-    return "(missing)" if condition.operator == "missing" else _predicate(condition).removeprefix("= ")
+    return _("(missing)") if condition.operator == "missing" else _predicate(condition, _).removeprefix("= ")
 
 
-def _predicate(condition: Condition) -> str:
+def _predicate(condition: Condition, _: Wording) -> str:
     operator, values = condition.operator, spell_operands(condition)
     match operator:
-        case "=" | "<=" | ">" | "near":
+        case "=" | "<=" | ">":
             said = f"{operator} {values[0]}"
+        case "near":
+            said = _("near {value}", value=values[0])
         case "between":
-            said = (" to " if condition.is_time or condition.value[0] < 0 else "-").join(values)
-        case "in" | "not in":
-            said = ("= " if operator == "in" else "is not ") + " or ".join(values)
-        case "has" | "lacks":
-            said = f'{operator} "{values[0]}"'
+            said = (_(" to ") if condition.is_time or condition.value[0] < 0 else "-").join(values)
+        case "in":
+            said = "= " + _(" or ").join(values)
+        case "not in":
+            said = _("is not {values}", values=_(" or ").join(values))
+        case "has":
+            said = _('has "{word}"', word=values[0])
+        case "lacks":
+            said = _('lacks "{word}"', word=values[0])
         case _:
-            said = {"missing": "is missing", "present": "is not missing", "any": "(any value)"}[operator]
+            said = {"missing": _("is missing"), "present": _("is not missing"), "any": _("(any value)")}[
+                operator
+            ]
     if not condition.or_missing:
         return said
-    return said + (", or is missing" if operator == "not in" else " or missing")
+    return said + (_(", or is missing") if operator == "not in" else _(" or missing"))
 
 
 def spell_operands(condition: Condition) -> list[str]:

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from tallybayes.messages import Message
-from tallybayes.models.default.spec import TallySpec
 from tallybayes.models.naive.spec import NaiveBayesSpec
+from tallybayes.scoring.effects import Effects, effects
 from tallybayes.studies.cross_validation import CrossValidation, is_same, name_of
 from tallybayes.studies.data.columns import Columns
 from tallybayes.studies.data.inspection import DRAWN, Inspection, inspect_columns
@@ -53,6 +53,7 @@ class Analysis(Result):
     inspection: Inspection
     comparison: Comparison
     curves: Curves
+    effects: Effects | None = None
     drivers: Drivers | None = None
     case: Case | None = None
     mistakes: Mistakes | None = None
@@ -92,14 +93,18 @@ def analyse(
         _compared(validation, spec, announce),
         _calibrated(validation, spec, naive, announce),
     )
-    if isinstance(spec, TallySpec) or not sample.is_too_wide:  # The others have a term for every column.
+    model = validation.fit(spec)
+    if (
+        not sample.is_too_wide or model.description.view == "column"
+    ):  # The others have a term for every column.
         announce(Message("Explaining"))
         analysis.drivers, analysis.case = rank_drivers(validation, spec), first_case(validation, spec)
+        analysis.effects = effects(model.scorer)
         analysis.mistakes = worst_mistakes(validation, spec, WORST)
     announce(Message("Learning from fewer rows"))
     analysis.learning_curve = sweeps.learning_curve(validation, spec)
-    if isinstance(spec, TallySpec):
-        analysis.loss_curve = sweeps.loss_curve(validation.fit(spec))
+    if hasattr(model.learned, "loss_curve"):
+        analysis.loss_curve = sweeps.loss_curve(model)
 
     announce(Message("Trying other settings"))
     if n_columns:

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from tallybayes.display import Displayed
-from tallybayes.studies.performance.evaluation import Evaluation
 
 
 class Result(Displayed):
@@ -21,7 +20,7 @@ def plain(value: Any) -> Any:
     """Dataclasses as dictionaries, and arrays as lists."""
     if is_dataclass(value):
         return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
-    if isinstance(value, Evaluation):
+    if hasattr(value, "to_dict"):
         return plain(value.to_dict())
     if isinstance(value, np.ndarray | np.generic):
         return plain(value.tolist())

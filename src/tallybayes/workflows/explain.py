@@ -41,8 +41,13 @@ def _plain(step: Step) -> dict[str, Any]:
     return plain | ({"skipped": step.note} if step.note else {})
 
 
-def explain(model: Model | Path, data: Files | TypedRow, monitor: Monitor, row: int = 1) -> ExplainedRow:
-    """Work out one row, counted from 1. The data is read only as far as that row."""
+def explain(
+    model: Model | Path, data: Files | TypedRow, monitor: Monitor, row: int = 1, by: str | None = None
+) -> ExplainedRow:
+    """Work out one row, counted from 1. The data is read only as far as that row.
+
+    `by` is "column" for one line for each column, or "term" for the model's terms as they are.
+    """
     model, before = as_model(model), 0
     with monitor.working(Message("Reading")) as threads:
         source = data.open(model.schema, labelled=False)
@@ -59,4 +64,6 @@ def explain(model: Model | Path, data: Files | TypedRow, monitor: Monitor, row: 
             )
         is_last = batch.part == len(source.parts) - 1
         tell_what_was_read(monitor, source, before + batch.n_rows if is_last else source.n_rows)
-        return ExplainedRow(row, Explanation(model, batch[row - before - 1 : row - before]).worked(0))
+        return ExplainedRow(
+            row, Explanation(model.scorer, batch[row - before - 1 : row - before], by).worked(0)
+        )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -97,8 +98,10 @@ class _MonitoredThreads(Threads):
         return super().map(source, self._stoppable(job))
 
     def _stoppable(self, function: Callable[[T], R]) -> Callable[[T], R]:
+        context = copy_context()  # So that the threads speak the caller's language.
+
         def checked(item: T) -> R:
             self._check()
-            return function(item)
+            return context.copy().run(function, item)
 
         return checked

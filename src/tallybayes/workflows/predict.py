@@ -12,9 +12,10 @@ from tallybayes.data.batch import Batch
 from tallybayes.data.overview import listed
 from tallybayes.data.write.output import check_output, with_columns, write_tables
 from tallybayes.errors import OptionError
-from tallybayes.messages import Message, Setting
+from tallybayes.messages import Message, Setting, language
 from tallybayes.scoring.decisions import decide
 from tallybayes.scoring.explanation import Explanation
+from tallybayes.scoring.phrases import worded
 from tallybayes.training.model import Model
 from tallybayes.training.predicting import predict_batch
 from tallybayes.workflows.model_files import as_model
@@ -30,6 +31,21 @@ class Answers:
     """By the class that is missed, or by `ACTUAL:PREDICTED`."""
     threshold: Any = None
     reasons: int = 0
+    toward: Any = None
+    """The class that the reasons speak for. By default, each row's predicted one."""
+    by: str | None = None
+    """As for an `Explanation`."""
+
+    def check(self, model: Model) -> None:
+        """Refuse what does not fit the model, before any row is written."""
+        self.choose(model, np.empty((0, len(model.classes))))
+        for name in ("toward", "by"):
+            if getattr(self, name) is not None and not self.reasons:
+                raise OptionError(
+                    "{option} is about the reasons. Add {fix}.",
+                    option=Setting(name),
+                    fix=Setting("reasons", 3),
+                )
 
     def columns(self, model: Model, batch: Batch) -> dict[str, Any]:
         """`predicted`, `p_<class>` and `reason_<n>`."""
@@ -37,9 +53,16 @@ class Answers:
         chosen = self.choose(model, proba)
         columns = {"predicted": arrow.from_values(model.classes).take(arrow.from_numpy(chosen))}
         columns |= {f"p_{label}": column for label, column in zip(model.classes, proba.T, strict=True)}
-        found = Explanation(model, batch).reasons(self.reasons, chosen) if self.reasons else []
+        found = []
+        if self.reasons:
+            found = Explanation(model.scorer, batch, self.by).reasons(
+                self.reasons, chosen, toward=self.toward
+            )
+        word = str if language() == "en" else worded
         for rank in range(self.reasons):
-            spelled = [f"{row[rank][0]} ({row[rank][1]:+.2f})" if rank < len(row) else "" for row in found]
+            spelled = [
+                f"{word(row[rank][0])} ({row[rank][1]:+.2f})" if rank < len(row) else "" for row in found
+            ]
             columns[f"reason_{rank + 1}"] = arrow.texts(spelled)
         return columns
 
@@ -76,9 +99,7 @@ def predict(
     inputs = [*([] if isinstance(model, Model) else [model]), *data.on_disk()]
     check_output(output, inputs)
     fitted, wanted = as_model(model), answers or Answers()
-    wanted.choose(
-        fitted, np.empty((0, len(fitted.classes)))
-    )  # A bad rule is refused before any row is written.
+    wanted.check(fitted)
     with monitor.working(Message("Predicting")) as threads:
         source = data.open(fitted.schema, labelled=False, keep_cells=True)
         fitted.ready()

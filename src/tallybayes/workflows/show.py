@@ -6,6 +6,8 @@ from typing import Any
 
 from tallybayes.messages import Message
 from tallybayes.models.summary import summarise
+from tallybayes.scoring.effects import Effects, effects
+from tallybayes.studies.result import plain
 from tallybayes.training.model import Model
 from tallybayes.workflows.model_files import as_model
 from tallybayes.workflows.monitor import Monitor
@@ -15,13 +17,20 @@ from tallybayes.workflows.monitor import Monitor
 class ModelSummary:
     model: Model
     summary: dict[str, Any]
+    """Every number of every term, as `summary()` gives it in Python."""
+    effects: Effects | None
+    """For a model that is read by column. The others are read by their tables of counts."""
+
+    @classmethod
+    def of(cls, model: Model, n_words: int = 10) -> "ModelSummary":
+        is_by_column = model.description.view == "column"
+        return cls(model, summarise(model, n_words), effects(model.scorer) if is_by_column else None)
 
     def to_dict(self) -> dict[str, Any]:
-        return self.summary
+        return self.summary | ({"effects": plain(self.effects)} if self.effects else {})
 
 
 def show(model: Model | Path, monitor: Monitor, n_words: int = 10) -> ModelSummary:
     """A model's options, priors and terms, and `n_words` telling words for each class."""
-    model = as_model(model)
     with monitor.working(Message("Reading")):
-        return ModelSummary(model, summarise(model, n_words))
+        return ModelSummary.of(as_model(model), n_words)

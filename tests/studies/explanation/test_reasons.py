@@ -41,6 +41,6 @@ def test_a_term_weighs_the_mean_size_of_its_log_odds(watermelon):
     assert tb.Study(X, y, tb.NaiveBayes()).drivers().terms == pytest.approx(expected)
 
 
-def test_an_interaction_is_named_by_its_columns():
+def test_an_interaction_is_shared_among_its_columns():
     X = np.random.default_rng(0).choice(["up", "down"], size=(300, 3))
-    assert next(iter(tb.Study(X, X[:, 0] != X[:, 2], cv=2).drivers().terms)) == "x0 × x2"
+    assert set(list(tb.Study(X, X[:, 0] != X[:, 2], cv=2).drivers().terms)[:2]) == {"x0", "x2"}

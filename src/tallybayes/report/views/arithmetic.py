@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tallybayes.messages import _
+from tallybayes.messages import Message, _
 from tallybayes.report.blocks import Block, Chart, Lines, Panel, Section, Table
 from tallybayes.report.marks import BLUE, GREY, INK, ORANGE, TERM_CELLS, label, name_rows, term_height
-from tallybayes.report.wording import number, percent, shortened, term
+from tallybayes.report.wording import number, percent, quoted, shortened
 from tallybayes.scoring.explanation import Explanation, WorkedRow
-from tallybayes.scoring.terms import Step
+from tallybayes.scoring.phrases import phrase, worded
+from tallybayes.scoring.terms import Step, difference
 from tallybayes.studies.explanation.waterfall import Waterfall, waterfall
 from tallybayes.workflows.explain import ExplainedRow
 
@@ -22,6 +23,11 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 STEPS, BRIEF_STEPS, BRIEF_CLASSES, ROWS = 7, 16, 3, 4
+SKIPPED = [
+    *(Message("missing"), Message("not seen in training"), Message("constant in training")),
+    *(Message("nothing known"), Message("no value is frequent enough to be a parent")),
+]
+"""Why a step may be skipped, listed here so that it is translated."""
 
 
 def explained_row_section(found: ExplainedRow) -> Section:
@@ -67,7 +73,7 @@ def brief_arithmetic(worked: WorkedRow, fall: Waterfall) -> list[Block]:
     largest = set(np.argsort(np.negative(sizes), kind="stable")[:BRIEF_STEPS].tolist())
     steps = [step for at, step in enumerate(worked.steps) if at in largest]
     if rest := [step.log for at, step in enumerate(worked.steps) if at not in largest]:
-        steps.append(Step(_("{n:,} other terms", n=len(rest)), np.sum(rest, axis=0)))
+        steps.append(Step(phrase("name", name=_("{n:,} other terms", n=len(rest))), np.sum(rest, axis=0)))
     return _arithmetic(worked, steps, shown)
 
 
@@ -77,37 +83,59 @@ def _arithmetic(
     classes = [cell for k in shown for cell in (str(worked.classes[k]), "ln")]
     rows = [
         *(_factors(step, shown) for step in (worked.prior, *steps)),
-        [_("log sum"), *(cell for k in shown for cell in ("", _minus(f"{worked.log_sum[k]:.4f}")))],
+        [_("log sum"), *(cell for k in shown for cell in ("", _log(worked.log_sum[k])))],
         [_("joint"), *(cell for k in shown for cell in (spell_exp(worked.log_sum[k]), ""))],
         [_("posterior"), *(cell for k in shown for cell in (f"{worked.proba[k]:.6g}", ""))],
     ]
-    blocks: list[Block] = [Table(["", *classes], rows, totals=3, group=2)]
+    header, is_learned = ["", *classes], len(shown) > 1 and not any(step.working for step in (worked.prior, *steps))
+    if is_learned:  # Learned factors mean little one by one, so their ratio is given too.
+        rival, top = (shown[at] for at in np.argsort(worked.log_sum[list(shown)], kind="stable")[-2:])
+        logs = [*(step.log for step in (worked.prior, *steps)), worked.log_sum]
+        odds = [number(float(difference(log[top], log[rival])), "+.4f") for log in logs]
+        rows = [[*row, cell] for row, cell in zip(rows, [*odds, "", ""], strict=True)]
+        header.append(_("log odds"))
+    blocks: list[Block] = [Table(header, rows, totals=3, group=2)]
     if asides:
         blocks.append(Table([_("Averaged"), *classes], [_factors(step, shown) for step in asides], group=2))
     notes = [
         _("The joint is the product of a class's factors. The posterior is its share of all the joints.")
     ]
+    if is_learned:
+        sides = {"favoured": quoted(worked.classes[top]), "rival": quoted(worked.classes[rival])}
+        notes.append(_("The log odds are what each line adds for {favoured} against {rival}.", **sides))
     if any(text.startswith("N(") for step in steps for text in step.working[:1]):
         notes.append(_("N(mean, variance) is the normal density at the row's value."))
     if len(shown) < len(worked.classes):
         notes.append(_("{n} of the {total:,} classes are shown.", n=len(shown), total=len(worked.classes)))
-    return [*blocks, Lines([*notes, *worked.notes])]
+    return [*blocks, Lines([*notes, *_zeros(worked)])]
+
+
+def _zeros(worked: WorkedRow) -> list[str]:
+    notes = [
+        _(
+            "{label} never occurs in the class {name}, so its factor is 0. An alpha above 0 prevents that.",
+            label=worded(label),
+            name=str(name),
+        )
+        for label, name in worked.zeros
+    ]
+    return notes + [_("Every class has a factor of 0, so the row gets the prior.")] * worked.is_impossible
 
 
 def _factors(step: Step, shown: Sequence[int]) -> list[str]:
-    name = term(step.label)
+    name = worded(step.label)
     if step.note:
-        why = _("skipped") if step.label.endswith(step.note) else _("skipped: {why}", why=step.note)
+        why = _("skipped") if step.label.endswith(step.note) else _("skipped: {why}", why=_(step.note))
         return [_("{name} ({amount})", name=name, amount=why), *["1", "0"] * len(shown)]
     cells = [name]
     for k in shown:
         working = f"{step.working[k]} = " if step.working else ""
-        cells += [working + spell_exp(step.log[k]), _minus(f"{step.log[k]:.4f}")]
+        cells += [working + spell_exp(step.log[k]), _log(step.log[k])]
     return cells
 
 
-def _minus(text: str) -> str:
-    return text.replace("-", "−")
+def _log(value: float) -> str:
+    return "0.0000" if abs(value) < 5e-5 else f"{value:.4f}".replace("-", "−")
 
 
 def spell_exp(log: float) -> str:
@@ -120,8 +148,8 @@ def spell_exp(log: float) -> str:
 
 def waterfall_panel(title: str, fall: Waterfall) -> Panel:
     steps = [
-        (term(fall.prior_label), fall.prior),
-        *((term(name), odds) for name, odds in fall.steps[: STEPS + 1]),
+        (worded(fall.prior_label), fall.prior),
+        *((worded(name), odds) for name, odds in fall.steps[: STEPS + 1]),
     ]
     if len(rest := fall.steps[STEPS:]) > 1:
         steps[-1] = _("{n:,} other terms", n=len(rest)), sum(odds for _name, odds in rest)

@@ -21,9 +21,9 @@ from tallybayes.report.wording import (
     sampling,
     sentences,
     shortened,
-    term,
     with_amounts,
 )
+from tallybayes.scoring.phrases import worded
 from tallybayes.studies.data.findings import Finding
 from tallybayes.studies.data.profile import ColumnProfile, Profile
 from tallybayes.studies.explanation.words import TopWords
@@ -173,7 +173,7 @@ def words_section(top: TopWords) -> Section:
     for column, by_class in top.words.items():
         for k, (name, words) in enumerate(zip(top.classes, by_class, strict=True)):
             if words:
-                title = f"{name}" if len(top.words) == 1 else f"{name} · {term(column)}"
+                title = f"{name}" if len(top.words) == 1 else f"{name} · {worded(column)}"
                 names, odds = zip(*words, strict=True)
                 texts, colour = [number(size, "+.1f") for size in odds], COLOURS[k % len(COLOURS)]
                 draw = partial(bars, names=names, values=odds, texts=texts, colour=colour, cells=18)

@@ -13,6 +13,7 @@ from tallybayes.messages import _
 from tallybayes.report.blocks import Chart, Panel, Section
 from tallybayes.report.marks import BLUE, GREY, INK, LIGHT, ORANGE, label
 from tallybayes.report.wording import model_title, number, quoted, sentences
+from tallybayes.scoring.phrases import worded
 from tallybayes.studies.explanation.nomogram import Nomogram, Ruler
 
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ def _marks(ruler: Ruler, reach: float) -> list[_Mark]:
     for at in ruler.commonest:
         points, text = (
             float(np.clip(ruler.points[at], -reach / 1.1, reach / 1.1)),
-            label(ruler.values[at], 18),
+            label(worded(ruler.values[at]), 18),
         )
         text += "" if np.isfinite(ruler.points[at]) else " (∞)"
         half = (cell_len(text) + 1.5) * reach / CELLS_ACROSS

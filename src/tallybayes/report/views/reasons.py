@@ -9,25 +9,24 @@ from tallybayes.messages import _
 from tallybayes.report.blocks import Chart, Panel, Section, Table
 from tallybayes.report.marks import TERM_CELLS, bars, term_height
 from tallybayes.report.views.arithmetic import brief_arithmetic, waterfall_panel
-from tallybayes.report.wording import model_title, number, percent, quoted, sentences, shortened, term
+from tallybayes.report.wording import model_title, number, percent, quoted, shortened
+from tallybayes.scoring.phrases import worded
 from tallybayes.studies.explanation.reasons import Case, Drivers, Mistakes
 
 TERMS = 12
 
 
 def drivers_section(drivers: Drivers) -> Section:
-    title = _("The strongest terms")
+    title = _("What moves the answers")
     if not drivers.terms:
         return Section(title, [_("No column moves the scores: every row gets the prior.")])
-    names, sizes = list(map(term, drivers.terms))[:TERMS], list(drivers.terms.values())[:TERMS]
+    names, sizes = list(map(worded, drivers.terms))[:TERMS], list(drivers.terms.values())[:TERMS]
     about = _(
-        "{model}: a row's score is a sum of terms. Each bar is the mean size of the log odds that a term "
+        "{model}: a row's score is a sum over its columns. Each bar is the mean size of the log odds that one "
         "adds between a held-out row's two most probable classes. It shows what the model uses, not what "
         "causes what.",
         model=model_title(drivers.model),
     )
-    if any(name.startswith("all numbers together") for name in list(drivers.terms)[:TERMS]):
-        about = sentences(about, _("“All numbers together” is a joint Gaussian of the numeric columns."))
     draw = partial(
         bars, names=names, values=sizes, texts=[number(size, ".2f") for size in sizes], cells=TERM_CELLS
     )

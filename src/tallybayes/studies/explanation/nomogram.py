@@ -8,7 +8,8 @@ import numpy as np
 
 from tallybayes.data.schema import Label
 from tallybayes.errors import DataError, OptionError
-from tallybayes.models.naive.spec import NaiveBayesSpec
+from tallybayes.scoring.description import Average, JointGaussian, Part, Tables
+from tallybayes.scoring.effects import effects
 from tallybayes.scoring.terms import difference
 from tallybayes.studies.cross_validation import CrossValidation, name_of
 from tallybayes.studies.explanation.words import has_words
@@ -49,12 +50,8 @@ class Nomogram(Result):
 def build_nomogram(
     validation: CrossValidation, spec: Spec, classes: tuple[Label, Label] | None = None
 ) -> Nomogram:
-    """From naive Bayes on all the rows, with its numbers in bins. By default for the two largest classes."""
+    """From a model of all the rows, with any numbers in bins. By default for the two largest classes."""
     sample = validation.sample
-    if not isinstance(spec, NaiveBayesSpec):
-        raise OptionError(
-            "A nomogram adds up single columns, as NaiveBayes does and {model} does not.", model=spec.title
-        )
     if not sample.schema.width("numeric") + sample.schema.width("category"):
         raise DataError("{data} has no numeric or category column to make a ruler of.", data=sample.name)
     if classes is not None and len({*classes} & {*sample.classes}) != 2:
@@ -67,18 +64,33 @@ def build_nomogram(
         map(sample.classes.index, classes[::-1]) if classes else np.argsort(-sample.counts, kind="stable")[:2]
     )
     spec = replace(spec, calibration=None)
-    if sample.schema.width("numeric"):
-        spec = replace(spec, numeric="bins", ddof=1, shrink=0.0)
+    if sample.schema.width("numeric") and hasattr(spec, "numeric"):
+        spec = replace(spec, numeric="bins", ddof=1, shrink=0.0)  # type: ignore[call-arg]
     scorer, rulers = validation.fit(spec).scorer, []
-    for listing in (listing for terms in scorer.terms for listing in terms.listings()):
-        if listing.kind in ("category", "bins") and listing.evidence is not None and len(listing.labels) > 1:
-            points = difference(listing.evidence[:, top], listing.evidence[:, rival])
-            counts = listing.values[:, [top, rival]].sum(axis=1)
-            rulers.append(Ruler(listing.term, list(listing.labels), points.tolist(), counts.tolist()))
+    if not all(map(_is_additive, scorer.description.parts)):
+        raise OptionError(
+            "A nomogram adds up single columns, as NaiveBayes does and {model} does not.", model=spec.title
+        )
+    for effect in effects(scorer).columns:
+        if len(effect.labels) > 1 and effect.counts is not None:
+            points, rows = (
+                difference(effect.scores[top], effect.scores[rival]),
+                effect.counts[[top, rival]].sum(axis=0),
+            )
+            rulers.append(Ruler(effect.name, list(effect.labels), points.tolist(), rows.tolist()))
     rulers.sort(key=_pull, reverse=True)
-    prior = float(difference(scorer.prior.log[top], scorer.prior.log[rival]))
+    prior = float(difference(scorer.bias[top], scorer.bias[rival]))
     return Nomogram(
         name_of(spec), sample.classes[top], sample.classes[rival], prior, rulers, has_words(sample.schema)
+    )
+
+
+def _is_additive(part: Part) -> bool:
+    """Whether each of a part's terms reads one column or one word."""
+    return (
+        bool((part.n_axes == 1).all())
+        if isinstance(part, Tables)
+        else not isinstance(part, Average | JointGaussian)
     )
 
 

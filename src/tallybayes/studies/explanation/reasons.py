@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
-from collections.abc import Container
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,15 +12,13 @@ from tallybayes.errors import OptionError
 from tallybayes.scoring.explanation import Explanation, WorkedRow
 from tallybayes.scoring.terms import difference
 from tallybayes.studies.cross_validation import CrossValidation, name_of
-from tallybayes.studies.data.columns import source_columns
+from tallybayes.studies.explanation.effects import CERTAIN
 from tallybayes.studies.explanation.waterfall import Waterfall, waterfall
 from tallybayes.studies.result import Result
 from tallybayes.studies.sample import MOST_WORK, row_work
 from tallybayes.training.model import Spec
 
 WEIGHED_ROWS = 3_000
-STRONGEST = 40.0
-"""Log odds beyond this are certainty, and count as no more, so that one far row does not decide a mean."""
 
 
 @dataclass(frozen=True)
@@ -59,9 +55,9 @@ class Mistakes(Result):
 
 
 def rank_drivers(validation: CrossValidation, spec: Spec) -> Drivers:
-    """The terms by how far they move the held-out rows' scores, on a seeded sample of those rows."""
+    """The columns, or other terms of an explanation, by how far they move a seeded sample of held-out rows."""
     totals: dict[str, float] = defaultdict(float)
-    sample, columns = validation.sample, source_columns(validation.sample.schema)
+    sample = validation.sample
     work = row_work(sample.schema, len(sample.classes))
     random, n = np.random.default_rng(sample.seed), 0
     for fold, model in validation.models(spec):
@@ -69,23 +65,13 @@ def rank_drivers(validation: CrossValidation, spec: Spec) -> Drivers:
             : 1 + min(WEIGHED_ROWS, MOST_WORK // work) // len(validation.folds)
         ]
         why, each = Explanation(model.scorer, sample.batch[chosen]), np.arange(len(chosen))
-        second, first = np.argsort(model.scorer.scores(why.batch), axis=1, kind="stable")[:, -2:].T
+        second, first = np.argsort(why.scores, axis=1, kind="stable")[:, -2:].T
         odds = difference(why.evidence[each, :, first], why.evidence[each, :, second])
-        by_name: dict[str, np.ndarray] = {}
-        for name, sizes in zip(why.terms, odds.clip(-STRONGEST, STRONGEST).T, strict=True):
-            name = _columns_of(name, columns)
-            by_name[name] = by_name.get(name, 0) + sizes
-        for name, sizes in by_name.items():
-            totals[name] += float(np.abs(sizes).sum())
+        for name, sizes in zip(why.terms, np.abs(odds).clip(0, CERTAIN).T, strict=True):
+            totals[name] += float(sizes.sum())
         n += len(chosen)
     ranked = sorted(totals.items(), key=lambda term: -term[1])
     return Drivers(name_of(spec), {name: size / n for name, size in ranked if size > 0})
-
-
-def _columns_of(term: str, columns: Container[str]) -> str:
-    """The default model's `Sex and Age (2)` as `Sex × Age`, so that like terms count as one."""
-    names = re.sub(r" \(\d+\)$", "", term).split(" and ")
-    return " × ".join(names) if term not in columns and all(name in columns for name in names) else term
 
 
 def worst_mistakes(validation: CrossValidation, spec: Spec, n: int = 6) -> Mistakes:

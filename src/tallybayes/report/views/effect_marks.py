@@ -1,0 +1,136 @@
+"""Drawing one effect: a number's curve over its histogram, a category's dots, or a pair's heat map."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tallybayes.messages import _
+from tallybayes.report.marks import COLOURS, GREY, LIGHT, label, name_rows, number_axis
+from tallybayes.report.wording import number
+from tallybayes.scoring.effects import Effect, PairEffect
+from tallybayes.scoring.phrases import Phrase, spell_time, worded
+from tallybayes.studies.explanation.effects import LogOdds, log_odds
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+BARS, VALUES, PAIR_VALUES, PAIR_TICKS = 24, 8, 12, 6
+FARTHEST = 8.0
+"""Log odds beyond this leave the panel, so that they do not flatten everything else."""
+SKEWED = 0.15
+"""Where four fifths of the edges lie within this share of the range, the axis is logarithmic."""
+
+
+def reach_of(effects: Sequence[Effect], lines: list[int]) -> float:
+    """One scale for all the panels, so that their sizes can be compared."""
+    largest = max(float(np.abs(log_odds(effect).values[lines]).max()) for effect in effects)
+    return 1.15 * min(max(largest, 0.1), FARTHEST)
+
+
+def draw_effect(effect: Effect, lines: Mapping[int, str], reach: float, axes: Axes) -> None:
+    """`lines` names the lines of log odds to draw."""
+    is_curve = effect.edges is not None and len(effect.edges) > 1
+    (_draw_curve if is_curve else _draw_values)(effect, log_odds(effect), lines, reach, axes)
+
+
+def _draw_values(effect: Effect, odds: LogOdds, lines: Mapping[int, str], reach: float, axes: Axes) -> None:
+    rows = np.ones(len(effect.labels)) if odds.rows is None else odds.rows
+    shown = np.sort(np.argsort(-rows, kind="stable")[: min(VALUES, np.count_nonzero(rows))])
+    places = np.arange(len(shown))
+    if odds.rows is not None:
+        axes.barh(places, 0.6 * reach * rows[shown] / rows.max(), 0.7, -reach, color=LIGHT)
+    axes.axvline(0, color=GREY, linewidth=0.8)
+    for at, (line, name) in enumerate(lines.items()):
+        y, margins = (
+            places + 0.16 * (at - (len(lines) - 1) / 2),
+            None if odds.margins is None else odds.margins[line, shown],
+        )
+        x = odds.values[line, shown].clip(-reach, reach)
+        axes.errorbar(x, y, xerr=margins, fmt="o", color=COLOURS[at], linewidth=1, label=label(name, 14))
+    name_rows(axes, [worded(effect.labels[at]) for at in shown], 14)
+    axes.set_xlim(-reach, reach)
+    number_axis(axes, 4)
+    if (n_values := np.count_nonzero(rows)) > len(shown):
+        _remark(axes, _("the commonest {n} of {total:,}", n=len(shown), total=n_values))
+
+
+def _draw_curve(effect: Effect, odds: LogOdds, lines: Mapping[int, str], reach: float, axes: Axes) -> None:
+    assert effect.edges is not None
+    edges, first = effect.edges, len(effect.labels) - len(effect.edges) - 1
+    if not effect.is_time and np.ptp(np.quantile(edges, [0.1, 0.9])) < SKEWED * np.ptp(edges):
+        axes.set_xscale(
+            "symlog", linthresh=10 ** np.ceil(np.log10(np.quantile(np.abs(edges[edges != 0]), 0.1)))
+        )
+    scale = axes.xaxis.get_transform()
+    inner = scale.transform(edges)
+    tails = np.clip(np.diff(inner)[[0, -1]], np.ptp(inner) / 40, None)
+    ends = np.concatenate([[inner[0] - tails[0]], inner, [inner[-1] + tails[1]]])
+    x = scale.inverted().transform(ends)
+    if odds.rows is not None:
+        cuts = ends if len(ends) <= BARS else np.linspace(ends[0], ends[-1], BARS + 1)
+        density = np.diff(np.interp(cuts, ends, np.append(0, odds.rows[first:].cumsum()))) / np.diff(cuts)
+        tops = reach * (0.55 * density / (density.max() or 1) - 1)
+        axes.stairs(tops, scale.inverted().transform(cuts), baseline=-reach, fill=True, color=LIGHT)
+    axes.axhline(0, color=GREY, linewidth=0.8)
+    for at, (line, name) in enumerate(lines.items()):
+        values = odds.values[line, first:]
+        if odds.margins is not None:
+            low, high = (values + side * odds.margins[line, first:] for side in (-1, 1))
+            axes.stairs(high, x, baseline=low, fill=True, color=COLOURS[at], alpha=0.18, linewidth=0)
+        axes.stairs(values, x, baseline=None, color=COLOURS[at], linewidth=1.5, label=label(name, 14))
+    axes.set(xlim=(x[0], x[-1]), ylim=(-reach, reach))
+    axes.locator_params(axis="y", nbins=5)
+    if axes.get_xscale() == "linear":
+        number_axis(axes, 4)
+    else:
+        ticks = [tick for tick in axes.get_xticks() if x[0] <= tick <= x[-1]]
+        ticks = ticks[:: 1 + len(ticks) // 5]
+        axes.set_xticks(ticks, [number(tick, ".5g") for tick in ticks])
+    if effect.is_time:
+        ticks = np.quantile(x[[0, -1]], [0.2, 0.8]).round()
+        axes.set_xticks(ticks, list(map(spell_time, ticks)))
+    if first and odds.rows is not None and odds.rows[0]:
+        _remark(
+            axes,
+            _("missing: {effect}", effect=" / ".join(number(odds.values[line, 0], "+.1f") for line in lines)),
+        )
+
+
+def _remark(axes: Axes, text: str) -> None:
+    axes.set_title(text, fontsize=8, loc="right", pad=2)
+
+
+def draw_pair(pair: PairEffect, line: int, favoured: str, axes: Axes) -> None:
+    """One line of log odds as a heat map, with the first column down the side."""
+    odds = log_odds(pair)
+    rows = np.ones(odds.values.shape[1:]) if odds.rows is None else odds.rows
+    down, across = (_shown(pair.labels[side], rows.sum(axis=1 - side)) for side in (0, 1))
+    values = odds.values[line][np.ix_(down, across)]
+    reach = min(max(float(np.abs(values).max()), 1e-3), FARTHEST)
+    mesh = axes.pcolormesh(values, cmap="RdBu", vmin=-reach, vmax=reach)
+    bar = axes.figure.colorbar(
+        mesh, ax=axes, aspect=25, label=_("log odds for {name}", name=label(favoured, 16))
+    )
+    bar.outline.set_visible(False)  # type: ignore[operator]
+    for axis, shown, labels, name in zip(
+        (axes.yaxis, axes.xaxis), (down, across), pair.labels, pair.names, strict=True
+    ):
+        ticks = np.arange(len(shown))
+        if len(shown) > PAIR_VALUES:
+            ticks = np.linspace(0, len(shown) - 1, PAIR_TICKS).round().astype(int)
+        axis.set_ticks(ticks + 0.5, [label(worded(labels[shown[tick]]), 14) for tick in ticks], fontsize=8)
+        axis.set_label_text(label(name, 30))
+    for text in axes.get_xticklabels():
+        text.set(rotation=40, ha="right", rotation_mode="anchor")
+    axes.tick_params(length=0)
+    axes.spines[["left", "bottom"]].set_visible(False)
+
+
+def _shown(labels: Sequence[Phrase], rows: np.ndarray) -> np.ndarray:
+    """The places of all the bins that have rows, or of the commonest categories."""
+    is_number = labels[-1].conditions[0].operator == ">"
+    filled = np.argsort(-rows, kind="stable")[: max(1, np.count_nonzero(rows))]
+    return np.sort(filled if is_number else filled[:PAIR_VALUES])
