@@ -87,7 +87,10 @@ def _arithmetic(
         [_("joint"), *(cell for k in shown for cell in (spell_exp(worked.log_sum[k]), ""))],
         [_("posterior"), *(cell for k in shown for cell in (f"{worked.proba[k]:.6g}", ""))],
     ]
-    header, is_learned = ["", *classes], len(shown) > 1 and not any(step.working for step in (worked.prior, *steps))
+    header, is_learned = (
+        ["", *classes],
+        len(shown) > 1 and not any(step.working for step in (worked.prior, *steps)),
+    )
     if is_learned:  # Learned factors mean little one by one, so their ratio is given too.
         rival, top = (shown[at] for at in np.argsort(worked.log_sum[list(shown)], kind="stable")[-2:])
         logs = [*(step.log for step in (worked.prior, *steps)), worked.log_sum]

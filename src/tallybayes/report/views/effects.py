@@ -36,7 +36,12 @@ def effect_tables(effects: Effects) -> list[Block]:
     if columns := [effect for effect in columns if effect not in flat]:
         blocks += [_about_log_odds(effects), *(_effect_table(effect, effects.classes) for effect in columns)]
     if flat:
-        blocks.append(_("By themselves, these add less than 0.005: {names}.", names=listed((one.name for one in flat), 40)))
+        blocks.append(
+            _(
+                "By themselves, these add less than 0.005: {names}.",
+                names=listed((one.name for one in flat), 40),
+            )
+        )
     if effects.pairs:
         blocks.append(_("What two columns add together, beyond their separate effects."))
         blocks += [_pair_table(pair, effects) for pair in sorted(effects.pairs, key=_size, reverse=True)]
