@@ -90,7 +90,7 @@ def _draw_curve(effect: Effect, odds: LogOdds, lines: Mapping[int, str], reach: 
         ticks = ticks[:: 1 + len(ticks) // 5]
         axes.set_xticks(ticks, [number(tick, ".5g") for tick in ticks])
     if effect.is_time:
-        ticks = np.quantile(x[[0, -1]], [0.2, 0.8]).round()
+        ticks = np.quantile(x[[0, -1]], [0.2, 0.8]).round().tolist()
         axes.set_xticks(ticks, list(map(spell_time, ticks)))
     if first and odds.rows is not None and odds.rows[0]:
         _remark(
@@ -114,7 +114,7 @@ def draw_pair(pair: PairEffect, line: int, favoured: str, axes: Axes) -> None:
     bar = axes.figure.colorbar(
         mesh, ax=axes, aspect=25, label=_("log odds for {name}", name=label(favoured, 16))
     )
-    bar.outline.set_visible(False)  # type: ignore[operator]
+    bar.outline.set_visible(False)
     for axis, shown, labels, name in zip(
         (axes.yaxis, axes.xaxis), (down, across), pair.labels, pair.names, strict=True
     ):

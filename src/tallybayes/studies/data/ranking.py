@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc
 
+from tallybayes.models.naive.spec import RANKING_BINS
 from tallybayes.studies.data.association import RARE_VALUE, association, lumped
 from tallybayes.studies.data.columns import Columns, Feature
 from tallybayes.studies.result import Result
 from tallybayes.studies.sample import StudySample
 from tallybayes.tallies.relevance import chi_square, mutual_information
-from tallybayes.training.learning import RANKING_BINS
 
 
 @dataclass(frozen=True)
