@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tallybayes.data.read.dataset import read_data as read_data
     from tallybayes.errors import DataError as DataError
+    from tallybayes.errors import InputWarning as InputWarning
     from tallybayes.errors import ModelError as ModelError
     from tallybayes.errors import OptionError as OptionError
     from tallybayes.errors import TallyError as TallyError
@@ -53,6 +54,7 @@ _HOMES = {
     "OptionError": "errors",
     "ModelError": "errors",
     "TallyWarning": "errors",
+    "InputWarning": "errors",
 }
 __all__ = list(_HOMES)
 

@@ -41,3 +41,7 @@ class ModelError(TallyError):
 
 class TallyWarning(UserWarning):
     """The work was done, but in a way that the user should know about."""
+
+
+class InputWarning(TallyWarning):
+    """Rows were predicted that hold unseen values, empty columns or numbers in another unit."""

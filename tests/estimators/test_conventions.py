@@ -5,8 +5,9 @@ import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.ensemble import BaggingClassifier
 
@@ -57,6 +58,24 @@ def test_negative_values_are_refused_in_scikit_learns_words(kind):
         kind().fit(-1 - X, Y)
     with pytest.raises(tb.DataError, match=words):
         kind().fit(X, Y).predict(-1 - X)
+
+
+@pytest.mark.parametrize("dtype", ["M8[D]", "M8[ns]", "m8[s]"])
+def test_dates_and_durations_come_back_in_their_type(dtype):
+    y = (Y * 1000 + 5).astype(dtype)
+    for model in (
+        tb.GaussianNB().fit(X, y),
+        tb.GaussianNB().partial_fit(X, y, np.unique(y)).partial_fit(X, y),
+    ):
+        assert_array_equal(model.classes_, np.unique(y), strict=True)
+        assert model.predict(X).dtype == y.dtype
+
+
+def test_names_are_kept_as_given_and_an_array_has_none():
+    frame = pd.DataFrame(X, columns=["a ", " b", "c"])
+    assert frame[tb.NaiveBayes().fit(frame, Y).feature_names_in_].equals(frame)
+    model = tb.GaussianNB().fit(X, Y)
+    assert_allclose(model.predict_proba(frame.set_axis(["x2", "x1", "x0"], axis=1)), model.predict_proba(X))
 
 
 def test_threads_that_learn_at_once_lose_no_rows():

@@ -12,6 +12,7 @@ import typer
 from tallybayes import __version__, messages
 from tallybayes.cli import (
     compare,
+    drift,
     evaluate,
     examples,
     explain,
@@ -33,6 +34,7 @@ COMMANDS: list[Callable[..., None]] = [
     predict.predict,
     explain.explain,
     show.show,
+    drift.drift,
     study.inspect,
     compare.compare,
     study.report,

@@ -42,6 +42,9 @@ class Modelling:
         bool | None,
         Option(help="Uncleaned words are whatever lies between spaces and commas.", show_default=False),
     ] = None
+    presence: Annotated[
+        bool | None, Option("--presence", help="nb models which words a text has and lacks (Bernoulli).")
+    ] = None
     min_parent_count: Annotated[float | None, flag("N", "The rows that a parent value needs in aode.")] = None
     weighted: Annotated[bool | None, Option("--weighted", help="aode weighs its parents (WAODE).")] = None
     memory_mb: Annotated[float | None, flag("MB", "The budget of aode's tables.")] = None

@@ -6,7 +6,6 @@ import os
 import warnings
 from dataclasses import replace
 from functools import cache
-from itertools import chain
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -17,33 +16,41 @@ from sklearn.utils import Tags, estimator_html_repr
 from tallybayes.data.batch import Batch
 from tallybayes.data.overview import omissions
 from tallybayes.data.read.memory import is_dask, source_of
-from tallybayes.data.read.targets import encode_labels, label_array, target_column, weight_array
-from tallybayes.data.schema import Label, Schema
+from tallybayes.data.read.targets import target_column
+from tallybayes.data.schema import Schema
 from tallybayes.data.source import Source
 from tallybayes.display import html_of
-from tallybayes.errors import DataError, OptionError, TallyWarning
+from tallybayes.errors import DataError, InputWarning, OptionError, TallyWarning
+from tallybayes.estimators.labels import declaring, typed_like, weightless
 from tallybayes.estimators.locks import lock_of
 from tallybayes.models.summary import summarise
 from tallybayes.scoring import decisions
 from tallybayes.scoring.effects import Effects, effects, importances
 from tallybayes.scoring.explanation import Explanation
 from tallybayes.storage.file import save_model
+from tallybayes.studies.data.drift import Drift, drift
+from tallybayes.studies.data.input_check import InputCheck
+from tallybayes.studies.data.reference import TrainingSample
 from tallybayes.training import incremental
 from tallybayes.training.executor import Executor, Threads
 from tallybayes.training.fitting import fit
 from tallybayes.training.model import Model, Spec
-from tallybayes.training.predicting import Answer, predict
+from tallybayes.training.predicting import Answer, predict, predict_batch
 
 
 class Estimator(ClassifierMixin, BaseEstimator):
     """A scikit-learn classifier around a `Model`. Its parameters are its spec's options, and `n_jobs`."""
 
     spec_type: ClassVar[type[Spec]]
+    is_drop_in: ClassVar[bool] = False
+    """A stand-in for a class of scikit-learn samples no rows for `drift`, and only warns of unknown rows."""
     n_jobs: int | None = None
 
     model_: Model
     classes_: np.ndarray
     """Sorted."""
+    _sample: TrainingSample | None = None
+    """The rows from which the model's reference is still to be recorded."""
 
     def _store(self, parameters: dict[str, Any]) -> None:
         """Keep the arguments of `__init__` as they are. They are checked when the model is fitted."""
@@ -56,7 +63,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
         """
         with lock_of(self):
             if like is None:
-                return self._fit(_declaring(self.spec(), _weightless(y, sample_weight)), X, y, sample_weight)
+                return self._fit(declaring(self.spec(), weightless(y, sample_weight)), X, y, sample_weight)
             return self._fit_like(like, X, y, sample_weight)
 
     def _fit_like(self, like: Estimator, X: Any, y: Any, weights: Any) -> Self:
@@ -73,9 +80,11 @@ class Estimator(ClassifierMixin, BaseEstimator):
 
     def _fit(self, spec: Spec, X: Any, y: Any, weights: Any) -> Self:
         source, executor = self.training_data(X, y, weights)
-        model = fit(spec, source, executor)
+        sample = None if self.is_drop_in else TrainingSample()
+        model = fit(spec, sample.watching(source, executor) if sample else source, executor)
         model = replace(model, schema=replace(model.schema, target=target_column(y, model.classes)))
-        return self._keep(model, y)._warn(source.notes, omissions(model.schema), model.notes)
+        self._keep(model, y)._sample = sample
+        return self._warn(source.notes, omissions(model.schema), model.notes)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Learn more rows, in place. Classes, categories and words may be new.
@@ -84,8 +93,8 @@ class Estimator(ClassifierMixin, BaseEstimator):
         """
         with lock_of(self):
             before = getattr(self, "model_", None)
-            spec = _declaring(
-                self.spec(), before and before.spec.classes, classes, _weightless(y, sample_weight)
+            spec = declaring(
+                self.spec(), before and before.spec.classes, classes, weightless(y, sample_weight)
             )
             if before is None:
                 return self._fit(spec, X, y, sample_weight)
@@ -159,13 +168,18 @@ class Estimator(ClassifierMixin, BaseEstimator):
         """For each input column, its share of how far the terms move a training row's score."""
         return importances(self._fitted().scorer)[0]
 
+    def drift(self, X: Any) -> Drift:
+        """How far some rows have moved from the training rows: the PSI of each column, and of the score."""
+        model = self._with_reference()
+        return drift(model, *self._rows(X, None, None, model.schema))
+
     def summary(self, n_words: int = 10) -> dict[str, Any]:
         """Every prior, count, mean and variance, and each class's most telling words, as plain data."""
         return summarise(self._fitted(), n_words)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a `.tally` file, for `tallybayes.load` and the command line."""
-        save_model(self._fitted(), path)
+        save_model(self._with_reference(), path)
 
     @classmethod
     def around(cls, model: Model) -> Self:
@@ -189,6 +203,9 @@ class Estimator(ClassifierMixin, BaseEstimator):
         if getattr(y, "ndim", 1) == 2 and y.shape[1] == 1:
             message = "A column-vector y was passed when a 1d array was expected. Pass y.ravel() instead."
             warnings.warn(message, DataConversionWarning, stacklevel=4)
+        return self._rows(X, y, weights, schema)
+
+    def _rows(self, X: Any, y: Any, weights: Any, schema: Schema | None) -> tuple[Source, Executor]:
         if is_dask(X):
             from tallybayes.training.cluster import Cluster
             from tallybayes.training.partitions import partitioned_source
@@ -207,7 +224,22 @@ class Estimator(ClassifierMixin, BaseEstimator):
 
             lazy = predict_partitions(model, X, answer)
             return lazy.map_blocks(classes.take, meta=classes[:0]) if answer == "best" else lazy
-        result = predict(model, self._source(X, schema=model.schema), Threads(self.n_jobs), answer)
+        source, threads, check = self._source(X, schema=model.schema), Threads(self.n_jobs), InputCheck(model)
+        if len(source.parts) == 1:
+            result = predict_batch(model, check.watch(source.read(0)), answer, threads)
+        else:
+            result = predict(
+                model, replace(source.changed(check.watch), n_rows=source.n_rows), threads, answer
+            )
+        # One row may well be all unknown, and so may a few cells of a lone column. Those get the prior.
+        if (
+            check.recognised_nothing
+            and not self.is_drop_in
+            and check.n_rows >= (2 if check.baseline.n_used > 1 else 20)
+        ):
+            raise check.refusal()
+        for note in check.notes():
+            warnings.warn(note, InputWarning, stacklevel=3)
         return classes.take(result) if answer == "best" else result
 
     def _fitted(self) -> Model:
@@ -215,22 +247,28 @@ class Estimator(ClassifierMixin, BaseEstimator):
             raise NotFittedError(f"This {type(self).__name__} instance is not fitted yet. Call 'fit' first.")
         return self.model_
 
+    def _with_reference(self) -> Model:
+        """The model, with the reference that `fit` leaves until it is needed."""
+        with lock_of(self):
+            if self._sample is not None:
+                self.model_, self._sample = self._sample.recorded_in(self.model_), None
+            return self._fitted()
+
+    def __getstate__(self) -> dict[str, Any]:
+        if self._sample is not None:  # So that no pickle holds rows.
+            self._with_reference()
+        return super().__getstate__()
+
     def _keep(self, model: Model, labels: Any = None) -> Self:
         """Hold a model. Its classes get the type of the array `labels`, if that holds them."""
-        classes, dtype = np.array(model.classes), getattr(labels, "dtype", None)
-        if classes.tolist() != list(model.classes):
-            classes = np.array(model.classes, object)
-        elif isinstance(dtype, np.dtype) and (
-            dtype.kind == "O" or {dtype.kind, classes.dtype.kind} <= set("iuf")
-        ):
-            classes = classes.astype(dtype) if (classes.astype(dtype) == classes).all() else classes
+        classes = typed_like(labels, model.classes)
+        vars(self).pop("_sample", None)
         self.model_, self.classes_ = model, classes
         self.class_count_, self.n_features_in_ = model.tally.totals.copy(), model.schema.n_columns
         self.__dict__.pop("feature_names_in_", None)
         if model.schema.named:
-            self.feature_names_in_ = np.array(
-                [n for column in model.schema.columns for n in column.names], object
-            )
+            names = [name for column in model.schema.columns for name in column.names]
+            self.feature_names_in_ = np.array(names, object)
         return self
 
     def _warn(self, *notes: Any) -> Self:
@@ -263,24 +301,3 @@ def _option_names(kind: type[Estimator]) -> list[str]:
     """The parameters that belong to the spec. A user's subclass may have more parameters, or fewer."""
     ours: Any = next(parent for parent in kind.__mro__ if "spec_type" in vars(parent))
     return [name for name in ours._get_param_names() if name != "n_jobs"]
-
-
-def _declaring(spec: Spec, *more: Any) -> Spec:
-    """The spec with more classes that are kept even without rows."""
-    lists = [
-        np.asarray(given, object).ravel().tolist() for given in (spec.classes, *more) if given is not None
-    ]
-    return replace(spec, classes=list(dict.fromkeys(chain(*lists)))) if any(lists) else spec
-
-
-def _weightless(y: Any, weights: Any) -> list[Label]:
-    """The classes whose rows all have weight zero. Ensembles count on finding them in `classes_`."""
-    if weights is None or y is None or is_dask(y) or is_dask(weights):
-        return []
-    labels = label_array(y)
-    weights = weight_array(weights, len(labels))
-    if weights.all():
-        return []
-    coded = encode_labels(labels)
-    codes = np.setdiff1d(coded.codes[weights == 0], coded.codes[weights > 0])
-    return [coded.classes[code] for code in codes.tolist() if code >= 0]

@@ -81,6 +81,7 @@ class NaiveBayes(MixedEstimator):
     class_weight : "balanced" or a mapping. It scales only the prior.
     calibration : None, "temperature", "platt" or "isotonic", fitted on out-of-fold scores.
     ngrams, min_count, clean : The longest run of words, the rarest word used, and whether to clean texts.
+    presence : Model which words a text has and lacks (Bernoulli), and not how often it has them.
     kinds : Overrides the inferred kind of some columns, as in `{"body": "text"}`.
     classes : Classes to have even without rows.
     n_jobs : Threads. None is every usable core.
@@ -110,6 +111,7 @@ class NaiveBayes(MixedEstimator):
         ngrams: int = 1,
         min_count: int = 1,
         clean: bool = True,
+        presence: bool = False,
         kinds: Mapping[Any, Kind] | None = None,
         classes: Sequence[Label] | None = None,
         n_jobs: int | None = None,

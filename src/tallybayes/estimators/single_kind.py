@@ -32,6 +32,7 @@ class SingleKindEstimator(Estimator):
     """Every column is of the one kind that the model takes. The fitted arrays are worked out when they are read."""
 
     spec_type: ClassVar[type[SingleKindSpec]]
+    is_drop_in = True
 
     def _source(self, X: Any, y: Any = None, weights: Any = None, schema: Schema | None = None) -> Source:
         return source_of(X, y, weights, schema=schema, default_kind=self.spec_type.kind)

@@ -15,6 +15,7 @@ from tallybayes.report.views import (
     columns,
     comparison,
     data,
+    drift,
     model,
     nomogram,
     performance,
@@ -27,6 +28,7 @@ from tallybayes.scoring.explanation import Explanation
 from tallybayes.studies.analysis import Analysis
 from tallybayes.studies.data.association import Correlations
 from tallybayes.studies.data.distributions import Distributions
+from tallybayes.studies.data.drift import Drift
 from tallybayes.studies.data.inspection import Inspection
 from tallybayes.studies.data.profile import Profile
 from tallybayes.studies.data.ranking import Ranking
@@ -67,6 +69,7 @@ _VIEWS: dict[type, Callable[[Any], Section]] = {
     Case: reasons.case_section,
     Mistakes: reasons.mistakes_section,
     Nomogram: nomogram.nomogram_section,
+    Drift: drift.drift_section,
     Model: model.model_section,
     Explanation: arithmetic.explanation_section,
     Waterfall: arithmetic.waterfall_section,

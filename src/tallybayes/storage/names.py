@@ -9,6 +9,7 @@ from tallybayes.models import catalogue
 from tallybayes.scoring.calibration import Isotonic, Platt, Temperature
 from tallybayes.scoring.description import Fractions, Gaussians, JointGaussian, Linear, Points, Tables
 from tallybayes.scoring.features import Features
+from tallybayes.scoring.reference import Reference
 from tallybayes.tallies.cells import CellCounter, Cells
 from tallybayes.tallies.coding import Bins, Categories, Discrete, Grid
 from tallybayes.tallies.hashed_cells import HashedCells, HashedCounter
@@ -23,6 +24,7 @@ from tallybayes.training.model import Model
 
 RECORDS: dict[str, type] = {
     "model": Model,
+    "reference": Reference,
     "schema": Schema,
     "column": Column,
     "strings": Strings,

@@ -98,6 +98,8 @@ class WordCounter(Counter):
     segmented: bool = False
     version: int = VERSION
     """Of the tokeniser's rules. A model keeps the rules that cut its vocabulary."""
+    presence: bool = False
+    """Whether a word counts once in a text, however often it occurs."""
 
     @classmethod
     def of(cls, schema: Schema, column: int, ngrams: int, clean: bool) -> WordCounter:
@@ -107,9 +109,10 @@ class WordCounter(Counter):
     def bag(self, batch: Batch) -> Bag:
         """The column's words, which are cut only once for each batch."""
         if self not in batch.memo:
-            batch.memo[self] = bag_of_words(
-                batch.text[self.column], self.ngrams, self.clean, self.segmented, self.version
-            )
+            bag = bag_of_words(batch.text[self.column], self.ngrams, self.clean, self.segmented, self.version)
+            if self.presence:
+                bag.rows.values.fill(1)
+            batch.memo[self] = bag
         return batch.memo[self]
 
     def count(self, batch: Batch, groups: Groups) -> WordCounts:

@@ -18,6 +18,7 @@ from tallybayes.data.source import Source
 from tallybayes.errors import DataError, ModelError, OptionError
 from tallybayes.scoring.calibration import Calibration
 from tallybayes.scoring.description import Description, Fractions, Part
+from tallybayes.scoring.reference import Reference
 from tallybayes.scoring.scorer import Scorer
 from tallybayes.scoring.smoothing import log
 from tallybayes.tallies.cells import CellCounter, Cells
@@ -193,6 +194,8 @@ class Model:
     learned: Any = None
     """What the kind of model learns besides, such as weights."""
     calibration: Calibration | None = None
+    reference: Reference | None = None
+    """For `drift`. It describes these very counts, so other counts drop it."""
 
     @classmethod
     def of(cls, spec: Spec, schema: Schema, layout: Layout, tally: Tally, learned: Any = None) -> Model:
@@ -208,7 +211,7 @@ class Model:
         declared = [label.item() if isinstance(label, np.generic) else label for label in declared]
         tally = tally.for_classes(sorted_classes([*seen, *declared]))
         self.spec.prior_shares(tally.totals, tally.classes)  # A prior that does not fit is refused now.
-        return replace(self, tally=tally)
+        return replace(self, tally=tally, reference=None)
 
     @property
     def classes(self) -> tuple[Label, ...]:

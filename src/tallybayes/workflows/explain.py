@@ -8,6 +8,7 @@ from tallybayes.errors import OptionError
 from tallybayes.messages import Message
 from tallybayes.scoring.explanation import Explanation, WorkedRow
 from tallybayes.scoring.terms import Step
+from tallybayes.studies.data.input_check import InputCheck
 from tallybayes.training.model import Model
 from tallybayes.workflows.model_files import as_model
 from tallybayes.workflows.monitor import Monitor
@@ -64,6 +65,7 @@ def explain(
             )
         is_last = batch.part == len(source.parts) - 1
         tell_what_was_read(monitor, source, before + batch.n_rows if is_last else source.n_rows)
-        return ExplainedRow(
-            row, Explanation(model.scorer, batch[row - before - 1 : row - before], by).worked(0)
-        )
+        check = InputCheck(model)
+        chosen = check.watch(batch[row - before - 1 : row - before])
+        monitor.notice(*check.notes())
+        return ExplainedRow(row, Explanation(model.scorer, chosen, by).worked(0))

@@ -1,6 +1,6 @@
 """Predicting rows, and writing them with their answers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from tallybayes.messages import Message, Setting, language
 from tallybayes.scoring.decisions import decide
 from tallybayes.scoring.explanation import Explanation
 from tallybayes.scoring.phrases import worded
+from tallybayes.studies.data.input_check import InputCheck
 from tallybayes.training.model import Model
 from tallybayes.training.predicting import predict_batch
 from tallybayes.workflows.model_files import as_model
@@ -102,10 +103,24 @@ def predict(
     wanted.check(fitted)
     with monitor.working(Message("Predicting")) as threads:
         source = data.open(fitted.schema, labelled=False, keep_cells=True)
-        fitted.ready()
-        tables = threads.map(source, lambda batch: with_columns(batch.cells, wanted.columns(fitted, batch)))
-        n_rows = write_tables(tables, output, inputs=inputs)
+        check = InputCheck(fitted)
+        tables = threads.map(
+            source, lambda batch: with_columns(batch.cells, wanted.columns(fitted, check.watch(batch)))
+        )
+        n_rows = write_tables(_unless_unrecognised(tables, check), output, inputs=inputs)
     tell_what_was_read(monitor, source, n_rows)
+    monitor.notice(*check.notes())
     if output is not None:
         monitor.notice(Message("Wrote {path}.", path=output))
     return n_rows
+
+
+def _unless_unrecognised(tables: Iterable[Any], check: InputCheck) -> Iterator[Any]:
+    """The tables, each held back until the next is ready, so that a refusal comes before the last is written."""
+    held = []
+    for table in tables:
+        yield from held
+        held = [table]
+    if check.recognised_nothing:
+        raise check.refusal()
+    yield from held

@@ -4,6 +4,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from tallybayes.messages import Message
+from tallybayes.studies.data.reference import TrainingSample
 from tallybayes.training.cluster import connected
 from tallybayes.training.fitting import fit
 from tallybayes.training.incremental import fit_like
@@ -31,8 +32,8 @@ def train(
         nullcontext(threads) if scheduler is None else connected(scheduler, threads) as executor,
     ):
         if isinstance(spec, Spec):
-            source = data.open()
-            model = fit(spec, source, executor)
+            source, sample = data.open(), TrainingSample()
+            model = sample.recorded_in(fit(spec, sample.watching(source, executor), executor))
         else:
             like = as_model(spec)
             source = data.open(like.schema)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -29,7 +29,7 @@ FEW_ROWS = 30
 class ClassicalSpec(Spec):
     """The options of the models that multiply smoothed probabilities."""
 
-    counting_options = (*Spec.counting_options, "bins", "keep", "keep_by", "numeric", "memory_mb")
+    counting_options = (*Spec.counting_options, "bins", "keep", "keep_by", "numeric", "memory_mb", "presence")
 
     alpha: float = 1.0
     bins: Any = "mdl"
@@ -60,7 +60,7 @@ class ClassicalSpec(Spec):
             ]
         return []
 
-    def linear_layout(self, schema: Schema) -> dict[str, Counter]:
+    def linear_layout(self, schema: Schema, presence: bool = False) -> dict[str, Counter]:
         """The counters of the count, binary and text columns."""
         layout: dict[str, Counter] = {}
         if schema.width("count") == 1:
@@ -73,7 +73,8 @@ class ClassicalSpec(Spec):
         if schema.width("binary"):
             layout["binary"] = SumCounter("binary", threshold=0.0)
         for column in range(schema.width("text")):
-            layout[f"text {column}"] = WordCounter.of(schema, column, self.ngrams, self.clean)
+            counter = WordCounter.of(schema, column, self.ngrams, self.clean)
+            layout[f"text {column}"] = replace(counter, presence=presence)
         return layout
 
     def linear_parts(self, model: Model) -> list[Part]:
@@ -85,7 +86,13 @@ class ClassicalSpec(Spec):
                 words = tally.part(name, WordCounts)
                 if self.keep is not None:
                     words = words.tidy()  # So that ties fall the same way, whatever order the rows came in.
-                parts.append(self._multinomial(counter, words.counts, words.vocabulary))
+                counts, vocabulary = words.counts, words.vocabulary
+                if counter.presence:
+                    known = frequent(counts.sum(axis=0), counter, self.min_count, self.alpha)
+                    known = self._best(counts, tally.totals, known)
+                    parts.append(bernoulli(counter, counts, 0.0, tally.totals, self.alpha, known, vocabulary))
+                else:
+                    parts.append(self._multinomial(counter, counts, vocabulary))
             elif isinstance(counter, SumCounter) and counter.block == "count":
                 parts.append(self._multinomial(counter, tally.part(name, Sums).sums))
             elif isinstance(counter, SumCounter):

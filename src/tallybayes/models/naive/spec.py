@@ -40,6 +40,7 @@ class NaiveBayesSpec(ClassicalSpec):
     numeric: str = "gaussian"
     ddof: int = 1
     shrink: float = 0.0
+    presence: bool = False
     variance_floor: float = field(default=FLOOR, repr=False)
     """No option, but saved with the model, since its predictions depend on it."""
 
@@ -48,6 +49,7 @@ class NaiveBayesSpec(ClassicalSpec):
         self.check_choice("numeric", "gaussian", "kde", "bins")
         self.check_choice("ddof", 0, 1)
         self.check_number("shrink", 0)
+        self.check_choice("presence", True, False)
         if self.numeric != "bins" and not isinstance(self.bins, str):
             raise OptionError(f"bins applies only where numeric is 'bins', and it is {self.numeric!r}.")
         if self.numeric != "gaussian" and (self.ddof, self.shrink) != (1, 0):
@@ -75,7 +77,7 @@ class NaiveBayesSpec(ClassicalSpec):
             layout["ranking"] = CellCounter(ranking)
         if schema.width("category"):
             layout["category"] = CellCounter(Categories())
-        return layout | self.linear_layout(schema)
+        return layout | self.linear_layout(schema, bool(self.presence))
 
     def parts(self, model: Model) -> list[Part]:
         parts: list[Part] = []
@@ -106,7 +108,7 @@ class NaiveBayesSpec(ClassicalSpec):
         return VarianceRule(float(self.ddof), float(self.shrink), 0.0, self.variance_floor)
 
     def left_out(self, model: Model) -> list[AddScores] | None:
-        return left_out(model, self._variance_rule) if self.keep is None else None
+        return left_out(model, self._variance_rule) if self.keep is None and not self.presence else None
 
 
 RECORDS = {"naive bayes": NaiveBayesSpec}
