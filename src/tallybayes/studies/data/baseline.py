@@ -143,6 +143,8 @@ class Baseline:
             elif features := getattr(part, "features", None):
                 for number, block in enumerate(BLOCKS):
                     used[block][features.columns[features.blocks == number]] = True
+                if features.minus is not None:
+                    used["numeric"][features.minus[features.minus >= 0]] = True
         return {block: columns for block, columns in used.items() if columns.any()}
 
     @cached_property
