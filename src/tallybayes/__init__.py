@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from tallybayes.estimators.study import Study as Study
     from tallybayes.estimators.study import compare as compare
     from tallybayes.estimators.validation import cross_validate as cross_validate
+    from tallybayes.estimators.validation import evaluate as evaluate
     from tallybayes.language import set_language as set_language
     from tallybayes.report.sections import figure as figure
 
@@ -43,6 +44,7 @@ _HOMES = {
     "BernoulliNB": "estimators.single_kind",
     "CategoricalNB": "estimators.single_kind",
     "cross_validate": "estimators.validation",
+    "evaluate": "estimators.validation",
     "load": "estimators.loading",
     "read_data": "data.read.dataset",
     "Study": "estimators.study",

@@ -11,7 +11,7 @@ import tallybayes as tb
 from tallybayes.data.read import arrays
 from tallybayes.data.read.memory import source_of
 from tallybayes.estimators.loading import ESTIMATORS
-from tallybayes.studies.performance.evaluation import evaluate
+from tallybayes.studies.performance.held_out import evaluate
 from tallybayes.studies.splitting import Splitting
 from tallybayes.training import out_of_fold
 from tallybayes.training.executor import Threads
@@ -156,5 +156,7 @@ def test_refits_on_several_threads_change_nothing(kind, mixed):
 def test_a_lone_batch_reports_its_progress_by_folds():
     source, told = source_of(np.arange(30.0)[:, None], np.arange(30) % 2), []
     threads = Threads(1, lambda *counts: told.append(counts))
-    evaluate(tb.AODE().spec(), source, Splitting(3).plan(ClassCounts.of(source, threads)), threads)
+    evaluate(
+        tb.AODE().spec(), source, Splitting(3).plan(source, ClassCounts.of(source, threads), threads), threads
+    )
     assert told == [(1, 3), (2, 3), (3, 3)]

@@ -17,6 +17,7 @@ from tallybayes.language import set_language
 from tallybayes.messages import Setting
 
 if TYPE_CHECKING:
+    from tallybayes.scoring.policy import Policy
     from tallybayes.studies.splitting import Splitting
     from tallybayes.workflows.reading import Files, TypedRow
 
@@ -141,11 +142,47 @@ class Folding:
     )
     holdout: Annotated[float | None, flag("SHARE", "Test on one stratified share, such as 0.33.")] = None
     repeats: Annotated[int, Option(min=1, metavar="N", help="Repeat with the next seeds.")] = 1
+    groups: Annotated[
+        str | None, flag("COLUMN", "Keep the rows of each value, such as a customer, in one fold.")
+    ] = None
+    time: Annotated[
+        str | None, flag("COLUMN", "Test on the latest rows: a fifth, the --holdout share, or --cv periods.")
+    ] = None
 
     def splitting(self) -> "Splitting":
         from tallybayes.studies.splitting import Splitting
 
-        return Splitting(count_or_word(self.cv), self.holdout, self.seed, self.repeats)
+        return Splitting(
+            count_or_word(self.cv), self.holdout, self.seed, self.repeats, self.groups, self.time
+        )
+
+
+@dataclass(frozen=True)
+class Deciding:
+    """How a row's class follows from its probabilities."""
+
+    threshold: Annotated[
+        str | None,
+        flag("[CLASS=]P", "Choose the class (by default the second of two) from this probability."),
+    ] = None
+    cost: Annotated[
+        list[str] | None, flag("ACTUAL[:PREDICTED]=X", "What a mistake costs. The others cost 1.")
+    ] = None
+    sure: Annotated[float | None, flag("P", "Answer only where the class has at least this probability.")] = (
+        None
+    )
+
+    def policy(self) -> "Policy":
+        from tallybayes.scoring.policy import Policy
+
+        costs = {name: number(value, "--cost") for name, value in pairs(self.cost, "--cost", "sick=5")}
+        threshold: Any = None
+        if self.threshold is not None and "=" in self.threshold:
+            ((name, level),) = pairs([self.threshold], "--threshold", "spam=0.9")
+            threshold = {name: number(level, "--threshold")}
+        elif self.threshold is not None:
+            threshold = number(self.threshold, "--threshold")
+        return Policy(costs or None, threshold, self.sure)
 
 
 def count_or_word(text: str | None) -> int | str | None:

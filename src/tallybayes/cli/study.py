@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Context, Option
 
 from tallybayes.cli.model_options import Modelling
-from tallybayes.cli.options import Data, Folding, Jobs, Json, Reading, Seed, count_or_word, flag
+from tallybayes.cli.options import Data, Deciding, Folding, Jobs, Json, Reading, Seed, count_or_word, flag
 
 if TYPE_CHECKING:
     from tallybayes.workflows.monitor import Monitor
@@ -76,6 +76,7 @@ def report(
     data: Data,
     publishing: Publishing,
     folding: Folding,
+    deciding: Deciding,
     modelling: Modelling,
     reading: Reading,
     rows: SampleSize = None,
@@ -91,7 +92,16 @@ def report(
     publishing = replace(publishing, output=publishing.output or Path("report.html"))
     publishing.check(reading.files([*data, test] if test else data))
     with monitored(n_jobs, show_bar=False) as monitor:
-        result = report(reading.files(data), spec, monitor, splitting, count_or_word(rows), test, columns)
+        result = report(
+            reading.files(data),
+            spec,
+            monitor,
+            splitting,
+            count_or_word(rows),
+            test,
+            columns,
+            deciding.policy(),
+        )
     publishing.present(result, context, monitor)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -63,6 +63,8 @@ class Batch:
     """The place of the first row in an array or frame, for messages."""
     cells: Any = None
     """The rows as they were read (an Arrow table), where the source was asked to keep them."""
+    keys: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """By column, each row's group or time, where those decide the folds."""
     memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
     """What has been worked out from these rows and is needed again, such as their words."""
 
@@ -87,6 +89,7 @@ class Batch:
             weights=chosen(self.weights),
             part=self.part,
             first_row=first_row,
+            keys={name: keys[rows] for name, keys in self.keys.items()},
         )
 
     @property
@@ -103,7 +106,7 @@ class Batch:
                 size += 12 * (block.entries.stop - block.entries.start)
             elif block is not None:
                 size += block.nbytes
-        return size
+        return size + 8 * self.n_rows * len(self.keys)
 
     @classmethod
     def stack(cls, batches: Sequence[Batch]) -> Batch:
@@ -125,6 +128,7 @@ class Batch:
             text=tuple(map(Strings.stack, zip(*(batch.text for batch in batches), strict=True))),
             labels=stacked("labels", Labels.stack),
             weights=stacked("weights", np.concatenate),
+            keys={name: np.concatenate([batch.keys[name] for batch in batches]) for name in batches[0].keys},
         )
 
     def check(self, block: Block) -> None:

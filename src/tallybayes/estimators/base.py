@@ -27,6 +27,7 @@ from tallybayes.models.summary import summarise
 from tallybayes.scoring import decisions
 from tallybayes.scoring.effects import Effects, effects, importances
 from tallybayes.scoring.explanation import Explanation
+from tallybayes.scoring.policy import Policy
 from tallybayes.storage.file import save_model
 from tallybayes.studies.data.drift import Drift, drift
 from tallybayes.studies.data.input_check import InputCheck
@@ -141,14 +142,19 @@ class Estimator(ClassifierMixin, BaseEstimator):
         model = self._fitted()
         return accuracy(model, *self.training_data(X, y, sample_weight, model.schema))
 
-    def decide(self, X: Any, costs: Any = None, threshold: Any = None) -> np.ndarray:
+    def decide(
+        self, X: Any, costs: Any = None, threshold: Any = None, sure: float | None = None
+    ) -> np.ndarray:
         """Each row's class with the lowest expected cost, or by a threshold on one class's probability.
 
         `costs` is a matrix of actual x predicted, or a mapping such as `{"sick": 5}` (the cost of missing that
-        class) or `{("sick", "well"): 5}`. Other mistakes cost 1. `threshold` is such as `{"sick": 0.2}`.
+        class) or `{("sick", "well"): 5}`. Other mistakes cost 1. `threshold` is such as `{"sick": 0.2}`,
+        and a bare number is for `classes_[1]`. A row whose class has a probability under `sure` gets None.
         """
         proba = np.asarray(self.predict_proba(X))
-        return self.classes_.take(decisions.decide(proba, self.model_.classes, costs, threshold))
+        chosen = decisions.decide(proba, self.model_.classes, costs, threshold)
+        labels = self.classes_.take(chosen)
+        return labels if sure is None else np.where(Policy(sure=sure).is_sure(proba, chosen), labels, None)  # type: ignore[call-overload]
 
     def explain(self, X: Any, by: str | None = None) -> Explanation:
         """The terms that add up to each row's probabilities. A Dask input is brought into memory.

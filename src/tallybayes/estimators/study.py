@@ -12,17 +12,20 @@ from typing import Any
 import numpy as np
 
 from tallybayes.data.batch import Batch, Labels
+from tallybayes.data.read.containers import is_scalar
 from tallybayes.data.read.memory import source_of
 from tallybayes.data.read.targets import label_array, target_column
 from tallybayes.data.schema import Column, Label
 from tallybayes.data.source import Source
 from tallybayes.errors import DataError, OptionError
 from tallybayes.estimators.base import Estimator
+from tallybayes.estimators.splits import prepared
 from tallybayes.language import check_language
 from tallybayes.messages import language, speaking
 from tallybayes.models.default.spec import TallySpec
 from tallybayes.models.naive.single_kind import SingleKindSpec
 from tallybayes.models.naive.spec import NaiveBayesSpec
+from tallybayes.scoring.policy import Policy
 from tallybayes.studies.analysis import analyse
 from tallybayes.studies.cross_validation import CrossValidation
 from tallybayes.studies.data.columns import Columns
@@ -46,7 +49,7 @@ class Study:
     ----------
     model : `TallyClassifier` (the default), `NaiveBayes`, `AODE` or `TAN`. It gives the options, and is left
         as it is. Where none is given, the studies of naive Bayes' own settings use `NaiveBayes()`.
-    cv, holdout, seed, repeats : As for `cross_validate`. Without `cv`: 10 folds, 5 for large data, and
+    cv, holdout, seed, repeats, groups, time : As for `cross_validate`. Without `cv`: 10 folds, 5 for large data, and
         leave-one-out under 50 rows.
     rows : Study a stratified sample of so many rows, or "all". By default, the limit follows from the work.
     continuous : `y` holds measurements. They can only be inspected.
@@ -71,6 +74,8 @@ class Study:
         holdout: float | None = None,
         seed: int = 0,
         repeats: int = 1,
+        groups: Any = None,
+        time: Any = None,
         rows: int | str | None = None,
         continuous: bool = False,
         name: str = "X",
@@ -88,10 +93,14 @@ class Study:
             "repeats": repeats,
             "seed": seed,
             "rows": rows,
+            "groups": groups if groups is None or is_scalar(groups) else ...,
+            "time": time if time is None or is_scalar(time) else ...,
         }
         self._threads = Threads(model and model.n_jobs)
         kinds = self._spec.kinds
         source = _measured(source_of(X, kinds=kinds), y) if continuous else source_of(X, y, kinds=kinds)
+        if not continuous:
+            source, self._splitting = prepared(source, X, self._splitting, groups, time, self._threads)
         column = Column(target or target_column(y, ("",)).name, "numeric" if continuous else "category")
         source = replace(source, name=name, schema=replace(source.schema, target=column))
         self._sample = sample_for_study(source, self._threads, rows, seed)
@@ -106,7 +115,7 @@ class Study:
 
     def evaluate(self) -> Evaluation:
         """The held-out predictions for the rows studied, and their metrics."""
-        return self._validation.run(self._spec).evaluation
+        return self._validation.with_entities(self._spec)
 
     def compare(self, models: Models | None = None) -> comparison.Comparison:
         """Models on these folds, each against the first. By default, all of tallybayes' own."""
@@ -165,16 +174,29 @@ class Study:
         path: str | os.PathLike[str],
         lang: str | None = None,
         figures: str | os.PathLike[str] | None = None,
+        *,
+        costs: Any = None,
+        threshold: Any = None,
+        sure: float | None = None,
     ) -> None:
-        """Write every study that applies as one HTML page, and as PNG and SVG into the folder `figures`."""
+        """Write every study that applies as one HTML page, and as PNG and SVG into the folder `figures`.
+
+        `costs`, `threshold` and `sure` are as in `decide`.
+        """
         from tallybayes.report.documents import document_of
         from tallybayes.report.publishing import publish
 
         lang = check_language(lang) or language()
-        analysis = analyse(self._validation, self._spec)
-        given = (f"{name}={value!r}" for name, value in self._call.items() if value is not None)
+        analysis = analyse(self._validation, self._spec, policy=Policy(costs, threshold, sure))
+        deciding = {"costs": costs, "threshold": threshold, "sure": sure}
+        more = "".join(f", {name}={value!r}" for name, value in deciding.items() if value is not None)
+        given = (
+            f"{name}={name if value is ... else repr(value)}"
+            for name, value in self._call.items()
+            if value is not None
+        )
         call = " ".join(
-            f"tallybayes.Study(X, y, {', '.join(given)}).report({Path(path).name!r}, {lang!r})".split()
+            f"tallybayes.Study(X, y, {', '.join(given)}).report({Path(path).name!r}, {lang!r}{more})".split()
         )
         with speaking(lang):
             document = document_of(analysis, call)

@@ -38,6 +38,7 @@ def _report(analysis: Analysis, command: str) -> Document:
             _("How good it is"),
             sections_of(analysis.evaluation, analysis.comparison, analysis.curves, analysis.learning_curve),
         ),
+        Chapter(_("Decisions"), sections_of(analysis.decided, analysis.cutoffs, analysis.coverage)),
         Chapter(
             _("What drives it"),
             sections_of(drivers, effects, analysis.inspection.words, analysis.nomogram, analysis.dropped),

@@ -15,6 +15,7 @@ from tallybayes.report.views import (
     columns,
     comparison,
     data,
+    decisions,
     drift,
     model,
     nomogram,
@@ -38,7 +39,9 @@ from tallybayes.studies.explanation.reasons import Case, Drivers, Mistakes
 from tallybayes.studies.explanation.waterfall import Waterfall
 from tallybayes.studies.explanation.words import TopWords
 from tallybayes.studies.performance.comparison import Comparison
+from tallybayes.studies.performance.coverage import Coverage
 from tallybayes.studies.performance.curves import Curves
+from tallybayes.studies.performance.cutoffs import Cutoffs
 from tallybayes.studies.performance.dropping import Dropped
 from tallybayes.studies.performance.evaluation import Evaluation
 from tallybayes.studies.performance.sweeps import Contrast, LossCurve, Sweep
@@ -58,6 +61,8 @@ _VIEWS: dict[type, Callable[[Any], Section]] = {
     Correlations: columns.correlations_section,
     Regressions: columns.regressions_section,
     Evaluation: performance.evaluation_section,
+    Cutoffs: decisions.cutoffs_section,
+    Coverage: decisions.coverage_section,
     Curves: performance.curves_section,
     Comparison: comparison.comparison_section,
     Sweep: settings.sweep_section,

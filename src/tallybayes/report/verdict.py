@@ -32,10 +32,18 @@ def wilson_interval(share: float, n: int) -> tuple[float, float]:
 
 
 def headlines(analysis: Analysis) -> list[tuple[str, str, str]]:
-    metrics, design = analysis.evaluation.metrics, analysis.comparison.data_sets[0].design
-    low, high = map(percent, wilson_interval(metrics["accuracy"], design.held_out))
+    metrics = analysis.evaluation.metrics
+    low, high = map(percent, wilson_interval(metrics["accuracy"], analysis.independent_rows))
     return [
         (_("Accuracy"), percent(metrics["accuracy"]), _("{low} to {high}", low=low, high=high)),
+        *(
+            (
+                _("New {name}", name=name),
+                percent(other.metrics["accuracy"]),
+                _("accuracy on entities not met before"),
+            )
+            for name, other in analysis.evaluation.by_entity.items()
+        ),
         (_("Baseline"), percent(metrics["baseline"]), _("always the largest class")),
         ("ROC AUC", area(metrics["roc_auc"]), _("0.5 is guessing")),
         (_("Log loss"), number(metrics["log_loss"]), _("lower is better")),
@@ -73,6 +81,7 @@ def _how_good(analysis: Analysis) -> str:
         gain = _("The model is clearly less accurate than that.")
     else:
         gain = _("The difference could be chance: the model is not shown to beat the baseline.")
+    gain = sentences(gain, *map(str, result.entity_warnings))
     if (test := analysis.test) is None:
         return sentences(good, gain)
     tested = _(
@@ -86,7 +95,7 @@ def _how_good(analysis: Analysis) -> str:
 
 def _how_sure(analysis: Analysis) -> str:
     metrics, data_set = analysis.evaluation.metrics, analysis.comparison.data_sets[0]
-    low, high = map(percent, wilson_interval(metrics["accuracy"], data_set.design.held_out))
+    low, high = map(percent, wilson_interval(metrics["accuracy"], analysis.independent_rows))
     gap = analysis.confidence - metrics["accuracy"]
     if metrics["calibration_error"] <= HONEST:
         honesty = _("Its probabilities can be taken at about their face value.")
@@ -155,5 +164,7 @@ def _what_to_distrust(analysis: Analysis) -> str:
     return sentences(
         *doubts,
         sampling(profile.rows_studied, profile.rows, profile.seed),
-        _("The figures hold only for rows that arise as these did, each independent of the others."),
+        _("The figures hold only for rows that arise as these did, each independent of the others.")
+        if analysis.comparison.data_sets[0].design.method is None
+        else _("The figures hold only for rows that arise as these did."),
     )

@@ -121,6 +121,8 @@ def model_title(name: str) -> str:
 
 def method(design: SplitDesign) -> str:
     """How the rows were split, such as `10-fold cross-validation, seed 0`."""
+    if design.method is not None:
+        return str(design.method)
     if design.folds == design.rows_studied:
         return _("leave-one-out")
     if design.folds is None:

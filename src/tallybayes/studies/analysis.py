@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from tallybayes.messages import Message
 from tallybayes.models.naive.spec import NaiveBayesSpec
 from tallybayes.scoring.effects import Effects, effects
+from tallybayes.scoring.policy import Policy
 from tallybayes.studies.cross_validation import CrossValidation, is_same, name_of
 from tallybayes.studies.data.columns import Columns
 from tallybayes.studies.data.inspection import DRAWN, Inspection, inspect_columns
@@ -28,9 +29,11 @@ from tallybayes.studies.performance.comparison import (
     shared_options,
     usual_models,
 )
+from tallybayes.studies.performance.coverage import Coverage
 from tallybayes.studies.performance.curves import Curves, before_and_after, performance_curves
+from tallybayes.studies.performance.cutoffs import Cutoffs
 from tallybayes.studies.performance.dropping import Dropped, drop_columns, droppable
-from tallybayes.studies.performance.evaluation import Evaluation
+from tallybayes.studies.performance.evaluation import PROBABLE, Evaluation
 from tallybayes.studies.performance.sweeps import Contrast, LossCurve, Sweep
 from tallybayes.studies.result import Result
 from tallybayes.training.model import Spec
@@ -53,6 +56,12 @@ class Analysis(Result):
     inspection: Inspection
     comparison: Comparison
     curves: Curves
+    independent_rows: int
+    """The tested rows, or fewer where they come in groups."""
+    coverage: Coverage
+    cutoffs: Cutoffs | None = None
+    decided: Evaluation | None = None
+    """The same predictions under the user's costs or threshold."""
     effects: Effects | None = None
     drivers: Drivers | None = None
     case: Case | None = None
@@ -74,16 +83,19 @@ def analyse(
     spec: Spec,
     drawn: int = DRAWN,
     announce: Callable[[str], None] = lambda step: None,
+    policy: Policy = PROBABLE,
 ) -> Analysis:
     """Run every study that applies. The studies of settings use naive Bayes, which needs no refit."""
     sample, schema, options = validation.sample, validation.sample.schema, shared_options(spec)
     naive = replace(spec, calibration=None) if isinstance(spec, NaiveBayesSpec) else NaiveBayesSpec(**options)
     n_columns = 0 if sample.is_too_wide else schema.width("numeric") + schema.width("category")
 
+    policy.check(sample.classes)
     announce(Message("Inspecting the data"))
     inspection = inspect_columns(Columns(sample, validation.threads), drawn, naive)
     announce(Message("Cross-validating"))
-    evaluation = validation.run(spec).evaluation
+    evaluation = validation.with_entities(spec)
+    decided = evaluation.decided(policy.costs, policy.threshold, policy.sure)
     analysis = Analysis(
         name_of(spec),
         evaluation,
@@ -92,6 +104,10 @@ def analyse(
         inspection,
         _compared(validation, spec, announce),
         _calibrated(validation, spec, naive, announce),
+        validation.independent_rows(evaluation),
+        decided.coverage(),
+        decided.cutoffs() if decided.has_cutoffs else None,
+        None if policy.is_most_probable else decided,
     )
     model = validation.fit(spec)
     if (

@@ -13,7 +13,9 @@ from tallybayes.data.batch import Batch
 from tallybayes.data.source import Source
 from tallybayes.errors import DataError
 from tallybayes.models.summary import changed_options
-from tallybayes.studies.performance.evaluation import Evaluation, blank_evaluation, evaluate
+from tallybayes.studies.group_folds import GroupFolds
+from tallybayes.studies.performance.evaluation import Evaluation
+from tallybayes.studies.performance.held_out import blank_evaluation, evaluate
 from tallybayes.studies.sample import MOST_WORK, StudySample, row_work
 from tallybayes.studies.splitting import DEFAULT_FOLDS, Splitting
 from tallybayes.training.executor import Threads
@@ -102,7 +104,7 @@ class CrossValidation:
         default = "loo" if n_rows < FEW_ROWS and splitting.repeats == 1 else 5 if is_large else DEFAULT_FOLDS
         self.sample, self.threads, self.splitting = sample, threads, splitting
         self.source = Source.of(sample.batch)
-        self.rounds = splitting.plan(ClassCounts.of(self.source, threads), default)
+        self.rounds = splitting.plan(self.source, ClassCounts.of(self.source, threads), threads, default)
         self.folds: list[Fold] = []
         for repeat, folds in enumerate(self.rounds):
             assigned = folds.of(sample.batch)
@@ -159,6 +161,27 @@ class CrossValidation:
         is_fitted = any(is_same(known, spec) for known, _ in self._models)
         self._runs.append((spec, timed(lambda again: self.evaluate(spec, afresh=again or is_fitted))))
         return self._runs[-1][1]
+
+    def with_entities(self, spec: Spec) -> Evaluation:
+        """A model's evaluation, and beside it those on new entities."""
+        result = self.run(spec).evaluation
+        for name in self.splitting.entities:
+            if name not in result.by_entity:
+                grouped = CrossValidation(self.sample, self.threads, self.splitting.by_entity(name))
+                result.by_entity[name] = evaluate(spec, self.source, grouped.rounds, self.threads)
+        return result
+
+    def independent_rows(self, result: Evaluation) -> int:
+        """How many independent rows would pin the accuracy down as well as these, which may come in groups."""
+        first, (rows, folds, actual, proba) = self.rounds[0], result.tested
+        once = folds < first.n_folds
+        if not isinstance(first, GroupFolds):
+            return len(np.unique(rows))
+        is_right = proba[once].argmax(axis=1) == actual[once]
+        groups, errors = first.places(self.sample.batch)[rows[once]], is_right - is_right.mean()
+        n_groups, spread = len(np.unique(groups)), float((np.bincount(groups, errors) ** 2).sum())
+        design_effect = spread / (errors**2).sum() if spread else np.inf  # Kish (1965).
+        return int(np.clip(len(errors) / design_effect, n_groups, len(errors)))
 
     def evaluate(self, spec: Spec, afresh: bool = False) -> Evaluation:
         """Cross-validate a model. `afresh` fits its folds even if they are remembered."""

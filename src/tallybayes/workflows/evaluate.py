@@ -1,26 +1,34 @@
 """Measuring a model on rows that it has not seen, at any size of data."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from tallybayes.data.keys import with_keys
 from tallybayes.data.source import Source
+from tallybayes.data.write.output import check_output
+from tallybayes.data.write.spill import spilling
 from tallybayes.errors import OptionError
 from tallybayes.messages import Message, Setting
 from tallybayes.models.summary import changed_options
-from tallybayes.studies.performance import evaluation
-from tallybayes.studies.performance.evaluation import Evaluation
+from tallybayes.scoring.policy import Policy
+from tallybayes.studies.performance.evaluation import PROBABLE, Evaluation
+from tallybayes.studies.performance.held_out import Recording, evaluate_on, evaluate_split
 from tallybayes.studies.splitting import Splitting
 from tallybayes.training.executor import Threads
 from tallybayes.training.fitting import fit
 from tallybayes.training.folds import ClassCounts
 from tallybayes.training.model import Model, Spec
 from tallybayes.training.passes import read_once
+from tallybayes.workflows.held_out_rows import HeldOutRows
+from tallybayes.workflows.model_files import as_model
 from tallybayes.workflows.monitor import Monitor
 from tallybayes.workflows.reading import Files, tell_what_was_read
 
 KEPT_PROBABILITIES = 4_000_000
-"""ROC AUC needs the rows themselves. Beyond this many probabilities it is taken from a sample."""
+"""ROC AUC and cut-offs need the rows themselves. Beyond this many probabilities they come from a sample."""
 
 
 @dataclass(frozen=True)
@@ -37,12 +45,23 @@ class ModelEvaluation:
         return about | {"options": changed_options(self.spec)} | self.evaluation.to_dict()
 
 
+@dataclass(frozen=True)
+class RowOutput:
+    """Where each row goes with its held-out prediction."""
+
+    path: Path
+    wrong_first: bool = False
+    """Sort the rows by the probability of their label, so that the likeliest wrong labels come first."""
+
+
 def evaluate(
     data: Files,
     spec: Spec,
     monitor: Monitor,
     splitting: Splitting | None = None,
     test: str | Path | None = None,
+    policy: Policy = PROBABLE,
+    output: RowOutput | None = None,
 ) -> ModelEvaluation:
     """Cross-validate, or train on all the rows and test on a file.
 
@@ -50,38 +69,101 @@ def evaluate(
     """
     splitting = splitting or Splitting()
     check_splitting(splitting, test)
+    if output is not None:
+        check_output(output.path, replace(data, paths=[*data.paths, *([test] if test else [])]).on_disk())
     with monitor.working(Message("Evaluating")) as threads:
-        source = data.open()
+        read = data.open(keep_cells=test is None and (output is not None or "ignored"))
         is_split = splitting != Splitting(seed=splitting.seed)
-        held_out = None if is_split else data.open_test(test, source.schema)
+        held_out = None if is_split else data.open_test(test, read.schema, output is not None)
         if held_out is None:
+            source, splitting = splitting.prepare(read, threads, data.options.dates)
             source = read_once(source, threads)
             census = ClassCounts.of(source, threads)
             n_rows = census.n_rows
             tell_what_was_read(monitor, source, n_rows, len(census.classes))
-            result = evaluation.evaluate(spec, source, splitting.plan(census), threads, KEPT_PROBABILITIES)
+            run = partial(evaluate_split, spec, source, census, splitting, threads)
+            result = _recorded(run, read, census, threads, policy, output)
         else:
-            model = fit(spec, source, threads)
+            model = fit(spec, with_keys(read, {}), threads)
             n_rows = model.n_rows_read
-            tell_what_was_read(monitor, source, n_rows, len(model.classes))
-            result = score_test_rows(model, held_out, threads)
-    monitor.notice(*result.notes)
-    assert source.schema.target is not None
-    return ModelEvaluation(spec, source.schema.target.name, n_rows, result)
+            tell_what_was_read(monitor, read, n_rows, len(model.classes))
+            result = score_test_rows(model, held_out, threads, policy, output)
+    _tell(monitor, result, output)
+    assert read.schema.target is not None
+    return ModelEvaluation(spec, read.schema.target.name, n_rows, result)
 
 
-def score_test_rows(model: Model, test: Source, threads: Threads) -> Evaluation:
-    """Evaluate a fitted model on separate rows, with the notes of training and of reading them."""
-    result = evaluation.evaluate_on(model, read_once(test, threads), threads, KEPT_PROBABILITIES)
+def evaluate_saved(
+    model: Model | Path,
+    test: Files,
+    monitor: Monitor,
+    policy: Policy = PROBABLE,
+    output: RowOutput | None = None,
+) -> ModelEvaluation:
+    """Measure a fitted model on labelled rows."""
+    if output is not None:
+        check_output(output.path, [*([] if isinstance(model, Model) else [model]), *test.on_disk()])
+    fitted = as_model(model)
+    with monitor.working(Message("Evaluating")) as threads:
+        source = test.open(fitted.schema, keep_cells=output is not None)
+        result = _tested(fitted, source, threads, policy, output)
+    tell_what_was_read(monitor, source, result.n_rows)
+    _tell(monitor, result, output)
+    target = fitted.schema.target.name if fitted.schema.target else ""
+    return ModelEvaluation(fitted.spec, target, fitted.n_rows_read, result)
+
+
+def score_test_rows(
+    model: Model, test: Source, threads: Threads, policy: Policy = PROBABLE, output: RowOutput | None = None
+) -> Evaluation:
+    """Evaluate a model that has just been fitted on separate rows, with the notes of training and of reading them."""
+    result = _tested(model, test, threads, policy, output)
     result.notes[:0] = [*model.notes, *test.notes]
     return result
 
 
+def _tested(
+    model: Model, test: Source, threads: Threads, policy: Policy, output: RowOutput | None
+) -> Evaluation:
+    source = read_once(with_keys(test, {}), threads)
+    census = ClassCounts.of(source, threads)
+    return _recorded(
+        partial(evaluate_on, model, source, census, threads), test, census, threads, policy, output
+    )
+
+
+def _recorded(
+    run: Callable[[Recording], Evaluation],
+    read: Source,
+    census: ClassCounts,
+    threads: Threads,
+    policy: Policy,
+    output: RowOutput | None,
+) -> Evaluation:
+    """Run an evaluation, and write the rows of `read` with its predictions if they are wanted."""
+    if output is None:
+        return run(Recording(policy, KEPT_PROBABILITIES))
+    with spilling() as spill:
+        rows = HeldOutRows(read, census, spill)
+        result = run(Recording(policy, KEPT_PROBABILITIES, rows.add))
+        rows.write(result, output.path, threads, output.wrong_first)
+    return result
+
+
+def _tell(monitor: Monitor, result: Evaluation, output: RowOutput | None) -> None:
+    monitor.notice(*result.notes)
+    if output is not None and str(output.path) != "-":
+        monitor.notice(Message("Wrote {path}.", path=output.path))
+
+
 def check_splitting(splitting: Splitting, test: str | Path | None = None) -> None:
     """Refuse ways of choosing the test rows that contradict each other."""
-    ways = {"cv": splitting.cv, "holdout": splitting.holdout, "test": test}
-    if len(given := [Setting(name) for name, way in ways.items() if way is not None]) > 1:
-        raise OptionError("Give only one of {first} and {second}.", first=given[0], second=given[1])
+    for ways in (
+        {"cv": splitting.cv, "holdout": splitting.holdout, "test": test},
+        {"groups": splitting.groups, "time": splitting.time, "test": test},
+    ):
+        if len(given := [Setting(name) for name, way in ways.items() if way is not None]) > 1:
+            raise OptionError("Give only one of {first} and {second}.", first=given[0], second=given[1])
     if test is not None and splitting.repeats > 1:
         raise OptionError(
             "A test file has nothing random in it, so {option} does not apply.", option=Setting("repeats")

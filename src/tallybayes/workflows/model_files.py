@@ -42,6 +42,11 @@ def check_destination(path: Path, inputs: Iterable[Path] = ()) -> None:
         )
 
 
+def is_model_file(path: Path) -> bool:
+    """Whether an argument that may also be data names a model: by its suffix, or else by what it holds."""
+    return path.suffix.lower() == ".tally" or (os.path.isfile(path) and _is_model(path))  # noqa: PTH113
+
+
 def _is_model(path: Path) -> bool:
     with suppress(ModelError):
         return load_model(path) is not None

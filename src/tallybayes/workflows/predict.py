@@ -1,7 +1,7 @@
 """Predicting rows, and writing them with their answers."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +9,13 @@ import numpy as np
 
 from tallybayes.data import arrow
 from tallybayes.data.batch import Batch
-from tallybayes.data.overview import listed
+from tallybayes.data.schema import Label
 from tallybayes.data.write.output import check_output, with_columns, write_tables
 from tallybayes.errors import OptionError
 from tallybayes.messages import Message, Setting, language
-from tallybayes.scoring.decisions import decide
 from tallybayes.scoring.explanation import Explanation
 from tallybayes.scoring.phrases import worded
+from tallybayes.scoring.policy import Policy
 from tallybayes.studies.data.input_check import InputCheck
 from tallybayes.training.model import Model
 from tallybayes.training.predicting import predict_batch
@@ -28,9 +28,7 @@ from tallybayes.workflows.reading import Files, TypedRow, tell_what_was_read
 class Answers:
     """How each row's class is chosen, and what is written beside it."""
 
-    costs: Mapping[Any, float] | None = None
-    """By the class that is missed, or by `ACTUAL:PREDICTED`."""
-    threshold: Any = None
+    policy: Policy = field(default_factory=Policy)
     reasons: int = 0
     toward: Any = None
     """The class that the reasons speak for. By default, each row's predicted one."""
@@ -39,7 +37,9 @@ class Answers:
 
     def check(self, model: Model) -> None:
         """Refuse what does not fit the model, before any row is written."""
-        self.choose(model, np.empty((0, len(model.classes))))
+        if self.policy.costs is not None and self.policy.threshold is not None:
+            raise OptionError("Give costs or a threshold, not both: each implies the other.")
+        self.policy.check(model.classes)
         for name in ("toward", "by"):
             if getattr(self, name) is not None and not self.reasons:
                 raise OptionError(
@@ -51,11 +51,10 @@ class Answers:
     def columns(self, model: Model, batch: Batch) -> dict[str, Any]:
         """`predicted`, `p_<class>` and `reason_<n>`."""
         proba = predict_batch(model, batch)
-        chosen = self.choose(model, proba)
-        columns = {"predicted": arrow.from_values(model.classes).take(arrow.from_numpy(chosen))}
-        columns |= {f"p_{label}": column for label, column in zip(model.classes, proba.T, strict=True)}
+        columns = answer_columns(model.classes, proba, self.policy)
         found = []
         if self.reasons:
+            chosen = self.policy.choose(proba, model.classes)
             found = Explanation(model.scorer, batch, self.by).reasons(
                 self.reasons, chosen, toward=self.toward
             )
@@ -67,26 +66,19 @@ class Answers:
             columns[f"reason_{rank + 1}"] = arrow.texts(spelled)
         return columns
 
-    def choose(self, model: Model, proba: np.ndarray) -> np.ndarray:
-        """The place of each row's predicted class."""
-        costs = self.costs and {_mistake(str(name), model): cost for name, cost in self.costs.items()}
-        return decide(proba, model.classes, costs=costs, threshold=self.threshold)
 
-
-def _mistake(name: str, model: Model) -> str | tuple[str, str]:
-    """A class, or two. A class's name may hold a colon itself, so each colon is tried."""
-    classes = set(map(str, model.classes))
-    splits = [(name[:at], name[at + 1 :]) for at, mark in enumerate(name) if mark == ":"]
-    if name in classes:
-        return name
-    if pair := next(filter(classes.issuperset, splits), None):
-        return pair
-    raise OptionError(
-        "{option} names {name!r}, which is not a class or two of them. The classes are {classes}.",
-        option=Setting("costs"),
-        name=name,
-        classes=listed(model.classes, 20),
-    )
+def answer_columns(
+    classes: Sequence[Label], proba: np.ndarray, policy: Policy, missing: np.ndarray | None = None
+) -> dict[str, Any]:
+    """`predicted`, which is empty where the model is not sure, and `p_<class>`. `missing` rows have neither."""
+    chosen, empty = policy.choose(proba, classes), missing
+    if policy.sure is not None:
+        empty = ~policy.is_sure(proba, chosen) | (False if missing is None else missing)
+    columns = {"predicted": arrow.from_values(classes).take(arrow.from_numpy(chosen, empty))}
+    return columns | {
+        f"p_{label}": arrow.from_numpy(column, missing)
+        for label, column in zip(classes, proba.T, strict=True)
+    }
 
 
 def predict(
@@ -101,15 +93,30 @@ def predict(
     check_output(output, inputs)
     fitted, wanted = as_model(model), answers or Answers()
     wanted.check(fitted)
+    monitor.notice(*wanted.policy.described(fitted.classes))
+    check = InputCheck(fitted)
+    unsure: list[int] = []
+
+    def answered(batch: Batch) -> Any:
+        columns = wanted.columns(fitted, check.watch(batch))
+        unsure.append(columns["predicted"].null_count)
+        return with_columns(batch.cells, columns)
+
     with monitor.working(Message("Predicting")) as threads:
         source = data.open(fitted.schema, labelled=False, keep_cells=True)
-        check = InputCheck(fitted)
-        tables = threads.map(
-            source, lambda batch: with_columns(batch.cells, wanted.columns(fitted, check.watch(batch)))
-        )
+        tables = threads.map(source, answered)
         n_rows = write_tables(_unless_unrecognised(tables, check), output, inputs=inputs)
     tell_what_was_read(monitor, source, n_rows)
     monitor.notice(*check.notes())
+    if wanted.policy.sure is not None:
+        monitor.notice(
+            Message(
+                "Sure of {n:,} of {total:,} rows. The other {rest:,} have an empty `predicted`.",
+                n=n_rows - sum(unsure),
+                total=n_rows,
+                rest=sum(unsure),
+            )
+        )
     if output is not None:
         monitor.notice(Message("Wrote {path}.", path=output))
     return n_rows

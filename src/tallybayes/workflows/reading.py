@@ -7,6 +7,7 @@ from pathlib import Path
 from tallybayes.data.overview import columns_by_kind, listed, omissions
 from tallybayes.data.read.files import input_files, official_test, open_data
 from tallybayes.data.read.options import ReadOptions
+from tallybayes.data.read.tables import Keep
 from tallybayes.data.read.typed_row import typed_source
 from tallybayes.data.schema import Schema
 from tallybayes.data.source import Source
@@ -23,15 +24,15 @@ class Files:
     paths: Sequence[str | Path]
     options: ReadOptions = field(default_factory=ReadOptions)
 
-    def open(self, schema: Schema | None = None, labelled: bool = True, keep_cells: bool = False) -> Source:
+    def open(self, schema: Schema | None = None, labelled: bool = True, keep_cells: Keep = False) -> Source:
         """Their rows. With a model's `schema`, nothing is inferred."""
         return open_data(self.paths, self.options, schema=schema, labelled=labelled, keep_cells=keep_cells)
 
-    def open_test(self, path: str | Path | None, schema: Schema) -> Source | None:
+    def open_test(self, path: str | Path | None, schema: Schema, keep_cells: Keep = False) -> Source | None:
         """A test file that is written as these are, or else the test rows that were published with them."""
         if path is None:
-            return official_test(self.paths, self.options, schema=schema)
-        return open_data(path, replace(self.options, kinds={}), schema=schema)
+            return official_test(self.paths, self.options, schema=schema, keep_cells=keep_cells)
+        return open_data(path, replace(self.options, kinds={}), schema=schema, keep_cells=keep_cells)
 
     def on_disk(self) -> list[Path]:
         """The files that would be read, so that no output is written over one."""

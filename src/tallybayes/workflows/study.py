@@ -8,7 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from tallybayes.data.source import Source
-from tallybayes.messages import Message
+from tallybayes.messages import Message, Setting
+from tallybayes.scoring.policy import Policy
 from tallybayes.studies.analysis import Analysis, analyse
 from tallybayes.studies.cross_validation import CrossValidation
 from tallybayes.studies.data.columns import Columns
@@ -20,6 +21,7 @@ from tallybayes.studies.performance.comparison import (
     compare_models,
     usual_models,
 )
+from tallybayes.studies.performance.evaluation import PROBABLE
 from tallybayes.studies.sample import StudySample, sample_for_study
 from tallybayes.studies.splitting import Splitting
 from tallybayes.training.executor import Threads
@@ -50,11 +52,25 @@ def compare(
     """Measure models on identical folds: by default all of tallybayes'. `sklearn` adds scikit-learn's."""
     check_splitting(splitting)
     with monitor.working(Message("Comparing")) as threads:
-        sources = [data.open() for data in data_sets]
-        samples = [_sample(source, monitor, threads, rows, splitting.seed) for source in sources]
+        prepared = [
+            splitting.prepare(data.open(keep_cells="ignored"), threads, data.options.dates)
+            for data in data_sets
+        ]
+        samples = [_sample(source, monitor, threads, rows, splitting.seed) for source, _ in prepared]
         models = [*(models or usual_models(samples))]
         models += [name for name in SKLEARN_MODELS if sklearn and name not in models]
-        validations = [CrossValidation(sample, threads, splitting) for sample in samples]
+        validations = [
+            CrossValidation(sample, threads, split)
+            for sample, (_, split) in zip(samples, prepared, strict=True)
+        ]
+        for name in (name for _, split in prepared for name in split.entities):
+            monitor.notice(
+                Message(
+                    "{name!r} seems to name an entity with several rows. To test on new ones, say {fix}.",
+                    name=name,
+                    fix=Setting("groups", name),
+                )
+            )
         return compare_models(validations, models, lambda data, model: monitor.step(f"{data}: {model}"))
 
 
@@ -66,14 +82,15 @@ def report(
     rows: int | str | None = None,
     test: str | Path | None = None,
     columns: int = DRAWN,
+    policy: Policy = PROBABLE,
 ) -> Analysis:
     """Run every study that applies. A `test` file, or official test rows, also test a model of all the rows."""
     check_splitting(splitting)
     with monitor.working(Message("Studying")) as threads:
-        source = data.open()
+        source, splitting = splitting.prepare(data.open(keep_cells="ignored"), threads, data.options.dates)
         held_out = data.open_test(test, source.schema)
         sample = _sample(source, monitor, threads, rows, splitting.seed)
-        analysis = analyse(CrossValidation(sample, threads, splitting), spec, columns, monitor.step)
+        analysis = analyse(CrossValidation(sample, threads, splitting), spec, columns, monitor.step, policy)
         if held_out is not None:
             monitor.step(Message("Training on all the rows, and testing on {data}", data=held_out.name))
             analysis.test = score_test_rows(fit(spec, source, threads), held_out, threads)

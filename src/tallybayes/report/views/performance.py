@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tallybayes.messages import _
-from tallybayes.report.blocks import Block, Chart, Panel, Section, Table
+from tallybayes.report.blocks import Block, Chart, Panel, Section, Table, Warnings
 from tallybayes.report.marks import COLOURS, GREY, bars, heat_map, label, list_height
+from tallybayes.report.views import decisions
 from tallybayes.report.wording import (
     NOTHING,
     area,
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_CLASSES, FEW_CLASSES, WIDEST_CONFUSION = 30, 10, 40
+FEWEST_ROWS_TO_RANK = 100
+"""With fewer, a terminal shows gains and coverage only where costs, a threshold or `sure` are given."""
 JOINED_ROWS = 5
 """A dot of fewer rows stands apart from the line of a reliability diagram."""
 
@@ -35,12 +38,22 @@ JOINED_ROWS = 5
 def model_evaluation_section(found: ModelEvaluation) -> Section:
     """The result of the job `evaluate`, with every class."""
     title = _("{model}, {method}", model=model_heading(found.spec), method=found.evaluation.method)
-    return Section(title, _evaluation_blocks(found.evaluation, brief=False))
+    result = found.evaluation
+    blocks = [*_evaluation_blocks(result, brief=False)]
+    is_telling = result.confusion.sum() >= FEWEST_ROWS_TO_RANK and not result.by_entity
+    if result.has_cutoffs and (is_telling or not result.policy.is_most_probable):
+        blocks += decisions.gains_blocks(result.cutoffs())
+    if is_telling or result.policy.sure is not None:
+        blocks.append(decisions.coverage_table(result.coverage()))
+    return Section(title, blocks)
 
 
 def evaluation_section(result: Evaluation) -> Section:
     """An evaluation as a part of a page, where each measure is explained."""
-    return Section(_("Held-out results"), _evaluation_blocks(result, brief=True))
+    title = (
+        _("Held-out results") if result.policy.is_most_probable else _("With the costs or threshold given")
+    )
+    return Section(title, _evaluation_blocks(result, brief=True))
 
 
 def _measures(result: Evaluation, explained: bool) -> Table:
@@ -54,7 +67,13 @@ def _measures(result: Evaluation, explained: bool) -> Table:
 
     right = _("{n:,} of {total:,}", n=confusion.trace(), total=confusion.sum())
     always = _("always answering {name}", name=str(result.classes[result.majority]))
+    cheapest = _(
+        "always answering {name} costs {cost}",
+        name=str(result.classes[result.constant_costs.argmin()]),
+        cost=number(result.constant_costs.min(), ".4f"),
+    )
     measures = [
+        ("cost", _("Cost per row"), ".4f", [cheapest], ""),
         ("accuracy", _("Accuracy"), ".2%", [right, *over_folds("accuracy", ".2%")], ""),
         ("baseline", _("Baseline"), ".2%", [always], ""),
         ("balanced_accuracy", _("Balanced accuracy"), ".2%", [], _("the mean of the classes' recalls")),
@@ -68,13 +87,37 @@ def _measures(result: Evaluation, explained: bool) -> Table:
             _("the mean gap between confidence and accuracy"),
         ),
         ("roc_auc", "ROC AUC", ".4f", [], _("0.5 is guessing, and 1 a perfect ranking")),
+        ("gini", _("Gini"), ".4f", [], _("2 × ROC AUC − 1")),
+        (
+            "ks",
+            "KS",
+            ".4f",
+            [],
+            _("the widest gap between the two classes' distributions of the probability"),
+        ),
+        (
+            "average_precision",
+            _("Average precision"),
+            ".4f",
+            [_("for {name}", name=str(result.positive))],
+            _("the area under the precision-recall curve"),
+        ),
         ("nmi", "NMI", ".4f", [], _("the information shared by answers and truth, from 0 to 1")),
     ]
+    columns = [metrics, *(other.metrics for other in result.by_entity.values())]
     rows = [
-        [name, number(metrics[key], form), _("; ").join(filter(None, [meaning * explained, *remarks]))]
+        [
+            name,
+            *(number(each[key], form) for each in columns),
+            _("; ").join(filter(None, [meaning * explained, *remarks])),
+        ]
         for key, name, form, remarks, meaning in measures
+        if key in metrics
     ]
-    return Table([], rows, remarks=True)
+    if not result.by_entity:
+        return Table([], rows, remarks=True)
+    header = ["", _("Random rows"), *(_("New {name}", name=name) for name in result.by_entity)]
+    return Table(header, [row[:-1] for row in rows])
 
 
 def _evaluation_blocks(result: Evaluation, brief: bool) -> list[Block]:
@@ -105,7 +148,10 @@ def _evaluation_blocks(result: Evaluation, brief: bool) -> list[Block]:
             Panel(_("Share of each class found (recall)"), draw, height=list_height(len(shown), 0.6))
         )
     return [
+        *map(str, result.policy.described(result.classes)),
+        *([Warnings(result.entity_warnings)] if result.by_entity else []),
         _measures(result, explained=brief),
+        *([_("The results that follow are for random rows.")] if result.by_entity else []),
         Table([_("Class"), _("Precision"), _("Recall"), "F1", _("Rows")], by_class),
         Chart("confusion", panels, caption, _confusion_table(result)),
     ]

@@ -20,6 +20,7 @@ from tallybayes.studies.performance.evaluation import Evaluation
 from tallybayes.studies.performance.metrics import SMALLEST_PROBABILITY, normalised_mutual_information
 from tallybayes.studies.result import Result
 from tallybayes.studies.sample import StudySample
+from tallybayes.studies.splitting import describe
 from tallybayes.training.model import Spec
 
 SKLEARN_MODELS = ("sklearn-nb", "logistic", "tree", "svm")
@@ -73,13 +74,16 @@ class SplitDesign:
     held_out: int
     """The rows that are tested in one repeat."""
     repeats: int
+    method: str | None = None
+    """In words, where the rows were split by group or by time."""
 
     @classmethod
     def of(cls, validation: CrossValidation) -> SplitDesign:
-        sample, repeats = validation.sample, len(validation.rounds)
-        folds = None if validation.splitting.holdout else validation.rounds[0].n_folds
-        tested = sum(len(fold.test) for fold in validation.folds) // repeats
-        return cls(sample.n_total, sample.batch.n_rows, sample.seed, folds, tested, repeats)
+        sample, splitting = validation.sample, validation.splitting
+        folds = None if splitting.holdout else len(validation.folds) // splitting.repeats
+        tested = sum(len(fold.test) for fold in validation.folds) // splitting.repeats
+        method = None if splitting.groups is None and splitting.time is None else describe(validation.rounds)
+        return cls(sample.n_total, sample.batch.n_rows, sample.seed, folds, tested, splitting.repeats, method)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import numpy as np
 
 from tallybayes.data.schema import Label
 from tallybayes.studies.cross_validation import CrossValidation, name_of
+from tallybayes.studies.performance.cutoffs import Ranked
 from tallybayes.studies.performance.evaluation import Evaluation
 from tallybayes.studies.performance.metrics import CONFIDENCE_BINS
 from tallybayes.studies.result import Result
@@ -86,15 +87,11 @@ def _curves(name: str, evaluation: Evaluation, judged: list[int], positive: int 
 
 
 def _one_against_rest(is_class: np.ndarray, proba: np.ndarray) -> tuple[np.ndarray, np.ndarray, float, float]:
-    """Lower the threshold through every distinct probability, and count what lies above it."""
-    order = np.argsort(-proba, kind="stable")
-    above = np.append(np.flatnonzero(np.diff(proba[order])) + 1, len(order))
-    hits = np.cumsum(is_class[order])[above - 1]
-    recall, precision = np.append(0, hits / max(hits[-1], 1)), hits / above
-    false_rate = np.append(0, (above - hits) / max(len(order) - hits[-1], 1))
+    ranked = Ranked.of(is_class, proba)
+    recall, precision = ranked.recall, ranked.precision[1:]
     return (
-        np.interp(GRID, false_rate, recall),
+        np.interp(GRID, ranked.false_positive_rate, recall),
         precision[np.searchsorted(recall[1:], GRID).clip(0, len(precision) - 1)],
-        float(np.trapezoid(recall, false_rate)),
-        float(np.diff(recall) @ precision),
+        ranked.roc_auc,
+        ranked.average_precision,
     )

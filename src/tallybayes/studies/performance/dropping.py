@@ -17,7 +17,7 @@ from tallybayes.scoring.scorer import softmax
 from tallybayes.scoring.terms import row_slices
 from tallybayes.studies.cross_validation import CrossValidation, name_of
 from tallybayes.studies.data.columns import source_columns
-from tallybayes.studies.performance.evaluation import evaluate
+from tallybayes.studies.performance.held_out import evaluate
 from tallybayes.studies.performance.metrics import SMALLEST_PROBABILITY
 from tallybayes.studies.result import Result
 from tallybayes.training.model import Spec

@@ -2,28 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from tallybayes.data.batch import Batch
-from tallybayes.data.matching import Matcher
-from tallybayes.data.overview import listed
 from tallybayes.data.schema import Label
-from tallybayes.data.source import Source
 from tallybayes.display import Displayed
 from tallybayes.errors import DataError
-from tallybayes.messages import Message, plural
+from tallybayes.messages import Message, Setting
+from tallybayes.scoring.decisions import place_of
+from tallybayes.scoring.policy import Policy
+from tallybayes.studies.performance.coverage import Coverage, study_coverage
+from tallybayes.studies.performance.cutoffs import Cutoffs, Ranked, study_cutoffs
 from tallybayes.studies.performance.metrics import RunningMetrics, precision_recall, roc_auc
-from tallybayes.tallies.tally import sorted_classes
-from tallybayes.training.executor import Threads
-from tallybayes.training.fitting import fit
-from tallybayes.training.folds import ClassCounts, Folds, Holdout, KFold, LeaveOneOut
-from tallybayes.training.model import Model, Spec
-from tallybayes.training.out_of_fold import OutOfFold, Tested
-from tallybayes.training.predicting import predict_batch
+from tallybayes.studies.result import plain
+from tallybayes.training.out_of_fold import Tested
+
+PROBABLE = Policy()
+"""Every row gets its most probable class."""
 
 
 class Evaluation(Displayed):
@@ -37,18 +34,24 @@ class Evaluation(Displayed):
         majority: int,
         n_folds: int = 1,
         kept: float = 1.0,
+        policy: Policy = PROBABLE,
     ) -> None:
         """`majority` is the place of the largest class. `kept` is the share of probabilities to hold on to."""
         self.classes, self.n_rows, self.method, self.majority = classes, n_rows, method, majority
+        policy.check(classes)
+        self.policy = policy
+        """What chooses the predicted classes, which the accuracy and the confusion matrix count."""
         self.notes: list[str] = []
+        self.by_entity: dict[str, Evaluation] = {}
+        """For each column that seems to name an entity, the evaluation on entities that the model has not seen."""
         self._totals, self._kept = RunningMetrics(len(classes), n_folds), kept
         self._pieces: list[Tested] = []
 
     def add(self, tested: Tested) -> None:
         """Take in more held-out rows, before any result is read."""
-        self._totals.add(
-            tested.actual, tested.answers, tested.folds if len(self._totals.by_fold) > 1 else None
-        )
+        folds = tested.folds if len(self._totals.by_fold) > 1 else None
+        chosen = None if self.policy.is_most_probable else self.policy.choose(tested.answers, self.classes)
+        self._totals.add(tested.actual, tested.answers, folds, chosen)
         if self._kept < 1:
             chosen = np.random.default_rng(len(self._pieces)).random(len(tested.rows)) < self._kept
             tested = Tested(*(part[chosen] for part in tested))
@@ -77,8 +80,9 @@ class Evaluation(Displayed):
 
     @property
     def predicted(self) -> np.ndarray:
-        """Each row's most probable class. If some rows were never tested, they have None."""
-        labels, untested = np.array(self.classes)[self.proba.argmax(axis=1)], np.isnan(self.proba[:, 0])
+        """Each row's predicted class. A row that was never tested, or is not sure enough, has None."""
+        chosen = self.policy.choose(self.proba, self.classes)
+        labels, untested = np.array(self.classes)[chosen], ~self.policy.is_sure(self.proba, chosen)
         if untested.any():
             labels = labels.astype(object)
             labels[untested] = None
@@ -95,6 +99,15 @@ class Evaluation(Displayed):
         metrics: dict[str, Any] = self._totals.metrics()
         metrics["baseline"] = float(self.confusion[self.majority].sum() / self._totals.n_rows)
         metrics["roc_auc"] = roc_auc(self.tested.actual, self.tested.answers)
+        if len(self.classes) == 2:
+            ranked = self._ranked if metrics["roc_auc"] is not None else None
+            metrics["gini"] = ranked and 2 * metrics["roc_auc"] - 1
+            metrics["ks"] = ranked and ranked.ks
+            metrics["average_precision"] = ranked and ranked.average_precision
+        if self.policy.costs is not None:
+            costs = self.policy.cost_matrix(self.classes)
+            metrics["cost"] = float((self.confusion * costs).sum() / self._totals.n_rows)
+            metrics["baseline_cost"] = float(self.constant_costs.min())
         for name in ("accuracy", "log_loss") if len(self.folds["rows"]) > 1 else ():
             metrics[f"{name}_mean"] = float(self.folds[name].mean())
             metrics[f"{name}_std"] = float(self.folds[name].std(ddof=1))
@@ -112,6 +125,86 @@ class Evaluation(Displayed):
         names = ("class", "precision", "recall", "f1", "rows")
         return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
 
+    @property
+    def constant_costs(self) -> np.ndarray:
+        """For each class, the mean cost of a row if it is always the answer."""
+        return self.confusion.sum(axis=1) @ self.policy.cost_matrix(self.classes) / self._totals.n_rows
+
+    @property
+    def positive(self) -> Label | None:
+        """Of two classes, the one that average precision and cut-offs are for: the threshold's, or the rarer."""
+        if len(self.classes) != 2:
+            return None
+        cutoff, counts = self.policy.cutoff(self.classes), self.confusion.sum(axis=1)
+        return self.classes[cutoff[0] if cutoff else int(counts[1] <= counts[0])]
+
+    @cached_property
+    def _ranked(self) -> Ranked:
+        place = self.classes.index(self.positive)
+        return Ranked.of(self.tested.actual == place, self.tested.answers[:, place])
+
+    @property
+    def has_cutoffs(self) -> bool:
+        """Whether there are two classes, and rows of both were tested."""
+        return self.metrics.get("ks") is not None
+
+    def cutoffs(self, positive: Label | None = None) -> Cutoffs:
+        """Gains, lift and cost against the cut-off on one of two classes, by default `self.positive`."""
+        if not self.has_cutoffs:
+            raise DataError("Cut-offs need two classes, with tested rows of both.")
+        place = place_of(self.positive if positive is None else positive, self.classes)
+        ranked, order = self._ranked, [1 - place, place]
+        if self.classes[place] != self.positive:
+            ranked = Ranked.of(self.tested.actual == place, self.tested.answers[:, place])
+        costs = (
+            None if self.policy.costs is None else self.policy.cost_matrix(self.classes)[np.ix_(order, order)]
+        )
+        cutoff = self.policy.cutoff(self.classes)
+        threshold = cutoff and (cutoff[1] if cutoff[0] == place else 1 - cutoff[1])
+        return study_cutoffs(ranked, self.classes[place], costs, threshold, self._kept < 1)
+
+    def coverage(self) -> Coverage:
+        """Accuracy against the share of rows answered, when only the surest are."""
+        _, _, actual, proba = self.tested
+        chosen = self.policy.choose(proba, self.classes)
+        return study_coverage(proba[np.arange(len(chosen)), chosen], chosen == actual, self.policy.sure)
+
+    def wrong_labels(self, n: int | None = None) -> np.ndarray:
+        """The places of the rows whose label is not their most probable class, the least probable label first."""
+        rows, first = np.unique(self.tested.rows, return_index=True)
+        actual, proba = self.tested.actual[first], self.proba[rows]
+        of_label = proba[np.arange(len(rows)), actual]
+        order = np.argsort(of_label, kind="stable")
+        return rows[order[(of_label < proba.max(axis=1))[order]]][:n]
+
+    def decided(self, costs: Any = None, threshold: Any = None, sure: float | None = None) -> Evaluation:
+        """The same predictions under other costs or another threshold. Nothing is fitted again."""
+        policy, n_folds = Policy(costs, threshold, sure), len(self._totals.by_fold)
+        result = Evaluation(self.classes, self.n_rows, self.method, self.majority, n_folds, policy=policy)
+        for tested in self._pieces:
+            result.add(tested)
+        result.notes = list(self.notes)
+        result.by_entity = {
+            name: other.decided(costs, threshold, sure) for name, other in self.by_entity.items()
+        }
+        return result
+
+    @property
+    def entity_warnings(self) -> list[str]:
+        """For each column that seems to name an entity, both accuracies in a sentence."""
+        return [
+            Message(
+                "{name!r} seems to name an entity with several rows, and random folds test on entities that the "
+                "model has met. Accuracy is {known:.1%} on those, and {new:.1%} on new ones. To test on new ones "
+                "only, say {fix}.",
+                name=name,
+                known=self.metrics["accuracy"],
+                new=other.metrics["accuracy"],
+                fix=Setting("groups", name),
+            )
+            for name, other in self.by_entity.items()
+        ]
+
     def to_dict(self) -> dict[str, Any]:
         """The results as plain data."""
         return {
@@ -123,117 +216,20 @@ class Evaluation(Displayed):
             "confusion": self.confusion.tolist(),
             "per_class": self.per_class,
             "folds": {name: values.tolist() for name, values in self.folds.items()},
+            "positive": self.positive,
+            "cutoffs": _without_curve(self.cutoffs()) if self.has_cutoffs else None,
+            "coverage": _without_curve(self.coverage()),
+            "by_entity": {name: other.to_dict() for name, other in self.by_entity.items()},
             "notes": self.notes,
         }
 
     def __repr__(self) -> str:
         metrics = self._totals.metrics()
-        return f"Evaluation({self.method}: accuracy {metrics['accuracy']:.4f}, log loss {metrics['log_loss']:.4f})"
+        figures = f"accuracy {metrics['accuracy']:.4f}, log loss {metrics['log_loss']:.4f}"
+        for name, other in self.by_entity.items():
+            figures += f"; accuracy on new {name} {other.metrics['accuracy']:.4f}"
+        return f"Evaluation({self.method}: {figures})"
 
 
-def blank_evaluation(rounds: Sequence[Folds], most_cells: float = np.inf) -> Evaluation:
-    """An evaluation that is ready for these folds' rows, and keeps about `most_cells` probabilities at most."""
-    first, census = rounds[0], rounds[0].census
-    n_folds = 1 if isinstance(first, LeaveOneOut) else sum(folds.n_folds for folds in rounds)
-    kept = most_cells / (census.n_rows * len(census.classes) * len(rounds))
-    result = Evaluation(
-        census.classes, census.n_rows, _method(rounds), int(census.counts.argmax()), n_folds, kept
-    )
-    needed = first.n_folds if isinstance(first, KFold) else 2
-    rare = [f"{label} ({n})" for label, n in zip(census.classes, census.counts, strict=True) if n < needed]
-    if rare and isinstance(first, KFold):
-        result.notes.append(
-            Message(
-                "Classes with too few rows to reach all {n} folds: {names}.", n=needed, names=listed(rare, 10)
-            )
-        )
-    elif rare:
-        result.notes.append(
-            Message(
-                "Classes with too few rows to be both learned and tested: {names}.", names=listed(rare, 10)
-            )
-        )
-    if unlabelled := census.n_rows - int(census.counts.sum()):
-        result.notes.append(
-            Message("Rows without a label were neither learned nor tested: {n:,}.", n=unlabelled)
-        )
-    if len(census.classes) == 1:
-        result.notes.append(
-            Message("There is only one class, so every prediction is right. Is the target the right column?")
-        )
-    return result
-
-
-def _method(rounds: Sequence[Folds]) -> str:
-    first = rounds[0]
-    if isinstance(first, LeaveOneOut):
-        return Message("leave-one-out")
-    if not isinstance(first, KFold | Holdout):
-        return Message("{n} given splits", n=sum(folds.n_folds for folds in rounds))
-    seeds = plural(
-        "seed {first}",
-        "seeds {first} to {last}",
-        len(rounds),
-        first=first.seed,
-        last=first.seed + len(rounds) - 1,
-    )
-    if isinstance(first, KFold):
-        return Message("{n}-fold cross-validation, {seeds}", n=first.n_folds, seeds=seeds)
-    return Message("hold-out of {n:,} rows, {seeds}", n=first.tested.sum(), seeds=seeds)
-
-
-def evaluate(
-    spec: Spec, source: Source, rounds: Sequence[Folds], threads: Threads, most_cells: float = np.inf
-) -> Evaluation:
-    """Test every fold of every repeat on a model of the other rows."""
-    result, before = blank_evaluation(rounds, most_cells), 0
-    for folds in rounds:
-        for tested in OutOfFold(spec, source, folds, threads, fit):
-            result.add(tested._replace(folds=tested.folds + before))
-        before += folds.n_folds
-    return result
-
-
-def evaluate_on(model: Model, test: Source, threads: Threads, most_cells: float = np.inf) -> Evaluation:
-    """Test a fitted model on other rows. A class that it never saw has the probability 0."""
-    census = ClassCounts.of(test, threads)
-    spelled = Matcher(model.classes).respell(census.classes)
-    classes = sorted_classes([*model.classes, *spelled])
-    if set(spelled).isdisjoint(model.classes):
-        raise DataError(
-            "{data} has none of the classes that were learned: it has {found!r}, and the model "
-            "{known!r}. Check its target column.",
-            data=test.name,
-            found=spelled[0],
-            known=model.classes[0],
-        )
-    place = {label: at for at, label in enumerate(classes)}
-    columns, places = [place[label] for label in model.classes], np.array([place[label] for label in spelled])
-    kept = most_cells / (census.n_rows * len(classes))
-    result = Evaluation(
-        classes,
-        census.n_rows,
-        Message("test on {data}", data=test.name),
-        columns[model.tally.totals.argmax()],
-        1,
-        kept,
-    )
-
-    def job(batch: Batch) -> Tested:
-        actual, proba = census.actual(batch), np.zeros((batch.n_rows, len(classes)))
-        proba[:, columns] = predict_batch(model, batch, "proba", threads)
-        rows = np.flatnonzero(actual >= 0)
-        return Tested(census.first_rows[batch.part] + rows, 0 * rows, places[actual[rows]], proba[rows])
-
-    for tested in threads.map(test, job):
-        result.add(tested)
-    if new := [str(label) for label in classes if label not in model.classes]:
-        result.notes.append(
-            Message(
-                "Classes that only the test rows have, and so are always missed: {names}.",
-                names=listed(new, 10),
-            )
-        )
-    if unlabelled := census.n_rows - int(census.counts.sum()):
-        result.notes.append(Message("Test rows without a label were not scored: {n:,}.", n=unlabelled))
-    return result
+def _without_curve(result: Cutoffs | Coverage) -> dict[str, Any]:
+    return {name: value for name, value in plain(result).items() if name != "curve"}

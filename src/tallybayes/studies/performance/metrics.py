@@ -22,15 +22,26 @@ class RunningMetrics:
         self.by_fold = np.zeros((n_folds, 4))
         self.by_confidence = np.zeros((CONFIDENCE_BINS, 3))
 
-    def add(self, actual: np.ndarray, proba: np.ndarray, folds: np.ndarray | None = None) -> None:
-        """Count rows, given the place of each one's class, its probabilities and its fold."""
+    def add(
+        self,
+        actual: np.ndarray,
+        proba: np.ndarray,
+        folds: np.ndarray | None = None,
+        chosen: np.ndarray | None = None,
+    ) -> None:
+        """Count rows, given the place of each one's class, its probabilities and its fold.
+
+        `chosen` has the places of the predicted classes, if those are not the most probable.
+        """
         folds = np.zeros(len(actual), np.int64) if folds is None else folds
+        chosen = np.empty(0, np.int64) if chosen is None else chosen.astype(np.int64)
+        assert len(chosen) in (0, len(actual))
         assert proba.shape == (len(actual), len(self.confusion)) == (len(folds), len(self.confusion))
         if len(actual):
             assert 0 <= actual.min() <= actual.max() < len(self.confusion)
             assert 0 <= folds.min() <= folds.max() < len(self.by_fold)
         rows = actual.astype(np.int32), np.ascontiguousarray(proba, np.float64), folds.astype(np.int64)
-        _add_rows(*rows, self.confusion, self.by_fold, self.by_confidence)
+        _add_rows(*rows, chosen, self.confusion, self.by_fold, self.by_confidence)
 
     @property
     def n_rows(self) -> int:
@@ -63,6 +74,7 @@ def _add_rows(
     actual: np.ndarray,
     proba: np.ndarray,
     folds: np.ndarray,
+    chosen: np.ndarray,
     confusion: np.ndarray,
     by_fold: np.ndarray,
     by_confidence: np.ndarray,
@@ -72,10 +84,11 @@ def _add_rows(
         for k in range(proba.shape[1]):
             best, top = k if proba[i, k] > top else best, max(top, proba[i, k])
             squared += (proba[i, k] - (k == actual[i])) ** 2
-        confusion[actual[i], best] += 1
+        predicted = chosen[i] if len(chosen) else best
+        confusion[actual[i], predicted] += 1
         fold, level = folds[i], max(0, min(int(top * CONFIDENCE_BINS), CONFIDENCE_BINS - 1))
         by_fold[fold, ROWS] += 1
-        by_fold[fold, RIGHT] += best == actual[i]
+        by_fold[fold, RIGHT] += predicted == actual[i]
         by_fold[fold, LOG_LOSS] -= np.log(max(proba[i, actual[i]], SMALLEST_PROBABILITY))
         by_fold[fold, SQUARED_ERROR] += squared
         by_confidence[level, ROWS] += 1
