@@ -52,16 +52,16 @@ class Coder:
                 x = read_differences(batch, self.features)
                 find_bins(x, np.arange(x.shape[1]), self.features.edges, self._differences, self._cell, cells)
             if len(self._categories):
-                assert batch.category is not None
-                firsts, found = self._translation(batch.category.levels)
-                _translate(
-                    batch.category.codes, self._category_columns, firsts, found, self._categories, cells
-                )
+                _translate(*self.categories(batch), self._categories, cells)
             batch.memo[self.features] = cells
         return batch.memo[self.features]
 
+    def categories(self, batch: Batch) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """(codes, columns, firsts, found): row i's cell in category j is `found[firsts[j] + codes[i, columns[j]]]`."""
+        assert batch.category is not None
+        return batch.category.codes, self._category_columns, *self._translation(batch.category.levels)
+
     def _translation(self, levels: Sequence[Levels]) -> tuple[np.ndarray, np.ndarray]:
-        """`firsts` and `cells` such that the batch's code c of category j is the cell `cells[firsts[j] + c]`."""
         last = self._last
         if last is None or (levels is not last[0] and levels != last[0]):
             places: list[int] = []

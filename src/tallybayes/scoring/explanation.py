@@ -103,7 +103,7 @@ class Explanation(Displayed):
         if len(parts) != 1:
             parts = [np.concatenate([np.empty((self.batch.n_rows, 0, len(self.classes))), *parts], axis=1)]
         evidence = parts[0] if self._order == sorted(self._order) else parts[0][:, self._order]
-        is_impossible = np.isneginf(self._joint).all(axis=1)
+        is_impossible = self._joint.max(axis=1) == -np.inf
         evidence[is_impossible] = 0
         if not self._is_calibrated:
             return evidence

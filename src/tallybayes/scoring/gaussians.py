@@ -107,7 +107,7 @@ class GaussianTerms(ColumnTerms):
             x = self.part.means[k] + quantiles * np.sqrt(self.part.variances[k])
             return centred(self.densities(x).T, shares)
 
-        classes = np.flatnonzero(shares)
+        classes = np.flatnonzero(shares).tolist()
         mean = sum(shares[k] * scores(k).mean(axis=2, keepdims=True) for k in classes)
         sizes = np.sum([shares[k] * shares @ np.abs(scores(k) - mean).mean(axis=2) for k in classes], axis=0)
         by_column[input_columns(self.schema, "numeric")[self.columns]] += sizes

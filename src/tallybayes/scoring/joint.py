@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -153,7 +154,7 @@ class JointTerm(ColumnTerms):
         dimensions = names if part.projection is None else [f"#{a + 1}" for a in range(part.means.shape[1])]
         settings = {"weight": part.weight, "floor": part.floor, "limit": part.limit, "share": part.shares}
         settings |= {"degrees of freedom": part.degrees} if part.degrees < np.inf else {}
-        lines: list[tuple[str, tuple[str, ...], object]] = [
+        lines: list[tuple[str, tuple[str, ...], Any]] = [
             (name, (), value) for name, value in settings.items()
         ]
         for j, name in enumerate(names):

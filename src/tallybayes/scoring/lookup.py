@@ -23,6 +23,8 @@ class Lookup:
         is_direct = (tables.n_axes == 1) & (is_grouped[firsts] == 0) & (unseen[firsts] < 0)
         cell_starts, rest = tables.features.starts[feature], np.repeat(~is_direct, tables.n_axes)
         direct = np.where(is_direct, feature[firsts], -1)
+        self.is_by_feature = np.array_equal(direct, np.arange(len(tables.features)))
+        """Whether table f is simply feature f's, so that a cell's number is its line's."""
         self._plan = np.stack([direct, tables.starts[:-1] - cell_starts[firsts] * is_direct], axis=1)
         self._axis_starts = offsets_of(tables.n_axes * ~is_direct)
         self._transposed, slots = np.unique(feature[rest], return_inverse=True)
@@ -48,6 +50,24 @@ class Lookup:
     def _run(self, cells: np.ndarray, scores: np.ndarray, found: np.ndarray) -> None:
         axes = self._axis_starts, self._axes, self._groups, self._transposed
         _look_up(cells, self._plan, *axes, self.lines, scores, found)
+
+
+@kernel
+def add_categories(
+    codes: np.ndarray,
+    columns: np.ndarray,
+    firsts: np.ndarray,
+    found: np.ndarray,
+    table: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    """Where each table is one category's, as in naive Bayes: code and add in one pass, which halves the time."""
+    lines, ones, blank = np.empty(len(firsts), np.uint64), np.ones(len(firsts)), np.uint64(len(table) - 1)
+    for i in range(len(codes)):
+        for t in range(len(firsts)):
+            cell = found[np.uint64(firsts[t] + codes[i, np.uint64(columns[t])])]
+            lines[t] = min(np.uint64(cell), blank)  # -1 turns huge.
+        add_lines(table, lines, ones, len(firsts), scores, i)
 
 
 @kernel
@@ -97,12 +117,12 @@ def _look_up(
     lines, ones, blank = np.empty((HEIGHT, WIDTH), np.int64), np.ones(WIDTH), len(table) - 1
     for top in range(0, len(cells), HEIGHT):
         height = min(HEIGHT, len(cells) - top)
-        for slot in range(len(transposed)):
-            lowest, feature = NEVER, np.uint64(transposed[slot])
+        for s in range(len(transposed)):
+            lowest, feature = NEVER, np.uint64(transposed[s])
             for i in range(height):
-                tile[slot, i] = cells[np.uint64(top + i), feature]
-                lowest = min(lowest, tile[slot, i])
-            least[slot] = lowest
+                tile[s, i] = cells[np.uint64(top + i), feature]
+                lowest = min(lowest, tile[s, i])
+            least[s] = lowest
         for left in range(0, len(plan), WIDTH):
             width = min(WIDTH, len(plan) - left)
             for t in range(width):

@@ -16,7 +16,7 @@ from tallybayes.data.schema import Schema
 from tallybayes.scoring.cell_labels import Side, offsets_by_feature
 from tallybayes.scoring.coding import Coder, check_columns, input_columns, inputs_of, names_of, numbers_in
 from tallybayes.scoring.description import TABLE_KINDS, Tables
-from tallybayes.scoring.lookup import Lookup
+from tallybayes.scoring.lookup import Lookup, add_categories
 from tallybayes.scoring.phrases import Condition, Phrase, phrase, stating
 from tallybayes.scoring.shapley import shapley_values
 from tallybayes.scoring.terms import (
@@ -44,10 +44,16 @@ class TableTerms(ColumnTerms):
         self.coder, self.lookup = Coder(tables.features), Lookup(tables)
         self.n_classes, self.work = len(tables.scores), len(tables) + len(tables.axes) // 2
         self.last_features = tables.axes[tables.axis_starts[1:] - 1, 0]
+        self._is_categories = (
+            len(tables.features.values) == len(tables.features) and self.lookup.is_by_feature
+        )
         self._sides: dict[int, list[Side]] = {}
 
     def add_to(self, batch: Batch, scores: np.ndarray) -> None:
-        self.lookup.add_to(self.coder.cells(batch), scores)
+        if self._is_categories:
+            add_categories(*self.coder.categories(batch), self.lookup.lines, scores)
+        else:
+            self.lookup.add_to(self.coder.cells(batch), scores)
 
     def lines(self, batch: Batch) -> np.ndarray:
         """Rows x tables: each row's place among all the tables' cells. One past the last means skipped."""
@@ -162,7 +168,7 @@ class TableTerms(ColumnTerms):
         cells, groups = slice(*tables.starts[t : t + 2]), [side.groups() for side in sides]
         scores = tables.scores[:, cells].T
         counts = np.zeros(scores.shape) if tables.counts is None else tables.counts[:, cells].T
-        is_listed = (scores.any(axis=1) | counts.any(axis=1) | (not is_interaction)).tolist()
+        is_listed = np.ravel(scores.any(axis=1) | counts.any(axis=1) | (not is_interaction)).tolist()
         places, labels = [], []
         for cell in product(*groups):
             offsets, said = zip(*cell, strict=True)

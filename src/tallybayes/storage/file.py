@@ -5,6 +5,7 @@ import json
 import os
 import zipfile
 import zlib
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, BinaryIO
 
@@ -21,6 +22,7 @@ from tallybayes.training.model import Model
 
 FORMAT = 2
 HEADER, MODEL = "tallybayes.json", "model.json"
+_BUILDERS: dict[int, Mapping[str, Callable[..., Any]]] = {1: format1.BUILDERS, FORMAT: RECORDS}
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
@@ -94,9 +96,7 @@ def _read(file: BinaryIO, path: str | os.PathLike[str]) -> Model:
                 stream.read(1)  # The checksum is verified at the end.
             return np.asarray(array, reference["dtype"], order="C")
 
-        model = from_plain(
-            json.loads(content), fetch, {1: format1.BUILDERS, FORMAT: RECORDS}[header["format"]]
-        )
+        model = from_plain(json.loads(content), fetch, _BUILDERS[header["format"]])
     tally = model.tally
     parts_fit = all(tally.parts[name].is_whole(len(tally.classes)) for name in model.layout)
     parts_fit = parts_fit and model.spec.fits(model)

@@ -191,7 +191,10 @@ def _words(model: Any, name: str) -> Linear:
     if vocabulary is not None and corrections.words is not None:
         table = np.pad(table, [(0, 0), (0, 1)]).take(corrections.words.find(vocabulary), axis=1)
     shares = _shares(part.counts.sum(axis=1) if part.counts.any() else tally.totals)
-    n_classes, lengths = np.count_nonzero(shares > 1e-100), 1 if vocabulary is None else vocabulary.orders()
+    n_classes, lengths = (
+        int(np.count_nonzero(shares > 1e-100)),
+        1 if vocabulary is None else vocabulary.orders(),
+    )
     groups = (lengths - 1) * (len(WORD_COUNT_CUTS) + 1) + sum(
         part.counts.sum(axis=0) / unit > cut for cut in WORD_COUNT_CUTS
     )

@@ -9,9 +9,9 @@ from tallybayes.data.batch import Batch
 from tallybayes.data.blocks import Sparse
 from tallybayes.data.source import Source
 from tallybayes.errors import DataError
-from tallybayes.models.model import NOTHING_TO_LEARN
 from tallybayes.tallies.distinct import DistinctSample, with_sorted_levels
 from tallybayes.tallies.hashing import code_hashes, factorize, mix, string_hashes
+from tallybayes.tallies.tally import NOTHING_TO_LEARN
 from tallybayes.training.executor import Executor
 
 RANKED_COLUMNS = 64

@@ -75,7 +75,10 @@ def _multinomial(term: LinearTerm, min_count: int, rows: LeftOut, scores: np.nda
 
 def _gaussians(fitted: Any, rows: LeftOut, scores: np.ndarray) -> None:
     assert rows.batch.numeric is not None
-    _add_gaussians(dense(rows.batch.numeric), rows.actual, rows.weights, *(*fitted, scores))
+    columns, moments, pooled, curves, rule = fitted
+    _add_gaussians(
+        dense(rows.batch.numeric), rows.actual, rows.weights, columns, moments, pooled, curves, rule, scores
+    )
 
 
 @inlined
