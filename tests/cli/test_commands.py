@@ -89,6 +89,7 @@ def test_show_prints_means_variances_counts_and_words(run):
         ["prior", "0.5", "0.5"],
         ["mean", "2", "7"],
         ["variance", "2", "8"],
+        ["standard", "deviation", "1.41421", "2.82843"],
         ["a:", "tasty", "+1.10"],
     ):
         assert line in lines
@@ -291,3 +292,34 @@ def test_a_path_with_an_equals_sign_is_a_file(run):
         4,
         1,
     ]
+
+
+def test_explanations_are_by_column_or_by_term_and_reasons_speak_for_a_class(run):
+    run("train example:pima -o m.tally")
+    data = tb.read_data("example:pima")
+    by_column, by_term = (run(f"explain m.tally example:pima --json {by}").json for by in ("", "--by term"))
+    assert [step["label"].split()[0] for step in by_column["steps"]] == data.X.column_names
+    assert [step["label"] for step in by_term["steps"]] == [
+        step.label for step in tb.load("m.tally").explain(data.X[:1], by="term").worked(0).steps
+    ]
+    assert_allclose(by_column["log_sum"], by_term["log_sum"])
+    (glucose,) = [line for line in run("explain m.tally example:pima").out.splitlines() if "Glucose" in line]
+    assert float(glucose.split()[-1]) == pytest.approx(np.diff(by_column["steps"][1]["log"])[0], abs=1e-4)
+    expected = tb.load("m.tally").explain(data.X).reasons(1, toward=1)
+    found = rows_of(run("predict m.tally example:pima --reasons 1 --toward 1").out)
+    assert [row["reason_1"] for row in found] == [
+        "".join(f"{a} ({b:+.2f})" for a, b in row) for row in expected
+    ]
+    assert "Add --reasons 3" in run("predict m.tally example:pima --toward 1", fails=True).err
+    assert "not a class" in run("predict m.tally example:pima --reasons 1 --toward 7", fails=True).err
+
+
+def test_show_names_every_term_of_the_default_model(run):
+    path = Path(__file__).parents[1] / "saved/format-1/tally.tally"
+    terms, out = run("show --json", path).json["terms"], run("show", path).out
+    for term in terms:
+        if term["kind"] == "rule":
+            assert any(label in out for label in term["labels"])
+        else:
+            assert term["term"].replace(" and ", " \\ ") in out
+    assert {"rule", "joint gaussian"} <= {term["kind"] for term in terms}

@@ -7,10 +7,10 @@ def test_each_figure_is_that_of_evaluate(run):
     models = "--model nb --model nb:bins=100,140,alpha=0.5,prior=0=0.4,1=0.6 --model aode:weighted"
     (data_set,) = run(f"compare example:pima {models} --cv 4 --seed 2 --json").json["data_sets"]
     flags = ["nb", "nb --bins 100,140 --alpha 0.5 --prior 0=0.4,1=0.6", "aode --weighted"]
-    for own, same in zip(data_set["models"], flags, strict=True):
+    for item, same in zip(data_set["models"], flags, strict=True):
         expected = run(f"evaluate example:pima --model {same} --cv 4 --seed 2 --json").json
         for name in ("accuracy", "accuracy_std", "nmi", "log_loss"):
-            assert own[name] == pytest.approx(expected[name])
+            assert item[name] == pytest.approx(expected[name])
 
 
 def test_several_data_sets_with_scikit_learn_and_a_page(run):

@@ -10,7 +10,7 @@ def test_inspect_prints_warnings_rankings_and_pairs(run):
 
 def test_declared_zeros_are_missing_cells(run):
     found = run("inspect example:pima --missing Insulin=0 --json").json
-    assert {own["name"]: own["missing"] for own in found["profile"]["columns"]}["Insulin"] == 374
+    assert {item["name"]: item["missing"] for item in found["profile"]["columns"]}["Insulin"] == 374
     assert "Insulin" not in found["findings"][0]["subjects"]
 
 

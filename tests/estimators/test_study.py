@@ -26,7 +26,7 @@ def test_several_data_sets_give_grouped_bars(watermelon):
     studies = [tb.Study(*watermelon, name="melons"), tb.Study(iris.X, iris.y, name="iris")]
     comparison = tb.compare(studies, {"plain": tb.NaiveBayes(), "pairs": tb.AODE()})
     for axes, name in zip(tb.figure(comparison).axes, ("accuracy", "nmi"), strict=True):
-        expected = [[getattr(own, name) for own in data_set.models] for data_set in comparison.data_sets]
+        expected = [[getattr(item, name) for item in data_set.models] for data_set in comparison.data_sets]
         assert [bar.get_width() for bar in axes.patches] == pytest.approx(np.transpose(expected).ravel())
 
 

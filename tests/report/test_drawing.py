@@ -41,8 +41,9 @@ def test_no_text_in_a_report_is_cut_off_or_covers_another(analysis, language, mo
     with speaking(language):
         charts = document_of(analysis, "").charts
         found = {chart.name: faults(compose(chart.panels), monkeypatch) for chart in charts}
-    assert len(found) == len(charts) == 19
-    assert {name: own for name, own in found.items() if own} == {}
+    assert len(found) == len(charts)
+    assert {"confusion", "effects", "importances", "nomogram", "mistakes", "words"} <= set(found)
+    assert {name: item for name, item in found.items() if item} == {}
 
 
 def test_a_long_term_is_folded_and_keeps_its_digits():

@@ -11,6 +11,7 @@ import numpy as np
 from tallybayes.data.batch import Batch
 from tallybayes.data.overview import listed
 from tallybayes.errors import OptionError
+from tallybayes.messages import Message
 from tallybayes.models.naive.categorical import features_of
 from tallybayes.models.naive.classical import ClassicalSpec, counter_of
 from tallybayes.scoring.description import Part
@@ -92,7 +93,11 @@ class DependentSpec(ClassicalSpec):
         if not uncut or self.keep is not None:
             return []
         return [
-            f"No cut tells the classes apart in {listed(uncut, 5)}, so {self.title} gets nothing from there."
+            Message(
+                "No cut tells the classes apart in {names}, so {model} gets nothing from there.",
+                names=listed(uncut, 5),
+                model=self.title,
+            )
         ]
 
 

@@ -14,6 +14,9 @@ from tallybayes.training.model import Model
 from tallybayes.workflows.monitor import Monitor
 from tallybayes.workflows.reading import count_of_classes, count_of_rows
 
+TITLES = [Message("naive Bayes"), Message("the default model")]
+"""The models' titles, listed here so that they are translated."""
+
 
 def as_model(model: Model | Path) -> Model:
     """A model, read from its file if it is given as one."""
@@ -86,7 +89,7 @@ def save(model: Model, path: Path, monitor: Monitor) -> None:
         Message(
             "Saved {path}: {model}, {rows} in {classes}.",
             path=path,
-            model=model.spec.title,
+            model=Message(model.spec.title),
             rows=rows,
             classes=classes,
         )

@@ -8,7 +8,7 @@ import tallybayes as tb
 
 def matrices(X, y):
     found = tb.Study(X, y).inspect().correlations
-    return (pd.DataFrame(own, found.columns, found.columns) for own in (found.overall, found.within))
+    return (pd.DataFrame(item, found.columns, found.columns) for item in (found.overall, found.within))
 
 
 def strength(X, a, b):
@@ -18,7 +18,7 @@ def strength(X, a, b):
         return X[a].corr(X[b])
     if X[a].dtype.kind != "f":
         return stats.contingency.association(pd.crosstab(X[a], X[b]))
-    groups = [own[a] for _, own in X.groupby(b)]
+    groups = [item[a] for _, item in X.groupby(b)]
     between = stats.f_oneway(*groups).statistic * (len(groups) - 1)
     return np.sqrt(between / (between + len(X) - len(groups)))
 
@@ -29,8 +29,8 @@ def test_each_pair_of_kinds_matches_scipy_overall_and_within_classes(mixed, a, b
     X = X[["size", "mass", "colour"]].assign(side=np.where(X["apples"] > 1, "left", "right"))
     overall, within = matrices(X, y)
     assert overall.loc[a, b] == overall.loc[b, a] == pytest.approx(strength(X, a, b))
-    squares = [strength(own, a, b) ** 2 for _, own in X.groupby(y)]
-    rows = [len(own[[a, b]].dropna()) for _, own in X.groupby(y)]
+    squares = [strength(item, a, b) ** 2 for _, item in X.groupby(y)]
+    rows = [len(item[[a, b]].dropna()) for _, item in X.groupby(y)]
     assert abs(within.loc[a, b]) == pytest.approx(np.sqrt(np.average(squares, weights=rows)))
 
 

@@ -6,7 +6,7 @@ import tallybayes as tb
 
 
 def distributions(X, y):
-    return {own.column: own for own in tb.Study(X, y).inspect().distributions.columns}
+    return {item.column: item for item in tb.Study(X, y).inspect().distributions.columns}
 
 
 def test_the_curves_are_the_models_and_the_distance_is_scipys(mixed):
@@ -15,8 +15,8 @@ def test_the_curves_are_the_models_and_the_distance_is_scipys(mixed):
     found = distributions(X, y)["size"]
     _, mean, variance = tb.NaiveBayes().fit(X, y).summary()["terms"][0]["values"]
     np.testing.assert_allclose([found.histogram.mean, found.histogram.deviation**2], [mean, variance])
-    groups = [own.dropna() for _, own in X["size"].groupby(y)]
-    distances = [stats.kstest(own, stats.norm(own.mean(), own.std()).cdf).statistic for own in groups]
+    groups = [item.dropna() for _, item in X["size"].groupby(y)]
+    distances = [stats.kstest(item, stats.norm(item.mean(), item.std()).cdf).statistic for item in groups]
     assert found.distance == pytest.approx(np.average(distances, weights=list(map(len, groups))))
 
 
@@ -30,11 +30,11 @@ def test_only_columns_far_from_normal_are_flagged():
         "two values": rng.integers(2, size=1000).astype(float),
         "constant": np.ones(1000),
     }
-    flags = {name: own.fits_badly for name, own in distributions(X, y).items()}
+    flags = {name: item.fits_badly for name, item in distributions(X, y).items()}
     assert flags == {"normal": False, "rounded": False, "skewed": True, "two values": True}
 
 
 def test_a_few_normal_rows_are_not_flagged():
     found = distributions(np.random.default_rng(0).normal(size=(12, 10)), np.arange(12) % 2).values()
-    assert max(own.distance for own in found) > 0.2
-    assert not any(own.fits_badly for own in found)
+    assert max(item.distance for item in found) > 0.2
+    assert not any(item.fits_badly for item in found)

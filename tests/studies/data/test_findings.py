@@ -5,7 +5,7 @@ import tallybayes as tb
 
 
 def findings(X, y, **options):
-    return {own.kind: own.subjects or own.amount for own in tb.Study(X, y, **options).inspect().findings}
+    return {item.kind: item.subjects or item.amount for item in tb.Study(X, y, **options).inspect().findings}
 
 
 def test_pimas_impossible_zeros_are_found_but_not_its_real_ones():

@@ -10,6 +10,6 @@ def test_the_profile_matches_pandas(mixed):
     size, colour, *_ = profile.columns
     assert size.spread == X["size"].quantile([0, 0.5, 1]).tolist()
     assert colour.commonest == X["colour"].mode()[0]
-    assert [(own.name, own.missing, own.distinct) for own in profile.columns] == [
+    assert [(item.name, item.missing, item.distinct) for item in profile.columns] == [
         (name, X[name].isna().sum(), X[name].nunique()) for name in ("size", "colour", "town", "note")
     ]

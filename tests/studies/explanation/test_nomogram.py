@@ -12,9 +12,9 @@ def test_the_points_add_up_to_the_models_log_odds(mixed, classes):
     nomogram = tb.Study(X, y, model).nomogram(classes)
     assert (nomogram.favoured, nomogram.rival) == (classes or ("b", "a"))
     points = {
-        (ruler.column, value): own
+        (ruler.column, value): item
         for ruler in nomogram.rulers
-        for value, own in zip(ruler.values, ruler.points, strict=True)
+        for value, item in zip(ruler.values, ruler.points, strict=True)
     }
     row = {"size": [2.0], "mass": [1000.0], "colour": ["red"]}
     total = nomogram.prior + points["size", "0.5-1005"] + points["mass", "0.5-1005"] + points["colour", "red"]

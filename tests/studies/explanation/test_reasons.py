@@ -8,8 +8,8 @@ import tallybayes as tb
 def test_the_worst_mistakes_are_out_of_fold_and_their_waterfalls_add_up(mixed, kind):
     (X, y), model = mixed(), kind(kinds=mixed.kinds)
     mistakes, proba = tb.Study(X, y, model, cv=3).mistakes(4), tb.cross_validate(model, X, y, 3).proba
-    own = proba[np.arange(len(y)), np.unique(y, return_inverse=True)[1]]
-    margins = proba.max(axis=1) - own
+    item = proba[np.arange(len(y)), np.unique(y, return_inverse=True)[1]]
+    margins = proba.max(axis=1) - item
     assert mistakes.n_wrong == np.count_nonzero(margins)
     assert [case.row for case in mistakes.worst] == np.argsort(-margins)[:4].tolist()
     for case in mistakes.worst:
@@ -19,7 +19,7 @@ def test_the_worst_mistakes_are_out_of_fold_and_their_waterfalls_add_up(mixed, k
             pytest.approx(margins[case.row]),
         )
         total = case.waterfall.prior + sum(odds for _, odds in case.waterfall.steps)
-        assert total == pytest.approx(np.log(proba[case.row].max() / own[case.row]))
+        assert total == pytest.approx(np.log(proba[case.row].max() / item[case.row]))
 
 
 def test_a_mistake_keeps_its_place_in_the_data_through_a_sample():

@@ -15,4 +15,4 @@ def test_words_have_scikit_learns_log_odds_and_rank_by_them_and_their_count(mixe
     best = np.argsort(-odds * np.log1p(sklearn_model.feature_count_[1]))[:3]
     ((_, found),) = tb.Study(texts, y).top_words(3).words.values()
     assert [word for word, _ in found] == vectoriser.get_feature_names_out()[best].tolist()
-    assert [own for _, own in found] == pytest.approx(odds[best])
+    assert [item for _, item in found] == pytest.approx(odds[best])

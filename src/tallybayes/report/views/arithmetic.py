@@ -15,7 +15,7 @@ from tallybayes.report.marks import BLUE, GREY, INK, ORANGE, TERM_CELLS, label, 
 from tallybayes.report.wording import number, percent, quoted, shortened
 from tallybayes.scoring.explanation import Explanation, WorkedRow
 from tallybayes.scoring.phrases import phrase, worded
-from tallybayes.scoring.terms import Step, difference
+from tallybayes.scoring.terms import MISSING, Step, difference
 from tallybayes.studies.explanation.waterfall import Waterfall, waterfall
 from tallybayes.workflows.explain import ExplainedRow
 
@@ -128,7 +128,8 @@ def _zeros(worked: WorkedRow) -> list[str]:
 def _factors(step: Step, shown: Sequence[int]) -> list[str]:
     name = worded(step.label)
     if step.note:
-        why = _("skipped") if step.label.endswith(step.note) else _("skipped: {why}", why=_(step.note))
+        is_said = step.note == MISSING and any(said.operator == "missing" for said in step.label.conditions)
+        why = _("skipped") if is_said else _("skipped: {why}", why=_(step.note))
         return [_("{name} ({amount})", name=name, amount=why), *["1", "0"] * len(shown)]
     cells = [name]
     for k in shown:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -24,16 +24,23 @@ SKEWED = 0.15
 """Where four fifths of the edges lie within this share of the range, the axis is logarithmic."""
 
 
-def reach_of(effects: Sequence[Effect], lines: list[int]) -> float:
-    """One scale for all the panels, so that their sizes can be compared."""
-    largest = max(float(np.abs(log_odds(effect).values[lines]).max()) for effect in effects)
-    return 1.15 * min(max(largest, 0.1), FARTHEST)
+def reaches(effects: Sequence[Effect], lines: list[int]) -> list[float]:
+    """Each panel's scale. The weaker half share one, so that a small effect looks small."""
+    sizes = [np.abs(log_odds(effect).values[lines]) for effect in effects]
+    largest = np.array([size[size < FARTHEST].max(initial=0.1) for size in sizes])
+    return (1.2 * largest.clip(np.median(largest))).tolist()
 
 
 def draw_effect(effect: Effect, lines: Mapping[int, str], reach: float, axes: Axes) -> None:
-    """`lines` names the lines of log odds to draw."""
+    """`lines` has the class of each line of log odds to draw."""
     is_curve = effect.edges is not None and len(effect.edges) > 1
     (_draw_curve if is_curve else _draw_values)(effect, log_odds(effect), lines, reach, axes)
+    unit = _("log odds for {name}", name=label(lines[0], 10)) if list(lines) == [0] else _("log odds")
+    (axes.yaxis if is_curve else axes.xaxis).set_label_text(unit, fontsize=8)
+
+
+def _colour(line: int, lines: Mapping[int, str]) -> str:
+    return COLOURS[line if max(lines) < len(COLOURS) else list(lines).index(line)]
 
 
 def _draw_values(effect: Effect, odds: LogOdds, lines: Mapping[int, str], reach: float, axes: Axes) -> None:
@@ -48,8 +55,13 @@ def _draw_values(effect: Effect, odds: LogOdds, lines: Mapping[int, str], reach:
             places + 0.16 * (at - (len(lines) - 1) / 2),
             None if odds.margins is None else odds.margins[line, shown],
         )
-        x = odds.values[line, shown].clip(-reach, reach)
-        axes.errorbar(x, y, xerr=margins, fmt="o", color=COLOURS[at], linewidth=1, label=label(name, 14))
+        x = odds.values[line, shown]
+        for side, marker in ((-1, "<"), (1, ">")):  # Beyond the panel, as a factor of 0 is.
+            beyond = y[side * x > reach]
+            axes.plot(np.full(len(beyond), 0.95 * side * reach), beyond, marker, color=_colour(line, lines))
+        axes.errorbar(
+            x, y, xerr=margins, fmt="o", color=_colour(line, lines), linewidth=1, label=label(name, 14)
+        )
     name_rows(axes, [worded(effect.labels[at]) for at in shown], 14)
     axes.set_xlim(-reach, reach)
     number_axis(axes, 4)
@@ -75,12 +87,16 @@ def _draw_curve(effect: Effect, odds: LogOdds, lines: Mapping[int, str], reach: 
         tops = reach * (0.55 * density / (density.max() or 1) - 1)
         axes.stairs(tops, scale.inverted().transform(cuts), baseline=-reach, fill=True, color=LIGHT)
     axes.axhline(0, color=GREY, linewidth=0.8)
-    for at, (line, name) in enumerate(lines.items()):
+    for line, name in lines.items():
         values = odds.values[line, first:]
         if odds.margins is not None:
             low, high = (values + side * odds.margins[line, first:] for side in (-1, 1))
-            axes.stairs(high, x, baseline=low, fill=True, color=COLOURS[at], alpha=0.18, linewidth=0)
-        axes.stairs(values, x, baseline=None, color=COLOURS[at], linewidth=1.5, label=label(name, 14))
+            axes.stairs(high, x, baseline=low, fill=True, color=_colour(line, lines), alpha=0.18, linewidth=0)
+        style: dict[str, Any] = {"color": _colour(line, lines), "linewidth": 1.5, "label": label(name, 14)}
+        if effect.kind == "bins":
+            axes.stairs(values, x, baseline=None, **style)
+        else:
+            axes.plot((x[1:] + x[:-1]) / 2, values, **style)
     axes.set(xlim=(x[0], x[-1]), ylim=(-reach, reach))
     axes.locator_params(axis="y", nbins=5)
     if axes.get_xscale() == "linear":

@@ -8,7 +8,7 @@ import numpy as np
 from tallybayes.messages import _
 from tallybayes.report.blocks import Block, Chart, Panel, Section, Table
 from tallybayes.report.marks import bars, list_height
-from tallybayes.report.views.effect_marks import draw_effect, draw_pair, reach_of
+from tallybayes.report.views.effect_marks import draw_effect, draw_pair, reaches
 from tallybayes.report.wording import NOTHING, listed, number, percent, quoted, sentences
 from tallybayes.scoring.effects import Effect, Effects, PairEffect
 from tallybayes.scoring.phrases import worded
@@ -43,7 +43,7 @@ def effect_tables(effects: Effects) -> list[Block]:
             )
         )
     if effects.pairs:
-        blocks.append(_("What two columns add together, beyond their separate effects."))
+        blocks.append(_("What two columns add together, on top of the model's other terms."))
         blocks += [_pair_table(pair, effects) for pair in sorted(effects.pairs, key=_size, reverse=True)]
     return blocks
 
@@ -105,14 +105,15 @@ def _columns_chart(effects: Effects) -> list[Block]:
     drawn = sorted(moving, key=lambda effect: -effects.importances.get(effect.name, 0))[:DRAWN_COLUMNS]
     if not drawn:
         return []
-    lines = {0: ""}
+    lines = {0: str(effects.classes[-1])}
     if len(effects.classes) != 2:
-        moved = sum(np.ptp(log_odds(effect).values, axis=1) for effect in drawn)
-        lines = {k: str(effects.classes[k]) for k in sorted(np.argsort(-moved)[:DRAWN_CLASSES].tolist())}
-    reach, legend = reach_of(drawn, list(lines)), 2 * (len(lines) > 1)
+        counts = (effect.counts.sum(axis=1) for effect in drawn if effect.counts is not None)
+        largest = np.argsort(-next(counts, np.zeros(len(effects.classes))), kind="stable")[:DRAWN_CLASSES]
+        lines = {k: str(effects.classes[k]) for k in sorted(largest.tolist())}
+    legend = 2 * (len(lines) > 1)
     panels = [
         Panel(effect.name, partial(draw_effect, effect, lines, reach), "third", 2.35 + 0.2 * legend, legend)
-        for effect in drawn
+        for effect, reach in zip(drawn, reaches(drawn, list(lines)), strict=True)
     ]
     caption = sentences(
         _("Grey bars count the training rows.") * any(effect.counts is not None for effect in drawn),
@@ -132,7 +133,7 @@ def _pairs_chart(effects: Effects) -> list[Block]:
         line, favoured = _strongest_line(pair, effects)
         panels.append(Panel(" × ".join(pair.names), partial(draw_pair, pair, line, favoured), "half", 3.2))
     caption = sentences(
-        _("What two columns add together, beyond their separate effects."),
+        _("What two columns add together, on top of the model's other terms."),
         _("The {n} strongest of {total:,} pairs are drawn.", n=len(drawn), total=len(effects.pairs))
         * (len(drawn) < len(effects.pairs)),
     )
