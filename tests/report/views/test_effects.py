@@ -28,10 +28,15 @@ def test_every_models_effects_are_drawn(table, model):
 
 def test_the_tables_are_short_and_count_every_row(table):
     blocks = effect_tables(tb.TallyClassifier(max_order=2).fit(*table).effects())
-    tables = {block.header[0]: block.rows for block in blocks if hasattr(block, "header")}
-    amount = tables["amount"]
+    tables = {block.header[0]: block for block in blocks if hasattr(block, "header")}
+    amount = tables["amount"].rows
     assert (len(amount), amount[-1][0]) == (9, "(missing)")
     assert sum(int(row[1].replace(",", "")) for row in amount) == 3000
     assert (amount[0][2][0], amount[-2][2][0]) == ("−", "+")
     pair = tables.get("a \\ b") or tables["b \\ a"]
-    assert [[cell[0] for cell in row[1:]] for row in pair] == [["+", "−"], ["−", "+"]]
+    signs = {
+        row[0][0] + name[0]: cell[0]
+        for row in pair.rows
+        for name, cell in zip(pair.header[1:], row[1:], strict=True)
+    }
+    assert signs == {"uu": "+", "uv": "−", "vu": "−", "vv": "+"}
