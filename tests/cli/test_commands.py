@@ -323,3 +323,11 @@ def test_show_names_every_term_of_the_default_model(run):
         else:
             assert term["term"].replace(" and ", " \\ ") in out
     assert {"rule", "joint gaussian"} <= {term["kind"] for term in terms}
+
+
+def test_a_test_file_with_unknown_values_is_reported_and_one_with_nothing_else_is_refused(run):
+    Path("a.csv").write_text("colour,size,y\n" + "red,small,a\nblue,large,b\n" * 20)
+    Path("b.csv").write_text("colour,size,y\n" + "redd,small,a\nbleu,large,b\n" * 20)
+    Path("c.csv").write_text("colour,size,y\n" + "redd,tiny,a\nbleu,huge,b\n" * 20)
+    assert "redd" in run("evaluate a.csv --test b.csv --model nb").err
+    assert "recognises no cell" in run("evaluate a.csv --test c.csv --model nb", fails=True).err

@@ -14,6 +14,7 @@ from tallybayes.errors import OptionError
 from tallybayes.messages import Message, Setting
 from tallybayes.models.summary import changed_options
 from tallybayes.scoring.policy import Policy
+from tallybayes.studies.data.input_check import InputCheck
 from tallybayes.studies.performance.evaluation import PROBABLE, Evaluation
 from tallybayes.studies.performance.held_out import Recording, evaluate_on, evaluate_split
 from tallybayes.studies.splitting import Splitting
@@ -125,11 +126,15 @@ def score_test_rows(
 def _tested(
     model: Model, test: Source, threads: Threads, policy: Policy, output: RowOutput | None
 ) -> Evaluation:
-    source = read_once(with_keys(test, {}), threads)
-    census = ClassCounts.of(source, threads)
-    return _recorded(
-        partial(evaluate_on, model, source, census, threads), test, census, threads, policy, output
+    source, check = read_once(with_keys(test, {}), threads), InputCheck(model)
+    counts = ClassCounts.of(source.changed(check.watch), threads)
+    if check.recognised_nothing:
+        raise check.refusal()
+    result = _recorded(
+        partial(evaluate_on, model, source, counts, threads), test, counts, threads, policy, output
     )
+    result.notes += check.notes()
+    return result
 
 
 def _recorded(

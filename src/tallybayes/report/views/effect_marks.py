@@ -26,8 +26,13 @@ SKEWED = 0.15
 
 def reaches(effects: Sequence[Effect], lines: list[int]) -> list[float]:
     """Each panel's scale. The weaker half share one, so that a small effect looks small."""
-    sizes = [np.abs(log_odds(effect).values[lines]) for effect in effects]
-    largest = np.array([size[size < FARTHEST].max(initial=0.1) for size in sizes])
+    largest = np.zeros(len(effects))
+    for at, odds in enumerate(map(log_odds, effects)):
+        sizes, margin = (
+            np.abs(odds.values[lines]),
+            0 if odds.margins is None else np.median(odds.margins[lines]),
+        )
+        largest[at] = sizes[sizes < FARTHEST].max(initial=0.2) + margin
     return (1.2 * largest.clip(np.median(largest))).tolist()
 
 
@@ -91,7 +96,15 @@ def _draw_curve(effect: Effect, odds: LogOdds, lines: Mapping[int, str], reach: 
         values = odds.values[line, first:]
         if odds.margins is not None:
             low, high = (values + side * odds.margins[line, first:] for side in (-1, 1))
-            axes.stairs(high, x, baseline=low, fill=True, color=_colour(line, lines), alpha=0.18, linewidth=0)
+            axes.stairs(
+                high,
+                x,
+                baseline=low,
+                fill=True,
+                color=_colour(line, lines),
+                alpha=0.2 / len(lines) ** 0.5,
+                linewidth=0,
+            )
         style: dict[str, Any] = {"color": _colour(line, lines), "linewidth": 1.5, "label": label(name, 14)}
         if effect.kind == "bins":
             axes.stairs(values, x, baseline=None, **style)

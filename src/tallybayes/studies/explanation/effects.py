@@ -15,7 +15,7 @@ CERTAIN = 40.0
 
 
 class LogOdds(NamedTuple):
-    """With two classes, one line: the second against the first. Otherwise each class against the mean of all."""
+    """With two classes, one line: the second against the first. Otherwise each against the classes' weighted mean."""
 
     values: np.ndarray
     """Lines x the table's shape."""
@@ -35,7 +35,8 @@ def log_odds(effect: Effect | PairEffect) -> LogOdds:
             errors if errors is None else errors.sum(axis=0, keepdims=True),
         )
     else:
-        values = gaps - gaps.mean(axis=0)
+        sizes = None if effect.counts is None else effect.counts.reshape(len(scores), -1).sum(axis=1) + 1e-9
+        values = gaps - np.average(gaps, axis=0, weights=sizes)
     margins = None if errors is None or not errors.any() else STANDARD_ERRORS * errors
     return LogOdds(values, margins, None if effect.counts is None else effect.counts.sum(axis=0))
 
