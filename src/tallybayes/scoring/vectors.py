@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from tallybayes.compiled import kernel, step
+from tallybayes.compiled import inlined, kernel
 from tallybayes.data.blocks import Sparse
 from tallybayes.scoring.simd import add_lines
 from tallybayes.tallies.sums import amount, is_ordinary
 
 _LOGS = np.log2(1 + np.arange(256.0))
+"""Looking up the logarithm of a small count is faster than computing it."""
 
 
 def add_product(
@@ -78,13 +79,20 @@ def _log_l2(offsets: np.ndarray, values: np.ndarray, cut: float) -> np.ndarray:
     return scaled
 
 
-@step
+@inlined
 def scale_log_l2(amounts: np.ndarray, start: np.uint64, stop: np.uint64) -> float:
     """Scale one row's amounts in place, and return its squared length before that was made 1."""
-    squares = 0.0
+    squares, n_listed = 0.0, np.uint64(0)
     for entry in range(start, stop):
         x = amounts[entry]
-        amounts[entry] = _LOGS[int(x)] if 0 <= x < len(_LOGS) and x == int(x) else np.log2(1 + x)
+        n_listed += np.uint64((x >= 0) & (x < len(_LOGS)) & (x == np.floor(x)))
+    if n_listed == stop - start:
+        for entry in range(start, stop):
+            amounts[entry] = _LOGS[np.uint32(amounts[entry])]
+    else:
+        for entry in range(start, stop):
+            amounts[entry] = np.log2(1 + amounts[entry])
+    for entry in range(start, stop):
         squares += amounts[entry] ** 2
     inverse = 1 / np.sqrt(squares) if squares > 0 else 0.0
     for entry in range(start, stop):

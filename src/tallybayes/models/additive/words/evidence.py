@@ -13,7 +13,7 @@ from tallybayes.tallies.vocabulary import HASH_BITS
 
 SMOOTHING = 0.3
 """The rows that are added to each cell."""
-FREQUENCY_CUTS = np.array([2, 8, 32, 128, 512])
+FREQUENCY_CUTS = (2, 8, 32, 128, 512)
 N_BANDS = 3 * (len(FREQUENCY_CUTS) + 1)
 """Words share their coefficients in bands, by their length (1, 2 or more words) and by their count."""
 USUAL_COEFFICIENT = 0.5

@@ -17,6 +17,9 @@ from tallybayes.tallies.vocabulary import find_sorted
 
 STEP_RIDGE = 0.3
 """Added to the curvature of each cell's Newton step, so that the step of a rare word is small."""
+MANY_CLASSES = 32
+"""A word that more classes have would take most of the time. It gets no Newton steps, and a row is left out of the
+evidence for its own class alone, since that for the others hardly moves."""
 
 
 class Sample(NamedTuple):
@@ -99,9 +102,11 @@ class LeaveOut:
         `gradients` and `curvatures` are rows x classes. Each of the tally's words is of kind 0 or 1, and the scores
         are kinds x rows x classes.
         """
-        steps, scores = np.zeros(len(self.cells.rows)), np.zeros((2, *gradients.shape))
-        _newton_steps(self.postings, self.cells, kinds, gradients, curvatures, steps, scores)
-        return steps, scores
+        steps, scores = np.zeros(len(self.cells.rows)), np.zeros((2, *gradients.T.shape))
+        _newton_steps(
+            self.postings, self.cells, kinds, gradients.T.copy(), curvatures.T.copy(), steps, scores
+        )
+        return steps, scores.transpose(0, 2, 1)
 
     def _summed(self, rows: np.ndarray, slots: np.ndarray, factors: np.ndarray, n_slots: int) -> np.ndarray:
         places, out = np.full(len(self.postings.groups), -1), np.zeros((n_slots, len(rows), self.n_classes))
@@ -127,10 +132,10 @@ def _invert(
 
 
 @step
-def _group_end(postings: _Postings, start: np.uint64, stop: np.uint64) -> np.uint64:
+def _group_end(rows: np.ndarray, groups: np.ndarray, start: np.uint64, stop: np.uint64) -> np.uint64:
     """Where the postings of one group of copies end."""
     end = start + np.uint64(1)
-    while end < stop and postings.groups[postings.rows[end]] == postings.groups[postings.rows[start]]:
+    while end < stop and groups[rows[end]] == groups[rows[start]]:
         end += np.uint64(1)
     return end
 
@@ -145,39 +150,44 @@ def _add_evidence(
     out: np.ndarray,
 ) -> None:
     """out[slots[kind, band], places[row], class] += factors[kind, band] * value * evidence."""
-    rows, classes = postings.rows, postings.classes
+    starts, rows, values, gains, classes, groups = postings
+    words, keys, cell_starts, frequencies, cell_classes, counts, cell_rows, min_count = cells
     held, held_rows = np.zeros(out.shape[2]), np.zeros(out.shape[2], np.int64)
-    for word, place in enumerate(cells.places):
+    usual = np.empty((out.shape[2], 2))
+    for word, place in enumerate(words):
         if place < 0:
             continue
-        first, last, whole = np.uint64(cells.starts[place]), np.uint64(cells.starts[place + 1]), 0.0
+        first, last, whole = np.uint64(cell_starts[place]), np.uint64(cell_starts[place + 1]), 0.0
         for cell in range(first, last):
-            whole += cells.counts[cell]
-        end, stop = np.uint64(postings.starts[word]), np.uint64(postings.starts[word + 1])
+            whole += counts[cell]
+        is_widespread = last - first > MANY_CLASSES
+        if is_widespread:
+            for cell in range(first, last):
+                usual[cell_classes[cell], 0], usual[cell_classes[cell], 1] = evidence(counts[cell], whole)
+        end, stop = np.uint64(starts[word]), np.uint64(starts[word + 1])
         while end < stop:
-            start, end, total = end, _group_end(postings, end, stop), whole
-            if cells.frequencies[place] - np.int64(end - start) < cells.min_count:
+            start, end, total = end, _group_end(rows, groups, end, stop), whole
+            if frequencies[place] - np.int64(end - start) < min_count:
                 continue
             for at in range(start, end):
-                k = np.uint64(classes[rows[at]])
-                held[k], held_rows[k], total = (
-                    held[k] + postings.gains[at],
-                    held_rows[k] + 1,
-                    total - postings.gains[at],
-                )
-            total = max(total, 0.0)
-            b = np.uint64(band(cells.keys[place], total))
+                k, gain = np.uint64(classes[rows[at]]), gains[at]
+                held[k] += gain
+                held_rows[k] += 1
+                total = max(total - gain, 0.0)
+            b = np.uint64(band(keys[place], total))
             for at in range(start, end):
-                if places[rows[at]] >= 0:
-                    row, value = np.uint64(places[rows[at]]), postings.values[at]
-                    for cell in range(first, last):
-                        k = np.uint64(cells.classes[cell])
-                        count = min(max(cells.counts[cell] - held[k], 0.0), total) * (
-                            cells.rows[cell] > held_rows[k]
-                        )
-                        direct, complement = evidence(count, total)
-                        out[np.uint64(slots[0, b]), row, k] += value * factors[0, b] * direct
-                        out[np.uint64(slots[1, b]), row, k] += value * factors[1, b] * complement
+                if places[rows[at]] < 0:
+                    continue
+                row, value = np.uint64(places[rows[at]]), values[at]
+                for cell in range(first, last):
+                    k = np.uint64(cell_classes[cell])
+                    if is_widespread and not held_rows[k]:
+                        direct, complement = usual[k, 0], usual[k, 1]
+                    else:
+                        count = min(max(counts[cell] - held[k], 0.0), total)
+                        direct, complement = evidence(count * (cell_rows[cell] > held_rows[k]), total)
+                    out[np.uint64(slots[0, b]), row, k] += value * factors[0, b] * direct
+                    out[np.uint64(slots[1, b]), row, k] += value * factors[1, b] * complement
             for at in range(start, end):
                 held[classes[rows[at]]] = held_rows[classes[rows[at]]] = 0
 
@@ -193,25 +203,26 @@ def _newton_steps(
     scores: np.ndarray,
 ) -> None:
     """A word that only one row has takes no step, so a row gets nothing from one that only one other row has."""
-    rows, values = postings.rows, postings.values
-    for word, place in enumerate(cells.places):
-        if place < 0:
+    starts, rows, values, _, classes, groups = postings
+    words, _, cell_starts, frequencies, cell_classes, _, cell_rows, min_count = cells
+    for word, place in enumerate(words):
+        if place < 0 or cell_starts[place + 1] - cell_starts[place] > MANY_CLASSES:
             continue
-        first, stop = np.uint64(postings.starts[word]), np.uint64(postings.starts[word + 1])
-        most_held, out = cells.frequencies[place] - max(cells.min_count, 2), scores[kinds[place]]
-        for cell in range(np.uint64(cells.starts[place]), np.uint64(cells.starts[place + 1])):
-            k, gradient, curvature = np.uint64(cells.classes[cell]), 0.0, STEP_RIDGE
+        first, stop = np.uint64(starts[word]), np.uint64(starts[word + 1])
+        most_held, out = frequencies[place] - max(min_count, 2), scores[kinds[place]]
+        for cell in range(np.uint64(cell_starts[place]), np.uint64(cell_starts[place + 1])):
+            k, gradient, curvature = np.uint64(cell_classes[cell]), 0.0, STEP_RIDGE
             for at in range(first, stop):
-                gradient += values[at] * gradients[rows[at], k]
-                curvature += values[at] ** 2 * curvatures[rows[at], k]
+                gradient += values[at] * gradients[k, rows[at]]
+                curvature += values[at] ** 2 * curvatures[k, rows[at]]
             steps[cell], end = gradient / curvature, first
             while end < stop:
-                start, end = end, _group_end(postings, end, stop)
-                above, below, rows_left = gradient, curvature, np.int64(cells.rows[cell])
+                start, end = end, _group_end(rows, groups, end, stop)
+                above, below, rows_left = gradient, curvature, np.int64(cell_rows[cell])
                 for at in range(start, end):
-                    above -= values[at] * gradients[rows[at], k]
-                    below -= values[at] ** 2 * curvatures[rows[at], k]
-                    rows_left -= np.uint64(postings.classes[rows[at]]) == k
+                    above -= values[at] * gradients[k, rows[at]]
+                    below -= values[at] ** 2 * curvatures[k, rows[at]]
+                    rows_left -= np.uint64(classes[rows[at]]) == k
                 change = above / below * ((rows_left > 0) & (np.int64(end - start) <= most_held))
                 for at in range(start, end):
-                    out[rows[at], k] += values[at] * change
+                    out[k, rows[at]] += values[at] * change

@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from tallybayes.scoring.scorer import softmax_in_place
-
 RIDGE, BIAS_RIDGE = 5.0, 0.1
 MOST_BIASES = 64
 """More classes than this have the log prior alone."""
@@ -19,18 +17,18 @@ def stack(
     No coefficient is negative: left-out counts lean against a row's own label, which must not be learned.
     """
     n_features, n_rows, n_classes = features.shape
+    features = np.ascontiguousarray(features.transpose(0, 2, 1))  # NumPy is slow along a few classes.
     n_biases, flat = n_classes * (n_classes <= MOST_BIASES), features.reshape(n_features, -1)
-    right = np.arange(n_rows) * n_classes + classes
-    prior, ridge = (
-        np.append(centre, np.zeros(n_biases)),
-        np.repeat([RIDGE, BIAS_RIDGE], [n_features, n_biases]),
-    )
+    right, prior = np.arange(n_rows) + np.int64(n_rows) * classes, np.append(centre, np.zeros(n_biases))
+    ridge = np.repeat([RIDGE, BIAS_RIDGE], [n_features, n_biases])
 
     def biases(values: np.ndarray) -> np.ndarray:
         return bias + values[n_features:] if n_biases else bias
 
     def evaluate(values: np.ndarray) -> tuple[float, np.ndarray]:
-        proba = softmax_in_place((values[:n_features] @ flat).reshape(n_rows, n_classes) + biases(values))
+        scores = (values[:n_features] @ flat).reshape(n_classes, n_rows) + biases(values)[:, None]
+        proba = np.exp(scores - scores.max(axis=0))
+        proba /= proba.sum(axis=0)
         return ridge @ (values - prior) ** 2 / 2 - weights @ np.log(proba.ravel()[right] + 1e-300), proba
 
     values = prior
@@ -53,12 +51,14 @@ def _moments(
     features: np.ndarray, proba: np.ndarray, weights: np.ndarray, n_biases: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The features' means and covariances under each row's probabilities, summed. A bias is 1 in its class."""
-    n_features, shares = len(features), weights[:, None] * proba
-    means = np.vstack([np.einsum("frk,rk->fr", features, proba), proba.T[:n_biases]])
-    roots = (features * np.sqrt(shares)).reshape(n_features, -1)
-    mixed = np.einsum("frk,rk->fk", features[:, :, :n_biases], shares[:, :n_biases])
-    squares = np.block([[roots @ roots.T, mixed], [mixed.T, np.diag(shares.sum(axis=0)[:n_biases])]])
-    return means @ weights, squares - (means * weights) @ means.T
+    shares = weights * proba
+    means = np.vstack([np.einsum("fkr,kr->fr", features, proba), proba[:n_biases]])
+    roots = (features * np.sqrt(shares)).reshape(len(features), -1)
+    mixed = np.einsum("fkr,kr->fk", features[:, :n_biases], shares[:n_biases])
+    squares = np.block([[roots @ roots.T, mixed], [mixed.T, np.diag(shares[:n_biases].sum(axis=1))]])
+    expected = means @ weights
+    means *= np.sqrt(weights)
+    return expected, squares - means @ means.T
 
 
 def _bounded_step(
