@@ -80,3 +80,8 @@ def test_true_and_false_asked_as_numbers():
     frame = pd.DataFrame({"member": [True] * 3 + [False] * 3})
     model = tb.NaiveBayes().fit(frame, ["yes"] * 3 + ["no"] * 3)
     assert model.predict_proba(frame.to_numpy(float))[[0, 3], 1] == pytest.approx([0.8, 0.2])
+
+
+def test_a_missing_marker_is_no_spelling_of_no(column):
+    found = column("yes", "yes", "no", "no", "Y", "N", missing={"x": "N"})
+    assert found.columns["x"] == ["yes", "yes", "no", "no", "yes", None]

@@ -1,9 +1,11 @@
 """What each column is. Inferred once, shown to the user, saved in the model and reused to predict."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Literal, get_args
+
+from tallybayes.errors import OptionError
 
 Kind = Literal["numeric", "category", "text", "count", "binary", "date", "ignore"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -144,3 +146,12 @@ class Schema:
 
     def __getstate__(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self)}
+
+
+def check_kinds(kinds: Iterable[str]) -> None:
+    """Refuse a kind that does not exist."""
+    for kind in kinds:
+        if kind not in KINDS:
+            raise OptionError(
+                "There is no kind {kind!r}. The kinds are {kinds}.", kind=kind, kinds=", ".join(KINDS)
+            )

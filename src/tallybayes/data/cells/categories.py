@@ -61,9 +61,10 @@ def read_categories(cells: arrow.Cells, column: Column) -> tuple[np.ndarray, Lev
     # A float32 is spelled as NumPy spells it, without the digits that widening would add.
     spelled = arrow.to_numpy(found) if found.type == pa.float32() else found.to_pylist()
     values = ["" if value is None else canonical(value) for value in spelled]
-    if column.spellings:
-        values = Matcher(column.spellings, yes_no=column.yes_no).respell(values)
     markers = markers_of(column)
+    if column.spellings:
+        respelled = Matcher(column.spellings, yes_no=column.yes_no).respell(values)
+        values = [old if old in markers else new for old, new in zip(values, respelled, strict=True)]
     if markers.isdisjoint(values) and len(set(values)) == len(values):
         return places, tuple(values)
     return renumber(places, [None if value in markers else value for value in values])

@@ -4,14 +4,10 @@ import datetime
 import json
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from decimal import Decimal
 
 import numpy as np
-
-VARIANT_SHARE = 0.1
-"""Variants that make up more of a value's cells than this are values of their own."""
 
 YES_NO = (
     *(("yes", "no"), ("y", "n"), ("true", "false"), ("t", "f"), ("1", "0")),
@@ -55,21 +51,6 @@ def canonical(value: object) -> str:
 def spelling_key(value: str) -> str:
     """What all the variants of a value share, whatever their letter case, width or closing full stop."""
     return unicodedata.normalize("NFKC", value).casefold().rstrip(".。") or value
-
-
-def variants(counts: Mapping[str, int]) -> list[list[str]]:
-    """The groups of values that differ only in spelling, each with its most frequent one first."""
-    keys, groups = list(map(spelling_key, counts)), defaultdict(list)
-    if len(set(keys)) < len(keys):
-        for key, value in zip(keys, counts, strict=True):
-            groups[key].append(value)
-    return [sorted(group, key=lambda value: -counts[value]) for group in groups.values() if len(group) > 1]
-
-
-def are_slips(group: list[str], counts: Mapping[str, int]) -> bool:
-    """Whether a group's first spelling dominates, so that the others are slips."""
-    dominant, others = counts[group[0]], sum(counts[value] for value in group[1:])
-    return others <= VARIANT_SHARE * (dominant + others) or (others == 1 and dominant >= 3)
 
 
 def truth(value: object) -> bool | None:

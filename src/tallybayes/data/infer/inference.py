@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -16,14 +15,15 @@ from tallybayes.data.cells.dates import are_day_numbers, date_order, parse_date
 from tallybayes.data.cells.errors import listed
 from tallybayes.data.cells.missing import MARKERS, declared_markers, is_missing_number, na_is_a_value
 from tallybayes.data.cells.numbers import ParsedNumber, decimal_mark, parse_number, plain_numbers
-from tallybayes.data.cells.spellings import are_slips, canonical, is_yes_no, spelling_key, truth, variants
+from tallybayes.data.cells.spellings import canonical, is_yes_no, spelling_key
+from tallybayes.data.infer.categories import with_spellings
 from tallybayes.data.infer.identifiers import MANY_ROWS, are_codes, count_rows, may_number_rows, numbers_rows
 from tallybayes.data.infer.number_columns import are_percent_points, number_styles, plain_columns
 from tallybayes.data.infer.sampling import sample_of, seldom_repeats
 from tallybayes.data.infer.segmentation import is_segmented
 from tallybayes.data.names import is_date_name, is_identifier_name
 from tallybayes.data.overview import EMPTY, IDENTIFIER, METADATA
-from tallybayes.data.schema import KINDS, NUMBER_KINDS, Column, Kind
+from tallybayes.data.schema import NUMBER_KINDS, Column, Kind
 from tallybayes.errors import DataError, OptionError
 from tallybayes.messages import Message, Setting
 
@@ -42,13 +42,13 @@ class RawColumn(NamedTuple):
     kind: Kind | None = None
     missing: tuple[str, ...] = ()
     asked: bool = False
-    """The kind is the user's word, which keeps even an identifier, and not a file's or a frame's."""
+    """The user gave the kind, and not the file or the frame. Then even an identifier is kept."""
     values: tuple[str, ...] = ()
     """The categories that the file declares."""
 
 
 class KindInference:
-    """Tells the kinds of one table's columns, and collects what the user should know about that."""
+    """Infers the kinds of one table's columns, and collects what the user should know about that."""
 
     def __init__(self, *, named: bool = True, complete: bool = True, keep_all: bool = False) -> None:
         self.named = named
@@ -59,14 +59,8 @@ class KindInference:
         self.coded: dict[str, pa.DictionaryArray] = {}
         """The categories that were numbered to count their spellings, which need not be done again."""
 
-    def columns(self, raw: Sequence[RawColumn], *, is_all: bool = True) -> list[Column]:
-        """Each column with its kind and the rules for its cells. `is_all` says that there are no others."""
-        return [
-            replace(column, segmented=is_segmented(each.cells)) if column.kind == "text" else column
-            for column, each in zip(self._columns(raw, is_all), raw, strict=True)
-        ]
-
-    def _columns(self, raw: Sequence[RawColumn], is_all: bool) -> list[Column]:
+    def columns(self, raw: Sequence[RawColumn], *, is_whole_table: bool = True) -> list[Column]:
+        """Each column with its kind and the rules for its cells. `is_whole_table` says that there are no others."""
         samples = {
             place: arrow.plain(sample_of(each.cells))
             for place, each in enumerate(raw)
@@ -87,27 +81,22 @@ class KindInference:
             else self._column(each, samples.get(place))
             for place, each in enumerate(raw)
         ]
-        if not is_all or any(column.kind != "ignore" for column in columns):
-            return columns
-        # Where nothing else is left, words that never repeat are texts and not identifiers.
+        if is_whole_table and all(column.kind == "ignore" for column in columns):
+            # Where nothing else is left, words that never repeat are texts and not identifiers.
+            for place, sample in samples.items():
+                name, reason = columns[place].name, columns[place].reason
+                if reason == IDENTIFIER and not is_identifier_name(name) and plain_numbers(sample) is None:
+                    columns[place] = Column(name, "text")
         return [
-            Column(column.name, "text")
-            if place in samples
-            and column.reason == IDENTIFIER
-            and not is_identifier_name(column.name)
-            and plain_numbers(samples[place]) is None
-            else column
-            for place, column in enumerate(columns)
+            replace(column, segmented=is_segmented(each.cells)) if column.kind == "text" else column
+            for column, each in zip(columns, raw, strict=True)
         ]
 
     def _column(self, raw: RawColumn, sample: arrow.Cells) -> Column:
         name, cells, kind, missing, asked, values = raw
         if kind == "ignore":
-            return Column(
-                name,
-                kind,
-                reason="as asked" if asked else IDENTIFIER if is_identifier_name(name) else METADATA,
-            )
+            reason = "as asked" if asked else IDENTIFIER if is_identifier_name(name) else METADATA
+            return Column(name, kind, reason)
         column = Column(name, kind or "numeric", missing=missing)
         if kind == "text":
             return column
@@ -120,8 +109,12 @@ class KindInference:
         numbers = plain_numbers(sample) if kind in (None, *NUMBER_KINDS) else None
         if numbers is not None and not (arrow.is_text(sample) and np.isnan(numbers).all()):
             filled = numbers[~np.isnan(numbers)]
-            may_go = not (asked or self.keep_all)
-            if may_go and numbers_rows(name, sample, filled, named=self.named) and seldom_repeats(cells):
+            may_leave_out = not (asked or self.keep_all)
+            if (
+                may_leave_out
+                and numbers_rows(name, sample, filled, named=self.named)
+                and seldom_repeats(cells)
+            ):
                 return Column(name, "ignore", reason=IDENTIFIER)
             if not kind and is_date_name(name) and are_day_numbers(filled):
                 self.notes.append(
@@ -130,12 +123,8 @@ class KindInference:
                 return replace(column, kind="date")
             if not (kind or len(filled)):
                 return self._unfilled(column, Counter())
-            if (
-                arrow.is_text(sample)
-                and not kind
-                and (filled == np.floor(filled)).all()
-                and are_codes(sample)
-            ):
+            are_whole = not kind and (filled == np.floor(filled)).all()
+            if are_whole and arrow.is_text(sample) and are_codes(sample):
                 return self._words(column, value_counts(sample))
             return replace(column, **number_styles(numbers[None], sample)[0]._asdict())
         counts = value_counts(sample)
@@ -152,17 +141,16 @@ class KindInference:
         if len(sample) < len(cells):
             self.coded[name] = arrow.whole(arrow.plain(cells)).dictionary_encode()
             counts = value_counts(self.coded[name])
-        return self.with_spellings(column, counts)
+        return with_spellings(column, counts, self.notes, complete=self.complete)
 
     def _coded(self, column: Column, cells: pa.DictionaryArray, *, asked: bool) -> Column:
         """Categories that come numbered. Their rows are counted only if two of their names are alike."""
         names = [canonical(name) for name in cells.dictionary.to_pylist() if name is not None]
         column = replace(column, keeps_na=True) if na_is_a_value(names) else column
-        if asked or (
-            self.complete and len(set(map(spelling_key, names))) == len(names) and not is_yes_no(names)
-        ):
+        are_distinct = len(set(map(spelling_key, names))) == len(names) and not is_yes_no(names)
+        if asked or (self.complete and are_distinct):
             return column
-        return self.with_spellings(column, value_counts(cells))
+        return with_spellings(column, value_counts(cells), self.notes, complete=self.complete)
 
     def _from_text(self, column: Column, counts: Counter[str], kind: Kind | None) -> Column:
         """A column of text: numbers or dates as people write them, or else words."""
@@ -190,11 +178,8 @@ class KindInference:
         if kind == "date" or sum(filled[value] for value in dates) >= NUMBER_SHARE * total:
             return replace(column, kind="date", date_order=date_order(dates.values()))
         column = self._words(column, counts)
-        if (
-            n_numbers > total / 2
-            and (len(numbers) >= 5 or decimal_mark(numbers.values()))
-            and column.kind != "ignore"
-        ):
+        are_many = len(numbers) >= 5 or decimal_mark(numbers.values())
+        if n_numbers > total / 2 and are_many and column.kind != "ignore":
             self.notes.append(
                 Message(
                     "Read column {name!r} as {kind}: {share:.0%} of it is numbers, but it also holds {words}. "
@@ -230,59 +215,6 @@ class KindInference:
             return Column(column.name, "ignore", reason=IDENTIFIER)
         return replace(column, kind="category")
 
-    def with_spellings(self, column: Column, counts: Mapping[str, int]) -> Column:
-        """The column, set to read stray variants as their dominant spelling."""
-        counts = {value: count for value, count in counts.items() if value not in MARKERS}
-        if len(counts) > 2 and is_yes_no(counts):
-            return self._yes_no(column, sorted(counts, key=lambda value: -counts[value]))
-        groups = variants(counts)
-        # Where spelling is all that tells the values apart, as with AA, Aa and aa, it is meant.
-        merged = [group for group in groups if are_slips(group, counts) and len(group) < len(counts)]
-        kept = [group for group in groups if not are_slips(group, counts) or len(group) == len(counts)]
-        if merged:
-            self._note_variants(column, merged)
-        if kept:
-            self.notes.append(
-                Message(
-                    "In column {name!r}, {names} stay separate values.",
-                    name=column.name,
-                    names=listed(kept[0]),
-                )
-            )
-        if self.complete and not merged:
-            return column
-        spellings = {group[0] for group in merged}
-        if not self.complete and len(counts) > 1:
-            # A variant that the sample missed is rare, so it is a stray of any value that is common.
-            least = max(100, sum(counts.values()) / 200)
-            common = {value for value, count in counts.items() if count >= least}
-            spellings |= common.difference(*groups)
-        return replace(
-            column, spellings=tuple(sorted(spellings)), yes_no=is_yes_no(spellings) and len(counts) == 2
-        )
-
-    def _yes_no(self, column: Column, values: list[str]) -> Column:
-        """A column that spells yes and no in several ways, set to read all as its commonest pair."""
-        pair = next(pair for pair in combinations(values, 2) if is_yes_no(pair))
-        groups = [[word, *(v for v in values if v != word and truth(v) == truth(word))] for word in pair]
-        self._note_variants(column, [group for group in groups if len(group) > 1])
-        return replace(column, spellings=tuple(sorted(pair)), yes_no=True)
-
-    def _note_variants(self, column: Column, groups: list[list[str]]) -> None:
-        readings = [
-            Message("{others} as {value}", others=listed(group[1:], 3), value=listed(group[:1]))
-            for group in groups[:5]
-        ]
-        more = Message(", and {n:,} more like these", n=len(groups) - 5) if len(groups) > 5 else ""
-        self.notes.append(
-            Message(
-                "In column {name!r}, read {readings}{more}.",
-                name=column.name,
-                readings="; ".join(readings),
-                more=more,
-            )
-        )
-
 
 def _is_coded_words(raw: RawColumn) -> bool:
     kind = raw.cells.type
@@ -314,14 +246,6 @@ def _dates_among(counts: Mapping[str, int]) -> dict[str, dict[str, float]]:
         elif (spare := spare - count) < -1:
             break
     return dates
-
-
-def check_kinds(kinds: Sequence[str]) -> None:
-    """Refuse a kind that does not exist."""
-    if unknown := [kind for kind in kinds if kind not in KINDS]:
-        raise OptionError(
-            "There is no kind {value!r}. The kinds are {value2}.", value=unknown[0], value2=", ".join(KINDS)
-        )
 
 
 def check_features(columns: Sequence[Column]) -> None:

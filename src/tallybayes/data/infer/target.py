@@ -12,6 +12,7 @@ from tallybayes.data.cells.errors import listed
 from tallybayes.data.cells.missing import MARKERS, declared_markers, is_missing_number, na_is_a_value
 from tallybayes.data.cells.numbers import parse_number
 from tallybayes.data.cells.spellings import is_yes_no
+from tallybayes.data.infer.categories import with_spellings
 from tallybayes.data.infer.inference import NUMBER_SHARE, KindInference, RawColumn, count_words
 from tallybayes.data.infer.sampling import SAMPLE_ROWS, sample_of, spread
 from tallybayes.data.limits import MAX_CLASSES
@@ -86,9 +87,9 @@ def choose_target(
     if able and _is_continuous(counts):
         notes.append(
             Message(
-                "Took {name!r} as the target, since {name2!r} is continuous.",
+                "Took {name!r} as the target, since {other!r} is continuous.",
                 name=names[able[0]],
-                name2=names[last],
+                other=names[last],
             )
         )
     return able[0] if able else last
@@ -193,8 +194,6 @@ def infer_target(raw: RawColumn, inference: KindInference, *, continuous: bool) 
         )
     kind_of_label = "str" if kind == "text" else label_type(counts)
     column = replace(column, label_type=kind_of_label, yes_no=kind_of_label == "int" and is_yes_no(counts))
-    return (
-        inference.with_spellings(column, counts)
-        if kind_of_label == "str" and not (kind or raw.values)
-        else column
-    )
+    if kind_of_label != "str" or kind or raw.values:
+        return column
+    return with_spellings(column, counts, inference.notes, complete=inference.complete)

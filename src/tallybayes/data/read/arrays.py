@@ -12,7 +12,7 @@ from tallybayes.data.batch import Batch, check_codes
 from tallybayes.data.blocks import Coded, Matrix, Sparse
 from tallybayes.data.cells.errors import CellError
 from tallybayes.data.limits import MAX_TALLY_CELLS
-from tallybayes.data.schema import KINDS, NUMBER_KINDS, Column, Kind, Schema
+from tallybayes.data.schema import KINDS, NUMBER_KINDS, Column, Kind, Schema, check_kinds
 from tallybayes.data.source import Source, even_runs
 from tallybayes.errors import DataError, OptionError
 
@@ -25,6 +25,7 @@ def array_schema(width: int, default: Kind, kinds: Mapping[Any, Kind] | None = N
     """Columns x0, x1, ... of one kind, except those that `kinds` gives by name or by position."""
     if not kinds:
         return uniform_schema(width, default)
+    check_kinds(kinds.values())
     each = [default] * width
     for name, kind in kinds.items():
         position = str(name).removeprefix("x")
@@ -33,10 +34,6 @@ def array_schema(width: int, default: Kind, kinds: Mapping[Any, Kind] | None = N
                 "kinds names the column {name!r}, but the columns are x0 to x{value}.",
                 name=name,
                 value=width - 1,
-            )
-        if kind not in KINDS:
-            raise OptionError(
-                "{kind!r} is not a kind of column. Choose from {value}.", kind=kind, value=", ".join(KINDS)
             )
         each[int(position)] = kind
     runs = [(kind, list(run)) for kind, run in groupby(range(width), each.__getitem__)]
@@ -47,6 +44,20 @@ def array_schema(width: int, default: Kind, kinds: Mapping[Any, Kind] | None = N
 def uniform_schema(width: int, kind: Kind, coded: bool = False) -> Schema:
     """Columns x0, x1, ... that are all of one kind."""
     return Schema((Column("x", kind, run=range(width), coded=coded),), named=False)
+
+
+def check_shape(shape: tuple[int, ...]) -> None:
+    """Refuse anything but rows and columns, in the words that scikit-learn's users know."""
+    if len(shape) != 2:
+        raise DataError(
+            "Expected a 2D array of rows and columns, got the shape {shape}. Reshape your data with "
+            "X.reshape(-1, 1) if it is one column, or X.reshape(1, -1) if it is one row.",
+            shape=shape,
+        )
+    if shape[1] == 0:
+        raise DataError(
+            "Found array with 0 feature(s) (shape={shape}) while a minimum of 1 is required.", shape=shape
+        )
 
 
 def holds_only_numbers(schema: Schema) -> bool:

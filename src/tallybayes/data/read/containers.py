@@ -10,12 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from tallybayes.data import arrow
+from tallybayes.data.read.arrays import check_shape
 from tallybayes.errors import DataError
-
-_RESHAPE = (
-    "Expected a 2D table of rows and columns, or a list of texts. Reshape your data with "
-    "X.reshape(-1, 1) if it is one column, or X.reshape(1, -1) if it is one row."
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,11 +88,11 @@ def _dict_frame(X: Mapping[Any, Any]) -> Frame:
     if len(set(sizes.values())) > 1:
         short, long = min(sizes, key=sizes.__getitem__), max(sizes, key=sizes.__getitem__)
         raise DataError(
-            "Column {long!r} has {value} values, but {short!r} has {value2}.",
+            "Column {long!r} has {value} values, but {short!r} has {other}.",
             long=long,
             value=sizes[long],
             short=short,
-            value2=sizes[short],
+            other=sizes[short],
         )
     return Frame(list(X), table=arrow.table_of(list(columns.values())), is_keyed=True)
 
@@ -106,9 +102,8 @@ def _array_frame(X: np.ndarray) -> Frame:
         return _dict_frame({name: X[name] for name in X.dtype.names})
     if X.ndim == 1 and X.dtype.kind in "OUST":
         return _rows_frame(X.tolist())
-    if X.ndim != 2:
-        raise DataError(_RESHAPE)
-    if X.dtype.kind in "biuf" or X.shape[1] == 0:
+    check_shape(X.shape)
+    if X.dtype.kind in "biuf":
         return Frame(None, numbers=X)
     return Frame(None, table=arrow.table_of([column_of(column) for column in X.T]))
 
@@ -121,14 +116,17 @@ def _rows_frame(rows: list[Any]) -> Frame:
     for number, row in enumerate(rows, 1):
         if isinstance(row, Mapping) != keyed or is_scalar(row):
             raise DataError(
-                "row {number} is a {name}, but row 1 is a {name2}.",
+                "row {number} is a {name}, but row 1 is a {other}.",
                 number=number,
                 name=type(row).__name__,
-                name2=type(first).__name__,
+                other=type(first).__name__,
             )
         if not keyed and len(row) != len(first):
             raise DataError(
-                "row {number} has {n} values, but row 1 has {n2}.", number=number, n=len(row), n2=len(first)
+                "row {number} has {n} values, but row 1 has {n_other}.",
+                number=number,
+                n=len(row),
+                n_other=len(first),
             )
     if keyed:
         names = list(dict.fromkeys(chain.from_iterable(rows)))
@@ -147,7 +145,7 @@ def _rows_frame(rows: list[Any]) -> Frame:
 def _texts_frame(cells: arrow.Cells) -> Frame:
     cells = arrow.plain(cells)
     if not arrow.is_text(cells):
-        raise DataError(_RESHAPE)
+        check_shape((len(cells),))
     return Frame(None, table=arrow.table_of([cells]), is_texts=True)
 
 

@@ -10,16 +10,15 @@ import pyarrow as pa
 from tallybayes.data import arrow
 from tallybayes.data.batch import Batch
 from tallybayes.data.cells.errors import CellError
-from tallybayes.data.infer.inference import KindInference, RawColumn, check_features, check_kinds
+from tallybayes.data.infer.inference import KindInference, RawColumn, check_features
 from tallybayes.data.metadata import columns_of
 from tallybayes.data.names import by_place, may_name_identifier, tidy_names
 from tallybayes.data.read import arrays
 from tallybayes.data.read.alignment import match_columns
 from tallybayes.data.read.batches import BatchBuilder, Placed, RowBuilder
 from tallybayes.data.read.containers import Frame, frame_of
-from tallybayes.data.schema import NUMBER_KINDS, Column, Kind, Schema
+from tallybayes.data.schema import NUMBER_KINDS, Column, Kind, Schema, check_kinds
 from tallybayes.data.source import Source, even_runs
-from tallybayes.errors import DataError
 
 TEXT_BYTES = 2 << 20
 """How much text a batch holds."""
@@ -47,12 +46,8 @@ def frame_source(
         if type(row) is dict and (batch := _row_builder(schema).batch(row)):
             return Source.of(batch)
     frame = frame_of(X)
-    n_rows, width = frame.shape
-    if width == 0:
-        raise DataError(
-            "Found array with 0 feature(s) (shape={shape}) while a minimum of 1 is required.",
-            shape=frame.shape,
-        )
+    arrays.check_shape(frame.shape)
+    n_rows = frame.shape[0]
     inference = KindInference(named=frame.names is not None, keep_all=frame.names is None)
     if schema is None:
         schema = _infer(frame, kinds or {}, default_kind, inference)
@@ -104,7 +99,7 @@ def _matched(frame: Frame, schema: Schema) -> list[Placed]:
 def _infer(frame: Frame, kinds: Mapping[Any, Kind], default: Kind | None, inference: KindInference) -> Schema:
     names = ["text"] if frame.is_texts else _names(frame)
     given = by_place(kinds, names, "kinds", first=0)
-    check_kinds(list(given.values()))
+    check_kinds(given.values())
     default = default or ("text" if frame.is_texts else None)
     has_only_numbers = frame.numbers is not None
     # Categories that all come as numbers or booleans are their own codes.
@@ -126,8 +121,8 @@ def _infer(frame: Frame, kinds: Mapping[Any, Kind], default: Kind | None, infere
             cells = frame.column(place)
             declared: Kind | None = "category" if pa.types.is_dictionary(cells.type) else None
             raw[place] = RawColumn(name, cells, kind or declared, asked=kind is not None)
-    is_all = all(column.kind == "ignore" for column in known.values())
-    known.update(zip(raw, inference.columns(list(raw.values()), is_all=is_all), strict=True))
+    is_whole_table = all(column.kind == "ignore" for column in known.values())
+    known.update(zip(raw, inference.columns(list(raw.values()), is_whole_table=is_whole_table), strict=True))
     columns = tuple(known[place] for place in range(len(names)))
     if default is None:
         check_features(columns)

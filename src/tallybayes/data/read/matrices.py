@@ -28,7 +28,7 @@ from tallybayes.errors import DataError
 from tallybayes.messages import Message, Setting
 
 _INDEX = "index"
-_AFFORDABLE_COLUMNS = 1 << 22
+_AFFORDABLE_COLUMNS = 1 << 20
 _MOST_WRITTEN_CELLS = 50_000_000
 """A sparse file that is larger with its zeros written out is not made into a table."""
 

@@ -10,7 +10,13 @@ from typing import Any
 import numpy as np
 
 from tallybayes.data.batch import Batch
-from tallybayes.data.read.arrays import array_schema, array_source, holds_only_numbers, uniform_schema
+from tallybayes.data.read.arrays import (
+    array_schema,
+    array_source,
+    check_shape,
+    holds_only_numbers,
+    uniform_schema,
+)
 from tallybayes.data.read.targets import encode_labels, label_array, weight_array
 from tallybayes.data.schema import NUMBER_KINDS, Kind, Schema
 from tallybayes.data.source import Source
@@ -66,7 +72,13 @@ def _rows(
     is_dense = isinstance(X, np.ndarray) and X.dtype.kind in "biuf"
     if is_dense or is_sparse(X):
         X = np.asarray(X) if is_dense else X
-        _check_shape(X, schema)
+        check_shape(X.shape)
+        if schema is not None and X.shape[1] != schema.n_columns:
+            raise DataError(
+                "X has {found} features, but tallybayes is expecting {n} features as input.",
+                found=X.shape[1],
+                n=schema.n_columns,
+            )
         if kind:
             schema = uniform_schema(X.shape[1], kind, coded=kind == "category")
         elif schema is None:
@@ -80,25 +92,6 @@ def _rows(
     from tallybayes.data.read import frames  # PyArrow is slow to import, and arrays do without.
 
     return frames.frame_source(X, kinds=None if kind else kinds, schema=schema, default_kind=kind)
-
-
-def _check_shape(X: Any, schema: Schema | None) -> None:
-    if X.ndim != 2:
-        raise DataError(
-            "Expected a 2D array of rows and columns, got the shape {shape}. Reshape your data with "
-            "X.reshape(-1, 1) if it is one column, or X.reshape(1, -1) if it is one row.",
-            shape=X.shape,
-        )
-    if X.shape[1] == 0:
-        raise DataError(
-            "Found array with 0 feature(s) (shape={shape}) while a minimum of 1 is required.", shape=X.shape
-        )
-    if schema is not None and X.shape[1] != schema.n_columns:
-        raise DataError(
-            "X has {value} features, but tallybayes is expecting {n_columns} features as input.",
-            value=X.shape[1],
-            n_columns=schema.n_columns,
-        )
 
 
 def _labelled(y: Any, weights: np.ndarray | None, batch: Batch) -> Batch:

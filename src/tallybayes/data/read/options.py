@@ -38,28 +38,26 @@ class ReadOptions:
     def __post_init__(self) -> None:
         if self.dates not in (None, "dmy", "mdy"):
             raise OptionError(
-                "{dates} is dmy or mdy, not {dates2!r}.", dates=Setting("dates"), dates2=self.dates
+                "{dates} is dmy or mdy, not {given!r}.", dates=Setting("dates"), given=self.dates
             )
         if self.decimal is not None and self.decimal not in _DECIMALS:
             raise OptionError(
-                "{decimal} is point or comma, not {decimal2!r}.",
-                decimal=Setting("decimal"),
-                decimal2=self.decimal,
+                "{decimal} is point or comma, not {given!r}.", decimal=Setting("decimal"), given=self.decimal
             )
         mark = self.separator_mark
         if mark is not None and (len(mark) != 1 or mark in '"\r\n\0'):
             raise OptionError(
-                "{separator} is one character, tab or space, not {separator2!r}.",
+                "{separator} is one character, tab or space, not {given!r}.",
                 separator=Setting("separator"),
-                separator2=self.separator,
+                given=self.separator,
             )
         try:
             "a".encode(self.encoding or "utf-8")
         except (LookupError, TypeError, ValueError):
             raise OptionError(
-                "{encoding} {encoding2!r} is unknown. Try utf-8, gbk or cp1252.",
+                "{encoding} {given!r} is unknown. Try utf-8, gbk or cp1252.",
                 encoding=Setting("encoding"),
-                encoding2=self.encoding,
+                given=self.encoding,
             ) from None
 
     @property

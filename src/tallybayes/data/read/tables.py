@@ -11,7 +11,7 @@ from tallybayes.data import arrow
 from tallybayes.data.batch import Batch
 from tallybayes.data.cells.errors import CellError, listed
 from tallybayes.data.cells.missing import is_blank
-from tallybayes.data.infer.inference import KindInference, RawColumn, check_features, check_kinds
+from tallybayes.data.infer.inference import KindInference, RawColumn, check_features
 from tallybayes.data.infer.sampling import PROBES, spread
 from tallybayes.data.infer.target import choose_target, infer_target
 from tallybayes.data.metadata import metadata_of
@@ -26,7 +26,7 @@ from tallybayes.data.read.alignment import (
 from tallybayes.data.read.batches import BatchBuilder
 from tallybayes.data.read.options import ReadOptions
 from tallybayes.data.read.stored import Piece, StoredTable, Wanted, in_file
-from tallybayes.data.schema import NUMBER_KINDS, Column, Schema
+from tallybayes.data.schema import NUMBER_KINDS, Column, Schema, check_kinds
 from tallybayes.data.source import Part, Source
 from tallybayes.errors import DataError
 from tallybayes.messages import Message, Setting
@@ -139,7 +139,7 @@ def _infer(files: Sequence[StoredTable], sample: Sample, options: ReadOptions, n
         return is_nameless(names[place]) and all(is_blank(cells(other)) for other in reversed(later))
 
     given = by_place(options.kinds, names, "kinds")
-    check_kinds(list(given.values()))
+    check_kinds(given.values())
     kinds = {**first.kinds, **given}
     missing = markers_by_place(options, names)
     if options.target is not None:
@@ -175,19 +175,19 @@ def _order_in(file: StoredTable, first: StoredTable) -> Sequence[int]:
         if None in places:
             absent = [name for name, place in zip(first.names, places, strict=True) if place is None]
             raise DataError(
-                "{name} lacks {names}, which {name2} has. Give files with like columns.",
+                "{name} lacks {names}, which {other} has. Give files with like columns.",
                 name=file.name,
                 names=listed(absent),
-                name2=first.name,
+                other=first.name,
             )
         return [place for place in places if place is not None]
     if len(file.names) != len(first.names):
         raise DataError(
-            "{name} has {n} columns, but {name2} has {n2}.",
+            "{name} has {n} columns, but {other} has {n_other}.",
             name=file.name,
             n=len(file.names),
-            name2=first.name,
-            n2=len(first.names),
+            other=first.name,
+            n_other=len(first.names),
         )
     return range(len(first.names))
 

@@ -223,10 +223,10 @@ def _transcoded(raw: TextFile, encoding: str) -> Iterator[bytes]:
 def _undecodable(line: int, encoding: str) -> DataError:
     other = "gbk" if encoding == "utf-8" else "utf-8"
     return DataError(
-        "line {line} is not {encoding2} text. Name the file's encoding, as in {encoding}.",
+        "line {line} is not {given} text. Name the file's encoding, as in {encoding}.",
         encoding=Setting("encoding", other),
         line=line,
-        encoding2=encoding,
+        given=encoding,
     )
 
 

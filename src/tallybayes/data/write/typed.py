@@ -90,9 +90,9 @@ def _fill_sheet(sheet: Any, tables: Iterable[pa.Table]) -> None:
     for table in tables:
         if row + (row == 0) + table.num_rows > SHEET_ROWS or table.num_columns > SHEET_COLUMNS:
             raise DataError(
-                "A sheet holds {most:,} rows and {most2:,} columns. Write CSV or Parquet.",
+                "A sheet holds {most:,} rows and {most_columns:,} columns. Write CSV or Parquet.",
                 most=SHEET_ROWS,
-                most2=SHEET_COLUMNS,
+                most_columns=SHEET_COLUMNS,
             )
         for values in chain([table.column_names] if row == 0 else [], _rows(table)):
             for column, value in enumerate(values):

@@ -17,7 +17,7 @@ from tallybayes.data.schema import Schema
 from tallybayes.errors import DataError
 
 _SMALL_BYTES = 1 << 16
-_AFFORDABLE_CELLS = 20_000_000
+_AFFORDABLE_CELLS = 10_000_000
 _TYPES = {str: pa.string(), bool: pa.bool_(), int: pa.float64(), float: pa.float64()}
 
 
