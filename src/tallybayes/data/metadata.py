@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
@@ -21,8 +22,7 @@ def columns_of(fields: Iterable[pa.Field]) -> dict[int, Column]:
     columns = {}
     for place, field in enumerate(fields):
         if written := (field.metadata or {}).get(_KEY):
-            values: dict[str, Any] = {
-                k: tuple(v) if isinstance(v, list) else v for k, v in json.loads(written).items()
-            }
-            columns[place] = Column(**values)
+            values: Any = {k: tuple(v) if isinstance(v, list) else v for k, v in json.loads(written).items()}
+            with suppress(TypeError):  # Another version wrote it, so the column is inferred again.
+                columns[place] = Column(**values)
     return columns

@@ -105,3 +105,7 @@ def test_missing_marker_with_a_unit(column, unit, marker, first):
         first,
         None,
     ]
+
+
+def test_missing_marker_with_a_thousands_point(column):
+    assert column("1.000", "5,5", "1", missing={"x": "1.000"}).columns["x"] == [None, 5.5, 1]

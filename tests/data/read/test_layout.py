@@ -157,6 +157,7 @@ def test_the_header_that_pandas_gives(read, files):
     found = read(files / "pandas-default-header.csv")
     assert (len(found.labels), found.kinds) == (20, {"column1": "ignore", "0": "numeric", "1": "numeric"})
     assert list(read("0,1,2\n0.5,1.5,0\n0.2,2.5,1\n0.1,3.5,1\n").columns) == ["0", "1"]
+    assert list(read("0,1,0\n0.5,1.5,0\n0.2,2.5,1\n0.1,3.5,1\n").columns) == ["0", "1"]
     assert len(read("0,1,2\n1,1,0\n0,2,1\n1,0,1\n").labels) == 4
 
 
@@ -167,3 +168,7 @@ def test_note_below_values_separated_by_spaces(read, note):
     found = read(f"a b y\n1.5 2 p\n2.5 3 q\n3.5 4 p\n{note}\n", "data.txt")
     assert found.labels == ["p", "q", "p"]
     assert "Skipped 1 row below" in found.notes
+
+
+def test_note_as_wide_as_a_table_of_words(read):
+    assert read("x z y\nr s a\nt u b\nr u b\n# a note\n", "data.txt").labels == ["a", "b", "b"]

@@ -129,7 +129,7 @@ def read_numbers(cells: arrow.Cells, column: Column) -> np.ndarray:
 def _marker_values(column: Column) -> Iterator[float]:
     """The numbers that a column's missing markers stand for, with or without the column's unit."""
     for marker in filter(None, map(parse_number, column.missing)):
-        if marker.unit in ("", column.unit):
+        if marker.unit.casefold() in ("", column.unit.casefold()):
             value = marker.readings.get(column.decimal, next(iter(marker.readings.values())))
             yield value / _divisor(column.unit, column)
 

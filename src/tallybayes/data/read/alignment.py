@@ -9,7 +9,7 @@ from tallybayes.data.cells.dates import order_shown
 from tallybayes.data.cells.errors import listed, quoted
 from tallybayes.data.cells.missing import is_blank
 from tallybayes.data.cells.numbers import UNSETTLED, decimal_shown, points_may_group
-from tallybayes.data.cells.spellings import canonical
+from tallybayes.data.cells.spellings import spell
 from tallybayes.data.infer.sampling import sample_of
 from tallybayes.data.names import by_place, find_column, nearest, places_of
 from tallybayes.data.read.batches import BatchBuilder, Placed
@@ -103,7 +103,9 @@ def builder_for(
 def markers_by_place(options: ReadOptions, names: Sequence[str]) -> dict[int, tuple[str, ...]]:
     """The markers that `--missing` gives each column."""
     return {
-        place: tuple(map(canonical, [markers] if isinstance(markers, str | int | float) else markers))
+        place: tuple(
+            spell(each).strip() for each in ([markers] if isinstance(markers, str | int | float) else markers)
+        )
         for place, markers in by_place(options.missing, names, "missing").items()
     }
 

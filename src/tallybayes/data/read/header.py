@@ -49,7 +49,7 @@ def _numbers_its_columns(row: Row, below: Sequence[Row]) -> bool:
     start = int(not row[0].strip())  # The index has no name.
     count = next((at for at, cell in enumerate(row[start:]) if cell.strip() != str(at)), len(row) - start)
     columns = list(zip(*(other for other in below[:30] if len(other) == len(row)), strict=True))
-    if count < 2 or any(map(is_value, row[start + count :])) or not columns:
+    if count < 2 or any(is_value(cell) and cell != "0" for cell in row[start + count :]) or not columns:
         return False
     has_index = start and len(set(columns[0]) - {""}) == len(columns[0])
     unlike = sum(

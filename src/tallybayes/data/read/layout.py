@@ -91,7 +91,7 @@ def _is_remark(row: Row, width: int, data: Sequence[Row]) -> bool:
     if width > 1 and not any(other[0].startswith("#") for other in data[:9] if other and other != row):
         # Spaces as separators cut a note into cells.
         is_marked = (row[0].startswith("#") and row[0] not in MARKERS) or _FOOTNOTE.match(row[0])
-        if is_marked and (len(row) != width or 2 in votes(row, data[:50])[1:]):
+        if is_marked and (len(row) != width or row[0] == "#" or 2 in votes(row, data[:50])[1:]):
             return True
     if width == 1 or _filled(row) > 1 or not row[0].strip() or is_value(row[0]):
         return False

@@ -311,7 +311,7 @@ def test_a_quoted_text_with_a_comma_on_each_line(read):
     )
 
 
-@pytest.mark.parametrize("mark", [",", ";", "\t", ", "])
+@pytest.mark.parametrize("mark", [",", ";", "\t", "|", ", "])
 def test_single_quotes(read, mark):
     rows = [
         ["'town'", "'size'", "'y'"],

@@ -86,13 +86,13 @@ def _quoted_cells(separator: bytes) -> re.Pattern[bytes]:
 def single_quoted_separator(lines: list[bytes]) -> bytes | None:
     """The separator of a file that puts its cells in single quotes, as Weka does. None for any other file."""
     head = b"".join(lines)
-    for mark in (b",", b";", b"\t") if b"'" in head else ():
+    for mark in (b",", b";", b"\t", b"|") if b"'" in head else ():
         cells = _quoted_cells(mark)
         are_single = [match[1] is not None for match in cells.finditer(head)]
         if (
             len(are_single) > 1
             and all(are_single)
-            and not re.search(rb"(?m)(^|%b) *'" % mark, cells.sub(b"", head))
+            and not re.search(rb"(?m)(^|[%b]) *'" % mark, cells.sub(b"", head))
         ):
             return mark
     return None
