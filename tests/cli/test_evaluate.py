@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 
 import tallybayes as tb
-from tallybayes.data.read.formats import delimited
 
 
 @pytest.fixture
@@ -50,21 +49,20 @@ def test_groups_and_time_need_not_be_in_the_model(run, table, left_out):
     assert is_tested.mean() == pytest.approx(0.3, abs=0.01)
 
 
-@pytest.mark.parametrize("piece_bytes", [1 << 20, 700])
+@pytest.mark.parametrize("data", ["plain.csv", "part*.csv"])
 @pytest.mark.parametrize(
     ("flags", "options"), [("", {}), ("--repeats 2", {"repeats": 2}), ("--cv loo", {"cv": "loo"})]
 )
-def test_every_row_is_written_with_its_held_out_prediction(
-    run, table, monkeypatch, piece_bytes, flags, options
-):
-    monkeypatch.setattr(delimited, "PIECE_BYTES", piece_bytes)
+def test_every_row_is_written_with_its_held_out_prediction(run, table, data, flags, options):
+    for start in range(0, 600, 150):
+        table[["x", "y"]][start : start + 150].to_csv(f"part{start}.csv", index=False)
     expected = tb.cross_validate(tb.NaiveBayes(), table[["x"]], table.y, costs={"bad": 3}, **options)
-    run(f"evaluate plain.csv --model nb --cost bad=3 {flags} -o rows.csv")
+    run(f"evaluate {data} --model nb --cost bad=3 {flags} -o rows.csv")
     rows = pd.read_csv("rows.csv")
     assert rows[["x", "y"]].equals(table[["x", "y"]])
     assert rows[["p_bad", "p_good"]].to_numpy() == pytest.approx(expected.proba)
     assert rows.predicted.tolist() == expected.predicted.tolist()
-    run(f"evaluate plain.csv --model nb {flags} -o rows.parquet --wrong-first")
+    run(f"evaluate {data} --model nb {flags} -o rows.parquet --wrong-first")
     worst = pd.read_parquet("rows.parquet")
     assert worst.label_probability.is_monotonic_increasing
     assert sorted(worst.row) == list(range(1, 601))
