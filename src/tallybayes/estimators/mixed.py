@@ -8,8 +8,8 @@ from sklearn.utils import Tags
 
 from tallybayes.data.schema import Kind, Label
 from tallybayes.estimators.base import Estimator
+from tallybayes.models.additive.spec import TallySpec
 from tallybayes.models.aode import AodeSpec
-from tallybayes.models.default.spec import TallySpec
 from tallybayes.models.naive.spec import NaiveBayesSpec
 from tallybayes.models.tan import TanSpec
 
@@ -24,13 +24,15 @@ class MixedEstimator(Estimator):
 
 
 class TallyClassifier(MixedEstimator):
-    """The default model: tallied evidence from columns, their combinations and words, with learned weights.
+    """The default model: a smooth effect for each column, a few pairs, and deeper terms where they clearly help.
 
     It needs no tuning, is deterministic, and gives calibrated probabilities.
 
     Parameters
     ----------
-    max_order : The most columns in one term. 1 gives a scorecard with one term for each column.
+    max_order : The most columns in one term. 1 gives effects alone, and 2 adds only pairs.
+    monotonic_cst : 1 or -1 for numeric columns as which rises the second of two classes may only become
+        more, or less, probable: `{"Income": -1}`, or one value for every column.
 
     The other parameters are those of `NaiveBayes`.
 
@@ -48,6 +50,7 @@ class TallyClassifier(MixedEstimator):
         self,
         *,
         max_order: int = TallySpec.max_order,
+        monotonic_cst: Any = None,
         prior: Any = "empirical",
         class_weight: Any = None,
         calibration: str | None = None,
@@ -62,7 +65,7 @@ class TallyClassifier(MixedEstimator):
 
     @property
     def loss_curve_(self) -> np.ndarray:
-        """The log loss of the left-out evidence after each step of the optimiser."""
+        """The log loss of the training rows at the prior, and after each step of the optimiser."""
         return self._fitted().learned.loss_curve
 
 

@@ -22,7 +22,7 @@ from tallybayes.estimators.base import Estimator
 from tallybayes.estimators.splits import prepared
 from tallybayes.language import check_language
 from tallybayes.messages import language, speaking
-from tallybayes.models.default.spec import TallySpec
+from tallybayes.models.additive.spec import TallySpec
 from tallybayes.models.naive.single_kind import SingleKindSpec
 from tallybayes.models.naive.spec import NaiveBayesSpec
 from tallybayes.scoring.policy import Policy

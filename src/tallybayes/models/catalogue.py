@@ -1,15 +1,14 @@
 """Every family of models."""
 
 from tallybayes.models import aode, tan
-from tallybayes.models.additive import words
-from tallybayes.models.default import spec as default
+from tallybayes.models.additive import spec as additive
 from tallybayes.models.dependent import Structure
 from tallybayes.models.naive import single_kind
 from tallybayes.models.naive import spec as naive
 from tallybayes.training.model import Spec
 
 MODELS: dict[str, type[Spec]] = {
-    "tally": default.TallySpec,
+    "tally": additive.TallySpec,
     "nb": naive.NaiveBayesSpec,
     "aode": aode.AodeSpec,
     "tan": tan.TanSpec,
@@ -17,8 +16,7 @@ MODELS: dict[str, type[Spec]] = {
 """By their names on the command line. The first is the default."""
 
 RECORDS: dict[str, type] = {
-    **default.RECORDS,
-    **words.RECORDS,
+    **additive.RECORDS,
     **naive.RECORDS,
     **single_kind.RECORDS,
     **aode.RECORDS,

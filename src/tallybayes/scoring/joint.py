@@ -89,10 +89,18 @@ class JointTerm(ColumnTerms):
     def _slices(self, n_rows: int) -> list[slice]:
         return row_slices(n_rows, 16 * self.n_classes * (1 if self.is_linear else self.part.means.shape[1]))
 
+    def points(self, batch: Batch) -> np.ndarray:
+        """Rows x dimensions."""
+        return self._points(self._standardised(batch))
+
+    def scores_at(self, points: np.ndarray) -> np.ndarray:
+        """Classes x rows."""
+        slices = self._slices(len(points))
+        return np.hstack([self._scores(self._log_densities(points[rows])) for rows in slices])
+
     def add_to(self, batch: Batch, scores: np.ndarray) -> None:
-        points = self._points(self._standardised(batch))
-        for rows in self._slices(batch.n_rows):
-            scores[rows] += self._scores(self._log_densities(points[rows])).T
+        if batch.n_rows:
+            scores += self.scores_at(self.points(batch)).T
 
     def evidence(self, batch: Batch) -> np.ndarray:
         scores = np.zeros((batch.n_rows, self.n_classes))

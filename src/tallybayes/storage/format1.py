@@ -5,11 +5,11 @@ from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
-from tallybayes.models.default.spec import RECORDS as DEFAULT_MODEL
+from tallybayes.storage.format1_default import migrate_default
 from tallybayes.storage.names import RECORDS
 
 _RENAMED = {
-    **{name: name.lower() for name in ("Model", "Schema", "Column", "Strings", "Vocabulary", "Tally")},
+    **{name: name.lower() for name in ("Schema", "Column", "Strings", "Vocabulary", "Tally")},
     **{name: name.lower() for name in ("Categories", "Bins", "Grid", "Moments", "Sums")},
     **{name: name.lower() for name in ("Temperature", "Platt", "Isotonic")},
     **{f"{name}Counter": f"{name.lower()} counter" for name in ("Moment", "Cell", "Pair", "Sum")},
@@ -28,18 +28,22 @@ _DEFAULT_MODEL = (
 )
 
 
+def _model(**fields: Any) -> Any:
+    is_default = isinstance(fields["spec"], SimpleNamespace)
+    return migrate_default(SimpleNamespace(**fields)) if is_default else RECORDS["model"](**fields)
+
+
 def _complement(**fields: Any) -> Any:
     return RECORDS["complement nb"](**fields | {"class_prior": None})  # It took no part in the score.
 
 
-PLAIN_BUILDERS: dict[str, Callable[..., Any]] = {
+BUILDERS: dict[str, Callable[..., Any]] = {
     **{old: RECORDS[new] for old, new in _RENAMED.items()},
     "WordCounter": partial(RECORDS["word counter"], segmented=False, version=1),
     "NaiveBayesSpec": partial(RECORDS["naive bayes"], variance_floor=0.01),
     "GaussianSpec": partial(RECORDS["gaussian nb"], variance_floor=0.01),
     "ComplementSpec": _complement,
+    "Model": _model,
     **dict.fromkeys(_DEFAULT_MODEL, SimpleNamespace),
 }
-"""What makes each record from its fields. Those of the default model are only held, for `compile_default`."""
-
-BUILDERS = PLAIN_BUILDERS | {kind.__name__: kind for kind in DEFAULT_MODEL.values()}
+"""What makes each record from its fields. Those of the default model are only held, for `migrate_default`."""

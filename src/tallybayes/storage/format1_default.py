@@ -1,61 +1,79 @@
-"""Format 1's default model, which was saved as counts and weights, turned into the parts of a description.
+"""Format 1's default model, which was saved as counts and weights, turned into today's.
 
 The formulas and constants here are those of the release that wrote it, and never change. The model is read
 by its fields alone: `spec`, `layout`, `tally` and `learned`.
 """
 
-from typing import Any, NamedTuple
+from dataclasses import replace
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 
-from tallybayes.scoring.description import Axis, JointGaussian, Linear, Part, Table, Tables
-from tallybayes.scoring.features import Feature, Features
-from tallybayes.tallies.statistic import take_classes
+from tallybayes.models.additive.counting import CATEGORIES, NUMBERS, ROWS, BinnedNumbers
+from tallybayes.models.additive.laplace import count_curvature
+from tallybayes.models.additive.learned import Learned
+from tallybayes.models.additive.spec import TallySpec
+from tallybayes.models.additive.terms import first_variances
+from tallybayes.models.additive.words import TermCounter, TermCounts, WordWeights
+from tallybayes.scoring.description import Axis, JointGaussian, Table, Tables
+from tallybayes.scoring.features import CATEGORY, Feature, Features
+from tallybayes.storage.format1_words import from_format_1
+from tallybayes.tallies.cells import CellCounter
+from tallybayes.tallies.hashed_cells import HashedCells, HashedCounter
+from tallybayes.tallies.row_sketch import WIDTH, RowSketch, RowSketchCounter
+from tallybayes.tallies.statistic import Counter, Statistic, take_classes
+from tallybayes.training.model import Model
 
 PRIOR_ROWS, EXPECTED_ROWS, WORD_ROWS, ROUND_ROWS = 4.0, 3.0, 0.3, 0.1
 BANDWIDTHS, WORD_COUNT_CUTS = (0.0, 1 / 60, 1 / 10), (4, 32, 256)
 DEGREES, FLOOR, LIMIT = 12.0, 1e-4, 30.0
 
 
-class Compiled(NamedTuple):
-    """The score is the log prior, plus the bias, plus the parts."""
-
-    bias: np.ndarray
-    features: Features
-    """The numbers, then the categories."""
-    effects: Tables | None
-    """One table for each feature, with the single columns' counts."""
-    interactions: tuple[Part, ...]
-    """Pairs and rules, and joint Gaussians."""
-    words: dict[str, Linear]
-    """By their names in the layout."""
-
-    @property
-    def parts(self) -> tuple[Part, ...]:
-        return *([] if self.effects is None else [self.effects]), *self.interactions, *self.words.values()
-
-
-def compile_default(model: Any) -> Compiled:
-    """What a default model of format 1 predicts by."""
-    layout, tally, learned = model.layout, model.tally, model.learned
-    singles = [name for name in ("numeric", "category") if name in layout]
-    features, effects = _features(model), None
-    if singles:
-        scores = np.hstack([_effect_scores(model, name) for name in singles])
-        effects = Tables.of_effects(
-            features, scores, counts=np.hstack([tally.parts[n].counts for n in singles])
-        )
-    interactions: list[Part] = []
-    words = {}
-    for name in learned.weights:
-        if name == "combinations":
-            interactions.append(_rules(model, features))
-        elif name in learned.portions:
-            words[name] = _words(model, name)
-        elif name not in singles:
-            interactions += _joint_gaussians(model, name, features)
-    bias = np.array([learned.bias.get(label, 0.0) for label in tally.classes])
-    return Compiled(bias, features, effects, tuple(interactions), words)
+def migrate_default(old: Any) -> Model:
+    """A model that predicts as the old one did. Later rows move its effects and words by today's rules."""
+    tally, unit = old.tally.for_classes(tuple(old.tally.seen_classes())), old.learned.unit
+    old = SimpleNamespace(**vars(old) | {"tally": tally})
+    layout: dict[str, Counter] = {ROWS: RowSketchCounter()}
+    parts: dict[str, Statistic] = {ROWS: RowSketch(np.zeros((len(tally.classes), WIDTH)))}
+    features, effects, gaussians, words = _features(old), [], [], {}
+    for name in old.learned.weights:
+        if name in ("numeric", "category"):
+            cells = tally.parts[name]
+            by_column = (
+                np.split(a, cells.starts[1:-1], axis=1) for a in (_effect_scores(old, name), cells.counts)
+            )
+            effects += [
+                Table((Axis(f),), *arrays)
+                for f, arrays in enumerate(zip(*by_column, strict=True), len(effects))
+            ]
+        elif name in old.learned.portions:
+            layout[name], parts[name], words[name] = _words(old, name)
+        elif name != "combinations":
+            gaussians += _joint_gaussians(old, name, features)
+    if "numeric" in old.layout:
+        layout[NUMBERS] = CellCounter(BinnedNumbers(features.take(features.blocks != CATEGORY)[0]))
+        parts[NUMBERS] = tally.parts["numeric"]
+    if "category" in old.layout:
+        layout[CATEGORIES], parts[CATEGORIES] = HashedCounter(), HashedCells.of(tally.parts["category"])
+    rules = _rules(old, features) if "combinations" in old.layout else []
+    tables = Tables.of(features, effects + rules) if effects else None
+    counts = np.empty((len(tally.classes), 0)) if tables is None else tables.counts
+    learned = Learned(
+        tally.classes,
+        np.array([old.learned.bias.get(label, 0.0) for label in tally.classes]),
+        tables,
+        count_curvature(counts / unit),
+        np.vstack([first_variances(features), np.zeros((len(rules), first_variances(features).shape[1]))]),
+        tuple(gaussians),
+        words,
+        dict.fromkeys(words, 1.0),
+        unit,
+        old.learned.sampled_rows,
+        old.learned.loss_curve,
+    )
+    model = Model.of(TallySpec(**vars(old.spec)), old.schema, layout, replace(tally, parts=parts), learned)
+    return replace(model, calibration=old.calibration)
 
 
 def _features(model: Any) -> Features:
@@ -107,7 +125,7 @@ def _for_classes(corrections: Any, classes: tuple[Any, ...]) -> np.ndarray:
     return take_classes(corrections.values, np.array(places))
 
 
-def _rules(model: Any, features: Features) -> Tables:
+def _rules(model: Any, features: Features) -> list[Table]:
     """A cell scores its departure from naive Bayes over its columns, and a correction, each times a weight."""
     tally, learned, coding = model.tally, model.learned, model.layout["combinations"].coding
     cells, shares, tables = tally.parts["combinations"], _shares(tally.totals), []
@@ -130,7 +148,7 @@ def _rules(model: Any, features: Features) -> Tables:
         tables.append(
             Table(sides, scores.reshape(shape), counts.reshape(shape), kind="pair" if is_pair else "rule")
         )
-    return Tables.of(features, tables)
+    return tables
 
 
 def _split(feature: Feature, value: Any, skips_missing: bool) -> np.ndarray:
@@ -144,7 +162,7 @@ def _split(feature: Feature, value: Any, skips_missing: bool) -> np.ndarray:
     return np.where((cells == 0) & skips_missing, -1, groups)
 
 
-def _joint_gaussians(model: Any, name: str, features: Features) -> list[Part]:
+def _joint_gaussians(model: Any, name: str, features: Features) -> list[JointGaussian]:
     """A normal distribution with one covariance for all classes, and Student's with one for each."""
     counter, totals, unit = model.layout[name], model.tally.totals, model.learned.unit
     rows = totals / unit
@@ -173,7 +191,7 @@ def _positive(covariances: np.ndarray) -> np.ndarray:
     return covariances
 
 
-def _words(model: Any, name: str) -> Linear:
+def _words(model: Any, name: str) -> tuple[TermCounter, TermCounts, WordWeights]:
     """A word counts for the classes that have it and against the others, weighted by its length and frequency."""
     tally, learned, part = model.tally, model.learned, model.tally.parts[name]
     vocabulary, unit, weights = (
@@ -181,11 +199,11 @@ def _words(model: Any, name: str) -> Linear:
         learned.portions[name],
         learned.weights[name],
     )
-    counts, known = part.counts / unit, part.counts.sum(axis=0) > 0
+    counts, plain_counts = part.counts / unit, None
     if model.spec.min_count > 1:
         plain = tally.parts[f"{name} counts"]
-        places = np.arange(len(known)) if vocabulary is None else plain.vocabulary.find(vocabulary)
-        known &= np.append(plain.counts.sum(axis=0), 0)[places] >= model.spec.min_count
+        places = np.arange(counts.shape[1]) if vocabulary is None else plain.vocabulary.find(vocabulary)
+        plain_counts = np.pad(plain.counts, [(0, 0), (0, 1)])[:, places]
     corrections = learned.corrections[name]
     table = weights[-1] * _for_classes(corrections, tally.classes)
     if vocabulary is not None and corrections.words is not None:
@@ -204,4 +222,6 @@ def _words(model: Any, name: str) -> Linear:
     table -= opposing * np.log(1 + others / (added / max(n_classes - 1, 1) * (1 - shares)).clip(1e-12))
     has_words = counts.any(axis=1, keepdims=True)
     table -= table.sum(axis=0, where=has_words) / max(has_words.sum(), 1)
-    return Linear(model.layout[name].items, table, known, counts, vocabulary, "log-l2")
+    return from_format_1(
+        model.layout[name].items, part.counts, vocabulary, table, tally.classes, unit, plain_counts
+    )

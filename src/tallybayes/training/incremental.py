@@ -97,9 +97,14 @@ def _check_alike(a: Model, b: Model) -> None:
                 f"The models' columns differ: one has {first} where the other has {second}. {_REMEDY}"
             )
     if not same(a.layout, b.layout):
-        raise ModelError(
-            f"The models learned different bins or structure, so their counts do not add. {_REMEDY}"
-        )
+        raise unlike_models()
+
+
+def unlike_models() -> ModelError:
+    """The refusal to merge models that were fitted apart."""
+    return ModelError(
+        f"The models learned different bins or structure, so their counts do not add. {_REMEDY}"
+    )
 
 
 def _used_columns(model: Model) -> list[str]:

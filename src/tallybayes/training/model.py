@@ -114,10 +114,7 @@ class Spec(ABC):
 
     def forget(self, model: Model, source: Source, executor: Executor) -> Model:
         """The model without some rows."""
-        tally = (model.tally - count(model.layout, source, executor)).tidy()
-        if not tally.seen_classes():
-            raise ModelError("Forgetting these rows would leave nothing. The model is unchanged.")
-        return model.with_tally(tally)
+        return model.with_tally(without_rows(model.tally, count(model.layout, source, executor)))
 
     def merge(self, largest: Model, models: Sequence[Model]) -> Model:
         """One model of all the models' rows. Their tallies are spelled as the largest one's is."""
@@ -180,6 +177,14 @@ class Spec(ABC):
                 else f"from {lowest:g} to {highest:g}"
             )
             raise OptionError(f"{option} must be a {'whole ' * whole}number {bounds}, not {value!r}.")
+
+
+def without_rows(tally: Tally, forgotten: Tally) -> Tally:
+    """What stays of a tally, which must be something."""
+    rest = (tally - forgotten).tidy()
+    if not rest.seen_classes():
+        raise ModelError("Forgetting these rows would leave nothing. The model is unchanged.")
+    return rest
 
 
 @dataclass(frozen=True, eq=False)

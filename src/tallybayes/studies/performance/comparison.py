@@ -11,8 +11,8 @@ import numpy as np
 from scipy.special import stdtrit
 
 from tallybayes.errors import OptionError
+from tallybayes.models.additive.spec import TallySpec
 from tallybayes.models.aode import AodeSpec
-from tallybayes.models.default.spec import TallySpec
 from tallybayes.models.naive.spec import NaiveBayesSpec
 from tallybayes.models.tan import TanSpec
 from tallybayes.studies.cross_validation import CrossValidation, Run, name_of, timed

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.testing import assert_allclose
 
-from tallybayes.models.additive.words import from_format_1
 from tallybayes.scoring.explanation import Explanation
+from tallybayes.storage.format1_words import from_format_1
 from tallybayes.tallies.tally import Tally
 
 

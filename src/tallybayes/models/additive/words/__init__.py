@@ -8,7 +8,6 @@ from tallybayes.models.additive.words.counts import (
     term_counters,
 )
 from tallybayes.models.additive.words.fitting import HeldOut, fit_words, held_out
-from tallybayes.models.additive.words.migration import from_format_1
 from tallybayes.models.additive.words.weights import WordWeights
 
 __all__ = [
@@ -19,7 +18,6 @@ __all__ = [
     "TermCounts",
     "WordWeights",
     "fit_words",
-    "from_format_1",
     "held_out",
     "is_wide_and_sparse",
     "term_counters",

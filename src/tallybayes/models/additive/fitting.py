@@ -1,0 +1,155 @@
+"""Fitting the default model to a source: one pass draws the sample, and another tallies every row if it must."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from tallybayes.data.schema import Schema
+from tallybayes.data.source import Source
+from tallybayes.models.additive.columns import distinct_features, line_hashes, number_features
+from tallybayes.models.additive.counting import (
+    CATEGORIES,
+    NUMBERS,
+    ROWS,
+    BinnedNumbers,
+    count_batch,
+    count_rows,
+    draw_rows,
+)
+from tallybayes.models.additive.design import Design, codes_of
+from tallybayes.models.additive.folds import make_folds
+from tallybayes.models.additive.histograms import padded
+from tallybayes.models.additive.learned import Learned, with_known_missing
+from tallybayes.models.additive.learning import Outcome, Task, learn
+from tallybayes.models.additive.likelihood import Likelihood
+from tallybayes.models.additive.monotonic import signs_of
+from tallybayes.models.additive.observations import Observations, find_observations
+from tallybayes.models.additive.privacy import shared_values, without_private_spellings
+from tallybayes.models.additive.terms import first_variances
+from tallybayes.models.additive.words import HeldOut, TermCounter, TermCounts, fit_words, term_counters
+from tallybayes.scoring.description import Axis, Table, Tables
+from tallybayes.scoring.features import Feature, Features
+from tallybayes.tallies.cells import CellCounter
+from tallybayes.tallies.hashed_cells import HashedCells, HashedCounter
+from tallybayes.tallies.hashing import factorize
+from tallybayes.tallies.row_sketch import RowSketchCounter
+from tallybayes.tallies.statistic import Counter
+from tallybayes.tallies.tally import Layout
+from tallybayes.training.blas import one_blas_thread
+from tallybayes.training.distinct import DistinctRows
+from tallybayes.training.executor import Executor
+from tallybayes.training.model import Model
+from tallybayes.training.passes import read_once
+
+
+@one_blas_thread()
+def fit(spec: Any, source: Source, executor: Executor) -> Model:
+    """Learn the terms from a sample, and tally all the rows."""
+    source = read_once(source, executor)
+    rows = draw_rows(source, executor)
+    batch, numbers = rows.batch, number_features(rows.batch)
+    binned, texts = Features.of(numbers), term_counters(batch, spec.ngrams, spec.clean)
+    layout: dict[str, Counter] = {ROWS: RowSketchCounter(), **texts}
+    if numbers:
+        layout[NUMBERS] = CellCounter(BinnedNumbers(binned))
+    if batch.category is not None:
+        layout[CATEGORIES] = HashedCounter()
+    is_whole = batch.n_rows == source.n_rows
+    sampled = count_batch(layout if is_whole else texts, batch)
+    tally = sampled if is_whole else count_rows(layout, source, executor)
+    words = {
+        name: fit_words(counter, sampled.part(name, TermCounts), batch, sampled.classes, spec.min_count)
+        for name, counter in texts.items()
+    }
+
+    codes = codes_of(binned, batch)
+    observations = observe(rows, codes, [held_out for _, held_out in words.values()])
+    values = shared_values(tally.part(CATEGORIES, HashedCells), batch, observations) if batch.category else ()
+    categories = [Feature("category", column, values=named) for column, named in enumerate(values)]
+    features = Features.of(numbers + categories)
+    assert batch.labels is not None
+    weights = (observations.weights / observations.design_effect).astype(np.float32)
+    likelihood = Likelihood(batch.labels.codes_in(sampled.classes), weights, len(sampled.classes))
+    design = Design(features, np.vstack([codes, codes_of(Features.of(categories), batch)]), likelihood)
+    signs = signs_of(
+        spec.monotonic_cst, batch.schema, features, likelihood.n_classes, read_as_words(layout, batch.schema)
+    )
+    if likelihood.n_classes == 1:
+        outcome = _nothing_learned(design, len(words))
+    else:
+        scores = [padded(likelihood.scores_of(held_out.scores.T).T) for _, held_out in words.values()]
+        folds, distinct = make_folds(likelihood, observations), distinct_features(design.codes)
+        outcome = learn(Task(batch, design, distinct, signs, scores, folds, spec.max_order, executor.threads))
+
+    tables, curvature, variances = _packed(outcome, observations.unit * observations.design_effect)
+    learned = Learned(
+        sampled.classes,
+        outcome.bias - likelihood.by_class(likelihood.log_prior.T)[:, 0],
+        tables and with_known_missing(tables, observations.unit),
+        curvature * observations.design_effect,
+        variances,
+        tuple(outcome.gaussians),
+        {name: weights for name, (weights, _) in words.items()},
+        dict(zip(words, outcome.word_weights, strict=True)),
+        observations.unit,
+        batch.n_rows,
+        np.array(outcome.losses),
+    )
+    return Model.of(spec, without_private_spellings(source.schema, values), layout, tally.tidy(), learned)
+
+
+def observe(rows: DistinctRows, number_codes: np.ndarray, words: list[HeldOut]) -> Observations:
+    """How much each row counts, and which rows are copies of each other."""
+    category = rows.batch.category
+    codes = (
+        number_codes
+        if category is None
+        else np.vstack([number_codes, (category.codes.T + 1).view(np.uint32)])
+    )
+    codes, near_copies = codes[distinct_features(codes)], None
+    if words:  # Rows are near copies if all their texts are, and their other cells are equal.
+        near_copies = factorize(line_hashes(np.vstack([codes, *(held_out.groups for held_out in words)]).T))[
+            0
+        ]
+    return find_observations(rows, codes.T, near_copies)
+
+
+def read_as_words(layout: Layout, schema: Schema) -> set[str]:
+    """The count, binary and sparse columns that are also read as words."""
+    blocks = [
+        getattr(counter.source, "block", None)
+        for counter in layout.values()
+        if isinstance(counter, TermCounter)
+    ]
+    return {name for block in blocks if block for name in schema.features(block)}
+
+
+def _nothing_learned(design: Design, n_texts: int) -> Outcome:
+    """One class leaves nothing to tell apart, but its counts serve when another class comes."""
+    counts = [design.counts_of(f)[:, :-1] for f in range(len(design.features))]
+    tables = [Table((Axis(f),), 0 * rows, rows) for f, rows in enumerate(counts)]
+    variances = first_variances(design.features)
+    return Outcome(
+        design.features,
+        np.zeros(1),
+        tables,
+        [0 * rows for rows in counts],
+        variances,
+        [],
+        [1.0] * n_texts,
+        [0.0],
+    )
+
+
+def _packed(outcome: Outcome, unit: float) -> tuple[Tables | None, np.ndarray, np.ndarray]:
+    """The tables with their counts in the rows' weights, and their curvature and variances, which are 0 for rules."""
+    if not outcome.tables:
+        return None, np.empty((len(outcome.bias), 0)), outcome.variances
+    tables, curvature = Tables.of(outcome.features, outcome.tables), np.hstack(outcome.curvatures)
+    assert tables.counts is not None
+    return (
+        replace(tables, counts=tables.counts * unit),
+        np.pad(curvature.astype(np.float64), [(0, 0), (0, tables.starts[-1] - curvature.shape[1])]),
+        np.pad(outcome.variances, [(0, len(tables) - len(outcome.variances)), (0, 0)]),
+    )

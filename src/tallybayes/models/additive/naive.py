@@ -1,0 +1,29 @@
+"""Naive Bayes over the default model's cells. It steadies the effects where classes are many or rows are few."""
+
+from functools import lru_cache
+
+import numpy as np
+
+PRIOR_ROWS = 4.0
+"""How many rows' worth of the prior are added to each cell."""
+BANDWIDTH = 0.07
+"""A bin borrows the rows of its neighbours over this share of the column's bins."""
+
+
+def naive_evidence(counts: np.ndarray, starts: np.ndarray, n_bins: np.ndarray) -> np.ndarray:
+    """Classes x cells: log(P(class | cell) / P(class)), less what is the same for every class.
+
+    Each column's cells begin at one of the `starts`. After the first, for missing, come its `n_bins`, if any.
+    """
+    totals, smoothed = counts.sum(axis=1, keepdims=True), counts.astype(np.float32)
+    for size in np.unique(n_bins[n_bins > 2]).tolist():
+        bins = starts[n_bins == size, None] + 1 + np.arange(size)
+        smoothed[:, bins] = smoothed[:, bins] @ _bell_curves(size)
+    return np.log1p(smoothed / (PRIOR_ROWS * totals / totals.sum()).clip(1e-30).astype(np.float32))
+
+
+@lru_cache(maxsize=256)
+def _bell_curves(n_bins: int) -> np.ndarray:
+    distances = np.arange(n_bins) / (BANDWIDTH * n_bins)
+    heights = np.where(distances < 6, np.exp(-(distances**2) / 2), 0).astype(np.float32)
+    return heights[np.abs(np.arange(n_bins)[:, None] - np.arange(n_bins))]

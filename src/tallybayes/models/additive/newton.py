@@ -1,0 +1,149 @@
+"""Fitting the smooth terms: Newton steps on the log posterior, each solved by conjugate gradients."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tallybayes.models.additive.design import Design
+from tallybayes.models.additive.histograms import histogram, look_up
+from tallybayes.models.additive.likelihood import Likelihood, Prediction
+from tallybayes.models.additive.posterior import Posterior, Smoother
+from tallybayes.models.additive.terms import BIAS, FIRST_VARIANCES, Term
+from tallybayes.models.additive.tuning import T
+
+
+@dataclass(frozen=True, eq=False)
+class SmoothFit:
+    """The smooth terms at one stage of fitting."""
+
+    smoother: Smoother
+    cells: np.ndarray
+    """Rows x terms."""
+    likelihood: Likelihood
+    coefficients: np.ndarray
+    variances: np.ndarray
+    """Terms x components."""
+    prediction: Prediction
+    earlier: np.ndarray | float = 0.0
+    """In an update, the curvature that earlier rows gave each cell. It holds the tables' change near zero."""
+    posterior: Posterior | None = None
+    """As it was at the start of the last step."""
+    losses: tuple[float, ...] = ()
+    """The mean log loss after each step."""
+
+    @classmethod
+    def start(cls, design: Design, terms: list[Term], scores: np.ndarray) -> SmoothFit:
+        """Terms that add nothing yet to the rows' scores."""
+        smoother, likelihood = Smoother([BIAS, *terms]), design.likelihood
+        zeros, variances = smoother.zeros(likelihood.n_scores), FIRST_VARIANCES[smoother.kinds]
+        return cls(
+            smoother,
+            design.term_cells(smoother.terms),
+            likelihood,
+            zeros,
+            variances,
+            likelihood.predict(scores),
+        )
+
+    def with_terms(self, design: Design, terms: list[Term]) -> SmoothFit:
+        """This fit with more terms, which add nothing yet."""
+        smoother = Smoother(self.smoother.terms + terms)
+        return replace(
+            self,
+            smoother=smoother,
+            cells=np.hstack(
+                [self.cells, design.term_cells(terms) + np.uint32(self.smoother.cell_starts[-1])]
+            ),
+            coefficients=smoother.extended(self.coefficients, self.smoother),
+            variances=np.vstack([self.variances, FIRST_VARIANCES[[term.kind for term in terms]]]),
+            posterior=None,
+        )
+
+    @property
+    def tables(self) -> np.ndarray:
+        """Scores x cells."""
+        return self.smoother.tables(self.coefficients)
+
+    def by_cell(self, values: np.ndarray) -> np.ndarray:
+        """The sum of the rows' values in each cell."""
+        return histogram(self.cells, values, (self.likelihood.n_scores, self.smoother.cell_starts[-1]))
+
+    def improved(self, n_steps: int, learn_variances: bool = True) -> SmoothFit:
+        """The fit after some Newton steps, between which the prior's variances are learned."""
+        fit = self
+        for _ in range(n_steps):
+            variances = fit.variances
+            if learn_variances and fit.posterior is not None:
+                variances = fit.posterior.likelier_variances(fit.coefficients)
+            residuals, curvatures = fit.likelihood.derivatives(fit.prediction.proba)
+            posterior = Posterior(fit.smoother, variances, fit.by_cell(curvatures) + fit.earlier)
+            fit = replace(fit, variances=variances, posterior=posterior)._stepped(
+                residuals, curvatures, T["cg"]
+            )
+        return fit
+
+    def reweighted(self, likelihood: Likelihood) -> SmoothFit:
+        """About the fit to the same rows with other weights, such as zero for a fold. The variances stay."""
+        fit = replace(self, likelihood=likelihood)
+        for _ in range(T["fs"]):
+            fit = fit._stepped(*likelihood.derivatives(fit.prediction.proba), T["fcg"])
+        return fit
+
+    def _stepped(self, residuals: np.ndarray, curvatures: np.ndarray, n_iterations: int) -> SmoothFit:
+        """One Newton step, halved until it lowers the penalised loss."""
+        step, change = self._newton_step(residuals, curvatures, n_iterations)
+        before = self.likelihood.loss(self.prediction) + self._penalty(self.coefficients)
+        for _ in range(8):
+            prediction = self.likelihood.predict(self.prediction.scores + change)
+            loss, coefficients = self.likelihood.loss(prediction), self.coefficients + step
+            if loss + self._penalty(coefficients) <= before:
+                losses = (*self.losses, loss / self.likelihood.n_observations)
+                return replace(self, coefficients=coefficients, prediction=prediction, losses=losses)
+            step, change = step / 2, change / 2
+        return self
+
+    def _penalty(self, coefficients: np.ndarray) -> float:
+        assert self.posterior is not None
+        held = (
+            _dot(tables := self.smoother.tables(coefficients), self.earlier * tables)
+            if np.ndim(self.earlier)
+            else 0
+        )
+        return (_dot(coefficients, self.posterior.precision * coefficients) + held) / 2
+
+    def _newton_step(
+        self, residuals: np.ndarray, curvatures: np.ndarray, n_iterations: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The step in the coefficients and in the rows' scores. The terms' own steps are the preconditioner."""
+        smoother, posterior, is_update = self.smoother, self.posterior, np.ndim(self.earlier)
+        assert posterior is not None
+        by_cell = self.by_cell(residuals) - (self.earlier * self.tables if is_update else 0)
+        gradient = smoother.gradient(by_cell) - posterior.precision * self.coefficients
+        step, change = np.zeros_like(gradient), np.zeros_like(residuals)
+        direction = posterior.solve(gradient)
+        first = size = _dot(gradient, direction)
+        for iteration in range(n_iterations if first > 1e-9 else 0):
+            tables = smoother.tables(direction)
+            moved = look_up(self.cells, tables)
+            by_cell = self.by_cell(self.likelihood.hessian_times(self.prediction.proba, curvatures, moved))
+            if is_update:
+                by_cell += self.earlier * tables
+            resistance = smoother.gradient(by_cell) + posterior.precision * direction
+            length = size / max(_dot(direction, resistance), 1e-6 * size)
+            step += length * direction
+            change += length * moved
+            if iteration == n_iterations - 1:
+                break
+            gradient -= length * resistance
+            alone = posterior.solve(gradient)
+            size, last = _dot(gradient, alone), size
+            if size < T["tol"] ** 2 * first:
+                break
+            direction = alone + size / last * direction
+        return step, change
+
+
+def _dot(a: np.ndarray, b: np.ndarray) -> float:
+    return float(np.vdot(a, b))

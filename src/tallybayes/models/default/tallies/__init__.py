@@ -1,1 +1,0 @@
-"""What the default model counts, beyond the cells of single columns."""

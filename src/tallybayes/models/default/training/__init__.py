@@ -1,1 +1,0 @@
-"""Training the default model: its bins, its combinations and its weights."""
