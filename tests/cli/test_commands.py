@@ -331,3 +331,13 @@ def test_a_test_file_with_unknown_values_is_reported_and_one_with_nothing_else_i
     Path("c.csv").write_text("colour,size,y\n" + "redd,tiny,a\nbleu,huge,b\n" * 20)
     assert "redd" in run("evaluate a.csv --test b.csv --model nb").err
     assert "recognises no cell" in run("evaluate a.csv --test c.csv --model nb", fails=True).err
+
+
+def test_show_lists_the_parents_that_aode_averages(run):
+    run("train example:watermelon --model aode -o m.tally")
+    parents = run("show m.tally --json").json["terms"][-1]
+    first = run("explain m.tally example:watermelon --json").json["asides"][0]
+    above, below = map(float, first["working"][1].split(" x ")[0].split("/"))
+    at = parents["labels"].index("parent 色泽 = 青绿 (weight 1)")
+    assert (parents["values"][at], parents["factors"][at][1]) == ([3, 3], pytest.approx(above / below))
+    assert "AODE average (parents)" in run("show m.tally").out

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from tallybayes.scoring.effects import Effects, effects
 from tallybayes.scoring.terms import Listing
 from tallybayes.training.model import Model, Spec
 
@@ -37,7 +38,13 @@ def summarise(model: Model, n_words: int = 10) -> dict[str, Any]:
         "terms": [_plain(listing) for listing in scorer.listings()],
         "words": scorer.telling_words(n_words),
         "notes": model.notes + model.spec.remarks(model),
-    }
+    } | ({"effects": _plain_effects(effects(scorer))} if model.description.view == "column" else {})
+
+
+def _plain_effects(found: Effects) -> dict[str, Any]:
+    """What the terms do not list: the importances, and the standard errors as labels x classes."""
+    errors = {one.name: one.errors.T.tolist() for one in found.columns if one.errors is not None}
+    return {"importances": found.importances, "shares": found.shares, "standard_errors": errors}
 
 
 def _plain(listing: Listing) -> dict[str, Any]:

@@ -13,8 +13,9 @@ from tallybayes.scoring.description import Average, Fractions
 from tallybayes.scoring.exponential import exponentiate
 from tallybayes.scoring.parent_tables import ParentTables
 from tallybayes.scoring.phrases import Phrase, phrase
+from tallybayes.scoring.smoothing import log, smoothed_share
 from tallybayes.scoring.tables import TableTerms
-from tallybayes.scoring.terms import EVIDENCE_CELLS, Step, Terms, spell_fractions
+from tallybayes.scoring.terms import EVIDENCE_CELLS, Listing, Step, Terms, spell_fractions
 
 AVERAGE = phrase("average")
 WORKED_COLUMNS = 12
@@ -82,6 +83,24 @@ class AverageTerm(Terms):
                 self.part.parents, weights, self.tables.log_joints(cells)[:, 0], strict=True
             )
             if weight > 0
+        ]
+
+    def listings(self) -> list[Listing]:
+        """P(class, value) for each value that may be a parent. The children's tables are too many to list."""
+        part, cells, labels = self.part, [], []
+        for parent in part.parents.tolist():
+            (side,) = self.naive.sides(parent)
+            for offset, said in side.groups():
+                if weight := part.weights[cell := part.naive.starts[parent] + offset]:
+                    cells.append(cell)
+                    labels.append(phrase("parent", conditions=(said,), number=weight))
+        joint = part.joint
+        counts, totals, alpha, n_values = (
+            array[:, cells].T
+            for array in np.broadcast_arrays(joint.counts, joint.totals, joint.alpha, joint.n_values)
+        )
+        return [
+            Listing(AVERAGE, "parents", labels, counts, log(smoothed_share(counts, totals, alpha, n_values)))
         ]
 
     def _product(self, parent: int, cells: np.ndarray) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from tallybayes.messages import Message
 from tallybayes.models.naive.spec import NaiveBayesSpec
+from tallybayes.scoring.description import Average
 from tallybayes.scoring.effects import Effects, effects
 from tallybayes.scoring.policy import Policy
 from tallybayes.studies.cross_validation import CrossValidation, is_same, name_of
@@ -115,7 +116,10 @@ def analyse(
     ):  # The others have a term for every column.
         announce(Message("Explaining"))
         analysis.drivers, analysis.case = rank_drivers(validation, spec), first_case(validation, spec)
-        analysis.effects = effects(model.scorer)
+        if not any(
+            isinstance(part, Average) for part in model.description.parts
+        ):  # An average is no sum of effects.
+            analysis.effects = effects(model.scorer)
         analysis.mistakes = worst_mistakes(validation, spec, WORST)
     announce(Message("Learning from fewer rows"))
     analysis.learning_curve = sweeps.learning_curve(validation, spec)

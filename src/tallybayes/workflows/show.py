@@ -7,7 +7,6 @@ from typing import Any
 from tallybayes.messages import Message
 from tallybayes.models.summary import summarise
 from tallybayes.scoring.effects import Effects, effects
-from tallybayes.studies.result import plain
 from tallybayes.training.model import Model
 from tallybayes.workflows.model_files import as_model
 from tallybayes.workflows.monitor import Monitor
@@ -27,7 +26,7 @@ class ModelSummary:
         return cls(model, summarise(model, n_words), effects(model.scorer) if is_by_column else None)
 
     def to_dict(self) -> dict[str, Any]:
-        return self.summary | ({"effects": plain(self.effects)} if self.effects else {})
+        return self.summary
 
 
 def show(model: Model | Path, monitor: Monitor, n_words: int = 10) -> ModelSummary:

@@ -106,7 +106,7 @@ def _draw_curve(effect: Effect, odds: LogOdds, lines: Mapping[int, str], reach: 
                 linewidth=0,
             )
         style: dict[str, Any] = {"color": _colour(line, lines), "linewidth": 1.5, "label": label(name, 14)}
-        if effect.kind == "bins":
+        if effect.kind not in ("gaussian", "kde"):
             axes.stairs(values, x, baseline=None, **style)
         else:
             axes.plot((x[1:] + x[:-1]) / 2, values, **style)

@@ -31,7 +31,10 @@ def effect_charts(effects: Effects) -> list[Block]:
 def effect_tables(effects: Effects) -> list[Block]:
     """Every effect as a short table, the most important first."""
     columns = sorted(effects.columns, key=lambda effect: -effects.importances.get(effect.name, 0))
-    blocks = [_about_shares(effects), *_importance_chart(effects)]
+    blocks = [
+        _about_shares(effects) or _("The score comes from single columns alone."),
+        *_importance_chart(effects),
+    ]
     flat = [effect for effect in columns if np.abs(log_odds(effect).values).max() < 0.005]
     if columns := [effect for effect in columns if effect not in flat]:
         blocks += [_about_log_odds(effects), *(_effect_table(effect, effects.classes) for effect in columns)]
@@ -63,7 +66,7 @@ def _about_shares(effects: Effects) -> str:
     if not any(effects.shares.values()):
         return _("No column moves the scores: every row gets the prior.")
     if not effects.shares["pairs"] + effects.shares["deeper"]:
-        return _("The score comes from single columns alone.")
+        return ""
     return _(
         "Single columns give {effects} of the score, pairs {pairs}, and deeper terms {deeper}.",
         **{kind: percent(share) for kind, share in effects.shares.items()},
@@ -75,7 +78,7 @@ def _importance_chart(effects: Effects, most: int | None = None) -> list[Block]:
     ranked = sorted((item for item in effects.importances.items() if item[1]), key=lambda item: -item[1])[
         :most
     ]
-    if not ranked:
+    if len(ranked) < 2:
         return []
     names, shares = zip(*ranked[:RANKED], strict=True)
     draw = partial(bars, names=names, values=shares, texts=list(map(percent, shares)))

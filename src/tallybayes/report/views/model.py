@@ -18,7 +18,7 @@ from tallybayes.workflows.show import ModelSummary
 BRIEF_CLASSES, BRIEF_TERMS, BRIEF_LINES = 10, 12, 8
 IN_EFFECTS = ("category", "bins", "kde", "pair")
 """The kinds of listing that a model's effects cover."""
-KINDS = [Message("bins"), Message("gaussian"), Message("counts")]
+KINDS = [Message("bins"), Message("gaussian"), Message("counts"), Message("parents")]
 """The kinds of listing that are not also kinds of column, listed here so that they are translated."""
 
 
@@ -47,6 +47,13 @@ def summary_section(found: ModelSummary) -> Section:
     title, blocks = _head(found, classes)
     if found.effects is None:
         blocks += [_term_table(listing, classes) for listing in summary["terms"]]
+        if any(listing["kind"] == "parents" for listing in summary["terms"]):
+            blocks.append(
+                _(
+                    "A parent's factor is P(class, value). It is multiplied by P(value | class, parent) of each "
+                    "other column: explain prints those that a row uses."
+                )
+            )
     else:
         blocks += effect_tables(found.effects)
         deeper = [
