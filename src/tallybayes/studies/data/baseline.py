@@ -95,19 +95,26 @@ class Means(NamedTuple):
 class Ranges:
     """The usual range of each numeric column. Arrays are (low end, high end) x columns."""
 
-    def __init__(self, limits: np.ndarray, shares: np.ndarray) -> None:
-        """`shares` of the training rows lie beyond the `limits`."""
+    def __init__(self, limits: np.ndarray, shares: np.ndarray, lowest: np.ndarray) -> None:
+        """`shares` of the training rows lie beyond the `limits`. Numbers up to `lowest` are never counted."""
+        self._lowest = lowest
         self.limits, self._least_share = limits, 1 - (1 - shares) / 5
+        self._low, self._high = limits
         self._fewest_rows = np.log(1e-8) / np.log(shares)
 
-    def count(self, numbers: np.ndarray) -> np.ndarray:
-        """For each column, the rows below its range, above it, and not missing. Zero is zero in any unit."""
-        below = (numbers <= self.limits[0]) & (numbers != 0)
-        return np.add.reduce([below, numbers > self.limits[1], numbers == numbers], axis=1)
+    def count(self, numbers: np.ndarray) -> np.ndarray | None:
+        """For each column, the rows below its range, above it, and not missing.
 
-    def exceeded(self, counts: np.ndarray) -> np.ndarray:
+        None, which is quicker, where no column has as many as two rows in three outside.
+        """
+        below, above = numbers <= self._low, numbers > self._high
+        if 3 * max(np.add.reduce(below | above).tolist()) < 2 * len(numbers):
+            return None
+        return np.add.reduce([below & (numbers > self._lowest), above, ~np.isnan(numbers)], axis=1)
+
+    def exceeded(self, counts: np.ndarray, n_uncounted: int) -> np.ndarray:
         """Whether nearly all the rows lie beyond each limit, and too many for chance."""
-        return counts[:2] >= np.maximum(self._fewest_rows, self._least_share * counts[2])
+        return counts[:2] >= np.maximum(self._fewest_rows, self._least_share * (counts[2] + n_uncounted))
 
 
 class Baseline:
@@ -212,19 +219,21 @@ class Baseline:
         """From a histogram, the edges that cut off about `TAIL`. From moments, two deviations each way."""
         width = self.schema.width("numeric")
         limits, shares = np.repeat([[-np.inf], [np.inf]], width, axis=1), np.full((2, width), TAIL)
+        lowest = np.full(width, -np.inf)
         for source, columns, _, means, variances in self.means:
             if source is None and variances is not None:
                 spread = np.where(variances > 0, 2 * np.sqrt(variances), np.inf)
                 # An amount such as income is skewed: it is seldom tiny, though two deviations reach below zero.
                 floor = np.where(2 * means > spread / 4, means / 20, -np.inf)
                 limits[:, columns] = np.maximum(means - spread, floor), means + spread
+                lowest[columns[floor > means - spread]] = 0  # But it is often 0 or -1, for "none".
         for (block, column), histogram in self.histograms.items():
             if block == "numeric" and histogram.edges is not None:
                 edges, below = histogram.cumulative()
                 for side, beyond in enumerate([below, 1 - below] if len(edges) else []):
                     if 0 < beyond[at := np.argmin(np.abs(beyond - TAIL))] < 0.6:
                         limits[side, column], shares[side, column] = edges[at], beyond[at]
-        return Ranges(limits, shares)
+        return Ranges(limits, shares, lowest)
 
 
 _BASELINES: WeakKeyDictionary[Model, Baseline] = WeakKeyDictionary()
@@ -243,12 +252,17 @@ class Words(NamedTuple):
     vocabulary: Vocabulary
     n_texts: int
 
+    @staticmethod
+    def known(term: LinearTerm, batch: Batch) -> np.ndarray:
+        """For each distinct word of each text, whether the model uses it."""
+        items = term.vectors(batch)[0]
+        return term.known[items.columns[items.entries]]
+
     @classmethod
     def of(cls, term: LinearTerm, batch: Batch) -> Words:
         """The words of a text column, as the model's term for it reads them."""
         assert isinstance(term.part.source, WordCounter)
-        (bag, vocabulary), items = term.part.source.bag(batch), term.vectors(batch)[0]
-        is_known = term.known[items.columns[items.entries]]
+        (bag, vocabulary), is_known = term.part.source.bag(batch), cls.known(term, batch)
         return cls(bag.rows_of_entries(), bag.columns[bag.entries], is_known, vocabulary, batch.n_rows)
 
     def histogram(self) -> np.ndarray:

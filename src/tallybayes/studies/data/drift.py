@@ -33,7 +33,7 @@ Level = Literal["stable", "chance", "shifted", "moved"]
 LEVELS: tuple[Level, ...] = ("moved", "shifted", "chance", "stable")
 SHIFTED, MOVED = 0.1, 0.25
 """The usual limits of PSI."""
-KURTOSIS = 20
+KURTOSIS = 300
 """Moments do not tell how heavy a column's tails are, so a change of variance must be beyond chance for heavy ones."""
 
 

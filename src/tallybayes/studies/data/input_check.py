@@ -38,19 +38,23 @@ class InputCheck:
         self._empty: set[Place] = set()
         self._unseen: dict[Place, tuple[int, Counter[str]]] = {}
         self._beyond: np.ndarray | None = None
+        self._n_usual = 0
 
     def watch(self, batch: Batch) -> Batch:
         """Take note of a batch, and give it back."""
         if not batch.n_rows:
             return batch
         empty, unseen, is_recognised = _survey(self.baseline, batch)
-        beyond = None
+        beyond, n_usual = None, 0
         if batch.n_rows >= 8 and isinstance(batch.numeric, np.ndarray):
-            beyond = self.baseline.ranges.count(batch.numeric[:: max(1, batch.n_rows // GLANCE)])
+            numbers = batch.numeric[:: max(1, batch.n_rows // GLANCE)]
+            beyond = self.baseline.ranges.count(numbers)
+            n_usual = len(numbers) if beyond is None else 0
         with self._lock:
             self._empty = self._empty & empty if self.n_rows else empty
             self.recognised_nothing = not is_recognised and (self.recognised_nothing or not self.n_rows)
             self.n_rows += batch.n_rows
+            self._n_usual += n_usual
             for place, values in unseen.items():
                 n_cells, before = self._unseen.get(place, (0, Counter()))
                 self._unseen[place] = n_cells + values.total(), commonest(before + values)
@@ -148,7 +152,7 @@ class InputCheck:
             return []
         ranges = self.baseline.ranges
         notes = []
-        for side, column in zip(*ranges.exceeded(self._beyond).nonzero(), strict=True):
+        for side, column in zip(*ranges.exceeded(self._beyond, self._n_usual).nonzero(), strict=True):
             values = {
                 "name": self.baseline.name(("numeric", column)),
                 "limit": float(ranges.limits[side, column]),
@@ -205,9 +209,9 @@ def _survey(baseline: Baseline, batch: Batch) -> tuple[set[Place], dict[Place, C
                 n_useless += len(values) == len(present)
     for term in baseline.texts:
         place: Place = "text", term.part.source.column  # type: ignore[union-attr]
-        if batch.n_rows > GLANCE and Words.of(term, batch[:GLANCE]).is_known.any():
+        if batch.n_rows > GLANCE and Words.known(term, batch[:2]).any():
             continue
-        if not len(is_known := Words.of(term, batch).is_known):
+        if not len(is_known := Words.known(term, batch)):
             empty.add(place)
         elif not is_known.any():
             unseen[place] = Counter({"": batch.n_rows})

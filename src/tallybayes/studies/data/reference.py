@@ -26,8 +26,8 @@ from tallybayes.training.predicting import predict_batch
 SAMPLE_ROWS, SAMPLE_CELLS, MOST_COLUMNS = 2_000, 200_000, 1_000
 FOLDS = 5
 """No more than one in so many training rows is held out at a time."""
-OVERFIT = 1.05
-"""From this ratio of held-out to training log loss, the held-out scores are the reference."""
+OVERFIT = 1.1
+"""From this ratio of held-out to training loss, the held-out scores are the reference."""
 
 
 class TrainingSample:
@@ -82,9 +82,10 @@ def _reference(model: Model, sample: Batch, n_folds: int) -> Reference:
                 texts[term.part.source.column] += Words.of(term, fold).histogram()  # type: ignore[union-attr]
     except TallyError:  # The model cannot forget these rows.
         return reference
+    assert sample.labels is not None
     # The folds' models differ a little from the whole, which blurs scores that take few values.
     learned = predict_batch(model, sample, "log_proba")
-    scores = held_out if _loss(held_out, sample, model) > OVERFIT * _loss(learned, sample, model) else learned
+    scores = held_out if _overfits(held_out, learned, sample.labels.codes_in(model.classes)) else learned
     score_edges = deciles(_log_odds(scores)) if len(model.classes) == 2 else nothing
     counts = count_scores(scores, score_edges, weights)
     return replace(reference, score_edges=score_edges, scores=counts, texts=texts)
@@ -97,10 +98,16 @@ def _folds(model: Model, sample: Batch, n_folds: int) -> Iterator[tuple[np.ndarr
             yield rows, fold, forget(model, Source.of(fold), Threads(1))
 
 
-def _loss(log_proba: np.ndarray, sample: Batch, model: Model) -> float:
-    assert sample.labels is not None
-    actual = sample.labels.codes_in(model.classes)
-    return float(-log_proba[actual >= 0, actual[actual >= 0]].clip(-30).sum())
+def _overfits(held_out: np.ndarray, learned: np.ndarray, actual: np.ndarray) -> bool:
+    """Whether held-out rows give more probability to wrong classes, in all and in most classes.
+
+    Where only some classes lose, the folds' models merely lean another way.
+    """
+    rows = np.flatnonzero(actual >= 0)
+    new, old = (
+        np.bincount(actual[rows], -np.expm1(logs[rows, actual[rows]])) for logs in (held_out, learned)
+    )
+    return bool(new.sum() > OVERFIT * old.sum() and (new > old).sum() > (new < old).sum())
 
 
 def deciles(numbers: np.ndarray) -> np.ndarray:
