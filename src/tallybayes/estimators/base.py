@@ -1,4 +1,4 @@
-"""What all nine estimators do: turn X and y into a source, call the layers below, and keep the model."""
+"""What every estimator does: turn X and y into a source, call the layers below, and keep the model."""
 
 from __future__ import annotations
 
@@ -190,13 +190,20 @@ class Estimator(ClassifierMixin, BaseEstimator):
     @classmethod
     def around(cls, model: Model) -> Self:
         """A fitted estimator for a model."""
-        options = {name: getattr(model.spec, name) for name in _option_names(cls)}
+        options = {name: getattr(model.spec, name) for name in cls._option_names()}
         return cls(**options)._keep(model)
 
     def spec(self) -> Spec:
         """The parameters, checked."""
-        options = {name: getattr(self, name) for name in _option_names(type(self)) if hasattr(self, name)}
+        options = {name: getattr(self, name) for name in self._option_names() if hasattr(self, name)}
         return self.spec_type(**options)
+
+    @classmethod
+    @cache
+    def _option_names(cls) -> list[str]:
+        """The parameters that belong to the spec. A user's subclass may have more parameters, or fewer."""
+        ours: Any = next(parent for parent in cls.__mro__ if "spec_type" in vars(parent))
+        return [name for name in ours._get_param_names() if name != "n_jobs"]
 
     def training_data(
         self, X: Any, y: Any, weights: Any, schema: Schema | None = None
@@ -268,7 +275,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
     def _keep(self, model: Model, labels: Any = None) -> Self:
         """Hold a model. Its classes get the type of the array `labels`, if that holds them."""
         classes = typed_like(labels, model.classes)
-        vars(self).pop("_sample", None)
+        self.__dict__.pop("_sample", None)
         self.model_, self.classes_ = model, classes
         self.class_count_, self.n_features_in_ = model.tally.totals.copy(), model.schema.n_columns
         self.__dict__.pop("feature_names_in_", None)
@@ -300,10 +307,3 @@ class Estimator(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
-
-
-@cache
-def _option_names(kind: type[Estimator]) -> list[str]:
-    """The parameters that belong to the spec. A user's subclass may have more parameters, or fewer."""
-    ours: Any = next(parent for parent in kind.__mro__ if "spec_type" in vars(parent))
-    return [name for name in ours._get_param_names() if name != "n_jobs"]

@@ -124,7 +124,7 @@ def predict(
 
 def _unless_unrecognised(tables: Iterable[Any], check: InputCheck) -> Iterator[Any]:
     """The tables, each held back until the next is ready, so that a refusal comes before the last is written."""
-    held = []
+    held: list[Any] = []
     for table in tables:
         yield from held
         held = [table]

@@ -96,7 +96,7 @@ def drift(model: Model, source: Source, executor: Executor) -> Drift:
     return Drift(
         counted.sums["rows"],
         {shift.name: shift.psi for shift in shifts if shift.psi is not None},
-        score and score.psi,
+        score.psi if score else None,
         shifts,
         score,
         [name for name in names if name not in done],
@@ -170,7 +170,9 @@ def _compared(
     old = old / old[old > 0].min(initial=1.0)  # Whatever the weights' unit, a bin with weight has a row.
     index, chance = float(psi(old, new)), float(chance_psi(old, new, z))
     shares = {"before": (old / old.sum()).tolist(), "now": (new / new.sum()).tolist()}
-    return Shift(name, index, chance, _level(index, chance), bins=[bins[at] for at in used], **shares, **more)
+    return Shift(
+        name, index, chance, _level(index, chance), bins=[bins[at] for at in used.tolist()], **shares, **more
+    )
 
 
 def _binned(baseline: Baseline, histogram: Histogram, counted: _Counted, z: float) -> Shift:
@@ -215,8 +217,11 @@ def _score(model: Model, counted: _Counted, z: float) -> Shift | None:
         return None
     name, labels = "predicted", list(map(str, model.classes))
     if len(edges := model.reference.score_edges):
-        edges = np.array([float(f"{edge:.3g}") for edge in np.exp(-np.logaddexp(0, -edges))])
-        name, labels = f"P({labels[1]})", [spell_bin(edges, at) for at in range(len(edges) + 1)]
+        name = f"logit P({labels[1]})"
+        if edges.max() < 6 and edges.min() > -30:  # Beyond that, the probabilities would all read alike.
+            name, edges = f"P({labels[1]})", 1 / (1 + np.exp(-edges))
+        edges = np.array([float(f"{edge:.3g}") for edge in edges])
+        labels = [spell_bin(edges, at) for at in range(len(edges) + 1)]
     return _compared(name, labels, model.reference.scores, counted.sums["score"], z)
 
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import Counter
 from difflib import get_close_matches
 from threading import Lock
+from typing import Any
 
 import numpy as np
 
@@ -153,7 +154,7 @@ class InputCheck:
         ranges = self.baseline.ranges
         notes = []
         for side, column in zip(*ranges.exceeded(self._beyond, self._n_usual).nonzero(), strict=True):
-            values = {
+            values: dict[str, Any] = {
                 "name": self.baseline.name(("numeric", column)),
                 "limit": float(ranges.limits[side, column]),
             }

@@ -28,6 +28,8 @@ FOLDS = 5
 """No more than one in so many training rows is held out at a time."""
 OVERFIT = 1.1
 """From this ratio of held-out to training loss, the held-out scores are the reference."""
+NEGLIGIBLE = 0.005
+"""A rise of the loss by less than this for each row does not count."""
 
 
 class TrainingSample:
@@ -76,7 +78,7 @@ def _reference(model: Model, sample: Batch, n_folds: int) -> Reference:
     texts = np.zeros((model.schema.width("text"), len(UNKNOWN_SHARES) + 2))
     try:
         for rows, fold, rest in _folds(model, sample, n_folds):
-            places = [model.classes.index(label) for label in rest.classes]
+            places = np.array([model.classes.index(label) for label in rest.classes])
             held_out[np.ix_(rows, places)] = predict_batch(rest, fold, "log_proba")
             for term in Baseline.of(rest).texts:
                 texts[term.part.source.column] += Words.of(term, fold).histogram()  # type: ignore[union-attr]
@@ -107,7 +109,9 @@ def _overfits(held_out: np.ndarray, learned: np.ndarray, actual: np.ndarray) -> 
     new, old = (
         np.bincount(actual[rows], -np.expm1(logs[rows, actual[rows]])) for logs in (held_out, learned)
     )
-    return bool(new.sum() > OVERFIT * old.sum() and (new > old).sum() > (new < old).sum())
+    return bool(
+        new.sum() > OVERFIT * old.sum() + NEGLIGIBLE * len(rows) and (new > old).sum() > (new < old).sum()
+    )
 
 
 def deciles(numbers: np.ndarray) -> np.ndarray:
