@@ -93,7 +93,7 @@ def fit(spec: Any, source: Source, executor: Executor) -> Model:
         {name: weights for name, (weights, _) in words.items()},
         dict(zip(words, outcome.word_weights, strict=True)),
         observations.unit,
-        batch.n_rows,
+        int(observations.repeats.sum()),
         np.array(outcome.losses),
     )
     return Model.of(spec, without_private_spellings(source.schema, values), layout, tally.tidy(), learned)

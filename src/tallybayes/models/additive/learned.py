@@ -37,7 +37,7 @@ class Learned:
     unit: float
     """What one observation adds to the tally: 1, unless the rows were weighted or copied."""
     sampled_rows: int
-    """How many distinct rows the bins, pairs and rules were learned from."""
+    """How many rows the bins, pairs and rules were learned from."""
     loss_curve: np.ndarray
 
     def __post_init__(self) -> None:
