@@ -11,15 +11,29 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+import jinja2
 import polib
 
 PACKAGE = Path(__file__).parents[1] / "src/tallybayes"
 CATALOGUES = PACKAGE / "locale/zh"
-TEMPLATES = {"_": 1, "Message": 1, "plural": 2, "CellError": 1, "DataError": 1, "ModelError": 1, "OptionError": 1}
+TEMPLATES = {
+    "_": 1,
+    "Message": 1,
+    "plural": 2,
+    "CellError": 1,
+    "DataError": 1,
+    "ModelError": 1,
+    "OptionError": 1,
+}
 """The calls whose first arguments are templates, and how many."""
 
 
 def templates_in(path: Path) -> Iterator[str]:
+    if path.suffix == ".html":
+        for call in jinja2.Environment().parse(path.read_text("utf-8")).find_all(jinja2.nodes.Call):
+            if getattr(call.node, "name", "") == "_":
+                yield call.args[0].value
+        return
     for node in ast.walk(ast.parse(path.read_text("utf-8"))):
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
             for argument in node.args[: TEMPLATES.get(node.func.id, 0)]:
@@ -31,11 +45,12 @@ def templates_by_area() -> dict[str, set[str]]:
     """Each template belongs to the first area that uses it."""
     areas: dict[str, set[str]] = {}
     seen: set[str] = set()
-    for path in sorted(PACKAGE.rglob("*.py"), key=lambda path: path.parent.parts):
+    for path in sorted(
+        [*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.html")], key=lambda path: path.parent.parts
+    ):
         if found := set(templates_in(path)) - seen:
-            areas.setdefault(".".join(path.parent.relative_to(PACKAGE).parts) or "package", set()).update(
-                found
-            )
+            area = ".".join(path.parent.relative_to(PACKAGE).parts).removesuffix(".templates")
+            areas.setdefault(area or "package", set()).update(found)
             seen |= found
     return areas
 

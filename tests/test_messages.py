@@ -12,7 +12,7 @@ from tallybayes.messages import Message, Setting, _, catalogue, speaking
 from tallybayes.report import typeface
 
 SCRIPT = runpy.run_path(str(Path(__file__).parents[1] / "scripts/update_messages.py"))
-TRANSLATED = ("cli", "report", "studies", "workflows")
+TRANSLATED = ("app", "cli", "report", "studies", "workflows")
 """The areas in which every template must have its Chinese."""
 
 

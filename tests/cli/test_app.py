@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tallybayes.cli.app import COMMANDS
-from tallybayes.cli.options import as_flag
+from tallybayes.command_line import as_flag
 from tallybayes.messages import Setting, language
 
 

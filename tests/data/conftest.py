@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import pytest
 
-from tallybayes.cli.options import as_flag
+from tallybayes.command_line import as_flag
 from tallybayes.data.batch import Batch
 from tallybayes.data.blocks import dense
 from tallybayes.data.read.files import open_data

@@ -18,17 +18,20 @@ from tallybayes.cli import (
     explain,
     incremental,
     predict,
+    serve,
     show,
     split,
     study,
     train,
 )
-from tallybayes.cli.options import as_flag, with_groups
+from tallybayes.cli.options import with_groups
+from tallybayes.command_line import as_flag
 from tallybayes.errors import OptionError, TallyError
 from tallybayes.messages import Setting, _
 from tallybayes.report.terminal import notice
 
 COMMANDS: list[Callable[..., None]] = [
+    serve.app,
     evaluate.evaluate,
     train.train,
     predict.predict,
@@ -68,7 +71,7 @@ def _tallybayes(
 ) -> None:
     """Bayesian classification for tables and texts, with the arithmetic behind every prediction.
 
-    Try: tallybayes evaluate example:watermelon
+    Try: tallybayes app, or tallybayes evaluate example:watermelon
     """
 
 

@@ -14,7 +14,6 @@ from typer import Argument, Option
 
 from tallybayes.errors import OptionError
 from tallybayes.language import set_language
-from tallybayes.messages import Setting
 
 if TYPE_CHECKING:
     from tallybayes.scoring.policy import Policy
@@ -44,18 +43,6 @@ Language = Annotated[
     str | None,
     Option(metavar="en|zh", help="The language of results, notices and errors.", show_default=False),
 ]
-
-
-def as_flag(setting: Setting) -> str:
-    """A setting as the command line spells it."""
-    name, value = (
-        {"kinds": "kind", "costs": "cost"}.get(setting.name, setting.name).replace("_", "-"),
-        setting.value,
-    )
-    if value is None or isinstance(value, bool):
-        return f"--no-{name}" if value is False else f"--{name}"
-    values = [f"{key}={item}" for key, item in value.items()] if isinstance(value, dict) else [str(value)]
-    return " ".join(f'--{name} "{text}"' if " " in text else f"--{name} {text}" for text in values)
 
 
 def flag(metavar: str, text: str) -> Any:

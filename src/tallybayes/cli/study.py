@@ -1,9 +1,5 @@
 """tallybayes inspect and report, and the flags for pages that they share with compare"""
 
-import re
-import shlex
-import subprocess
-import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,6 +8,7 @@ from typer import Context, Option
 
 from tallybayes.cli.model_options import Modelling
 from tallybayes.cli.options import Data, Deciding, Folding, Jobs, Json, Reading, Seed, count_or_word, flag
+from tallybayes.command_line import shell_line
 
 if TYPE_CHECKING:
     from tallybayes.workflows.monitor import Monitor
@@ -119,5 +116,4 @@ def command_line(context: Context) -> str:
                 words.append((parameter.opts if one else parameter.secondary_opts)[0])
             else:
                 words += [parameter.opts[0], str(one)]
-    quote = (lambda word: subprocess.list2cmdline([word])) if sys.platform == "win32" else shlex.quote
-    return " ".join(word if re.fullmatch(r"[\w@%+=:,./-]+", word) else quote(word) for word in words)
+    return shell_line(words)

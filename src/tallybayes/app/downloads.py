@@ -1,0 +1,93 @@
+"""The files that the page offers: how each is written, and the commands that write the same."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from tallybayes.app import commands, figures
+from tallybayes.app.controls import Control
+from tallybayes.app.workspace import Trained
+from tallybayes.messages import Message
+from tallybayes.report.documents import document_of
+from tallybayes.report.publishing import publish
+from tallybayes.workflows.model_files import save
+from tallybayes.workflows.monitor import Monitor
+from tallybayes.workflows.predict import predict
+from tallybayes.workflows.study import report
+
+Form = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Group:
+    """Files that one workflow writes, in the format that their suffix names."""
+
+    title: str
+    about: str
+    files: dict[str, str]
+    """The label of each name."""
+    write: Callable[[Trained, Form, Path, Monitor], object]
+    commands: Callable[[Trained, Form, str], list[str]]
+    lacks: Callable[[Trained], str] = lambda trained: ""
+    """What has to be done first."""
+    controls: tuple[Control, ...] = ()
+
+    def all_commands(self, trained: Trained, form: Form) -> list[str]:
+        """Those of all the files, each once."""
+        return list(dict.fromkeys(line for name in self.files for line in self.commands(trained, form, name)))
+
+
+def _write_report(trained: Trained, form: Form, path: Path, monitor: Monitor) -> None:
+    assert trained.data is not None
+    assert trained.choice is not None
+    if trained.analysis is None:
+        trained.analysis = report(trained.data.files, trained.choice.spec, monitor, trained.choice.splitting)
+    with figures.drawing:
+        publish(
+            document_of(trained.analysis, *_report_commands(trained, form, path.name)), path, None, monitor
+        )
+
+
+def _report_commands(trained: Trained, form: Form, name: str) -> list[str]:
+    return [commands.learning(trained, "report", "-o", name, tested=True)]
+
+
+def _write_predictions(trained: Trained, form: Form, path: Path, monitor: Monitor) -> None:
+    assert trained.predictions is not None
+    predict(trained.model, trained.predictions.files, monitor, path, trained.predictions.answers)
+
+
+REPORT = Group(
+    Message("The report"),
+    Message(
+        "The data, the results and a worked row, with figures. It compares other models too, so it takes a while."
+    ),
+    {"report.html": Message("Web page")},
+    _write_report,
+    _report_commands,
+    lambda trained: (
+        "" if trained.data else Message("A report needs the rows. Open the data, and train a model on it.")
+    ),
+)
+PREDICTIONS = Group(
+    Message("The predictions"),
+    Message("Your second file, with each row's class and probabilities added."),
+    {"predictions.xlsx": "Excel", "predictions.csv": "CSV"},
+    _write_predictions,
+    lambda trained, form, name: commands.predicting(trained, name),
+    lambda trained: (
+        ""
+        if trained.predictions and not trained.predictions.problem
+        else Message("First choose a file under “Predict a file”.")
+    ),
+)
+MODEL = Group(
+    Message("The model"),
+    Message("Open it here another day, or use it from Python or the command line."),
+    {"model.tally": Message("Model file")},
+    lambda trained, form, path, monitor: save(trained.model, path, monitor),
+    lambda trained, form, name: commands.training(trained),
+)
+
+GROUPS = (REPORT, PREDICTIONS, MODEL)
+DOWNLOADS = {name: group for group in GROUPS for name in group.files}
