@@ -1,40 +1,27 @@
+import pickle
+
+import numpy as np
 import pytest
 
-from tallybayes.messages import speaking
-from tallybayes.scoring.phrases import Condition, phrase, stating, worded
-
-HOME, OLD = Condition("Home", "=", "Trinidad and Tobago"), Condition("Age", ">", 3.0)
+from tallybayes.scoring.phrases import Condition, in_bins, number_phrases, spell_value
 
 
 @pytest.mark.parametrize(
-    ("label", "english", "chinese"),
+    ("edges", "place", "words"),
     [
-        (
-            stating(HOME, OLD),
-            "Home = Trinidad and Tobago and Age > 3",
-            "Home = Trinidad and Tobago 且 Age > 3",
-        ),
-        (
-            stating(Condition("Port", "not in", ("C", "Q")), Condition("Age", "missing")),
-            "Port is not C or Q and Age is missing",
-            "Port 不是 C 或 Q 且 Age 缺失",
-        ),
-        (stating(Condition("mean", "=", "is missing {0}")), "mean = is missing {0}", "mean = is missing {0}"),
-        (phrase("name", name="prior"), "prior", "prior"),
-        (
-            phrase("conditions", conditions=(Condition("a", "=", "n"),), given=(Condition("b", "=", "n"),)),
-            "a = n given b = n",
-            "a = n（给定 b = n）",
-        ),
-        (stating(Condition("note", "has", "and")), 'note has "and"', "note 含“and”"),
-        (
-            stating(Condition("x", "=", 1.0, standing="lower")),
-            "x = 1, lower than most",
-            "x = 1，低于多数样本",
-        ),
+        ([1, 2.5], 0, "<= 1"),
+        ([1, 2.5], 1, "1-2.5"),
+        ([1, 2.5], 2, "> 2.5"),
+        ([-2, -1], 1, "-2 to -1"),
+        ([1e9, 1e9 + 1], 1, "1000000000-1000000001"),
     ],
 )
-def test_only_the_models_words_are_translated(label, english, chinese):
-    assert worded(label) == label == english
-    with speaking("zh"):
-        assert worded(label) == chinese
+def test_a_bin_in_words(edges, place, words):
+    assert spell_value(in_bins("x", np.array(edges, float), place, place)) == words
+
+
+def test_a_label_keeps_its_data_when_pickled():
+    (label,) = number_phrases("x", np.array([2.5]), shares=np.array([[0.75], [0.25]]))
+    label = pickle.loads(pickle.dumps(label))
+    assert label == "x = 2.5, higher than most"
+    assert label.conditions == (Condition("x", "=", 2.5, standing="higher", percentile=0.75),)

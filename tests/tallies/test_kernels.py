@@ -4,7 +4,6 @@ import collections
 from dataclasses import replace
 
 import numpy as np
-import pytest
 import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from tallybayes.data.batch import Batch
 from tallybayes.data.read.memory import source_of
 from tallybayes.tallies import sample
-from tallybayes.tallies.coding import Bins, Discrete, spell_bin
+from tallybayes.tallies.coding import Bins, Discrete
 from tallybayes.tallies.moments import MomentCounter
 from tallybayes.tallies.pairs import PairCounter
 from tallybayes.tallies.sample import Sample
@@ -77,20 +76,6 @@ def test_bins_and_pairs(seed, form):
         np.add.at(table, (y, codes[:, a] + 1, codes[:, b] + 1), weights)
         assert_allclose(tally.table(pair), table)
         assert_allclose(tally.singles.column(b), table.sum(axis=1))
-
-
-@pytest.mark.parametrize(
-    ("edges", "place", "words"),
-    [
-        ([1, 2.5], 0, "<= 1"),
-        ([1, 2.5], 1, "1-2.5"),
-        ([1, 2.5], 2, "> 2.5"),
-        ([-2, -1], 1, "-2 to -1"),
-        ([1e9, 1e9 + 1], 1, "1000000000-1000000001"),
-    ],
-)
-def test_a_bin_in_words(edges, place, words):
-    assert spell_bin(np.array(edges, float), place) == words
 
 
 def test_a_sample_is_bounded_and_even_on_sorted_rows():

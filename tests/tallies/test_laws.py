@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 
 import tallybayes as tb
 from tallybayes.data.read.memory import source_of
+from tallybayes.storage.names import RECORDS
 from tallybayes.storage.records import to_plain
 from tallybayes.tallies.moments import Moments
 from tallybayes.tallies.tally import Tally
@@ -45,7 +46,7 @@ def assert_same(a, b):
             elif name == "binary":
                 parts[name] = np.stack([part.sums, part.missing + 0 * part.sums])
         return to_plain(
-            replace(tally, parts=parts), lambda array: arrays.append(array) or array.shape
+            replace(tally, parts=parts), lambda array: arrays.append(array) or array.shape, RECORDS
         ), arrays
 
     (first, own), (second, other) = numbers(a), numbers(b)

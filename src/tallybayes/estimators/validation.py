@@ -108,11 +108,11 @@ def _check(function: str, model: Any, X: Any) -> None:
         )
 
 
-def _given_folds(cv: Any, census: ClassCounts, y: Any, groups: Any) -> list[Folds]:
+def _given_folds(cv: Any, class_counts: ClassCounts, y: Any, groups: Any) -> list[Folds]:
     """Splits that each train on all their other rows share one count. Any other is a round by itself."""
     if type(cv).__name__ == "LeaveOneOut":
-        return [LeaveOneOut(census, census.n_rows)]
-    n_rows, is_open = census.n_rows, False
+        return [LeaveOneOut(class_counts, class_counts.n_rows)]
+    n_rows, is_open = class_counts.n_rows, False
     rounds: list[np.ndarray] = []
     n_folds: list[int] = []
     for train, test in cv.split(np.empty((n_rows, 0)), y, groups) if hasattr(cv, "split") else cv:
@@ -135,4 +135,4 @@ def _given_folds(cv: Any, census: ClassCounts, y: Any, groups: Any) -> list[Fold
             is_open = is_whole
     if not any((folds >= 0).any() for folds in rounds):
         raise OptionError("cv gave no rows to test.")
-    return [GivenFolds(census, n, folds) for n, folds in zip(n_folds, rounds, strict=True)]
+    return [GivenFolds(class_counts, n, folds) for n, folds in zip(n_folds, rounds, strict=True)]

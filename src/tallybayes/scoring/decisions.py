@@ -13,9 +13,13 @@ def place_of(label: Any, classes: Sequence[Label]) -> int:
     """Where a class is, given as itself or spelled out."""
     if label in classes:
         return classes.index(label)
-    spelled = [str(own) for own in classes]
+    spelled = [str(known) for known in classes]
     if str(label) not in spelled:
-        raise OptionError(f"{label!r} is not a class. The classes are {', '.join(spelled[:20])}.")
+        raise OptionError(
+            "{label!r} is not a class. The classes are {classes}.",
+            label=label,
+            classes=", ".join(spelled[:20]),
+        )
     return spelled.index(str(label))
 
 
@@ -42,9 +46,7 @@ def cost_matrix(costs: Any, classes: Sequence[Label]) -> np.ndarray:
     except (TypeError, ValueError):
         matrix = np.empty(0)
     if matrix.shape != (len(classes),) * 2 or not np.isfinite(matrix).all():
-        raise OptionError(
-            f"costs must be finite numbers, by class or as a {len(classes)} x {len(classes)} matrix."
-        )
+        raise OptionError("costs must be finite numbers, by class or as a {n} x {n} matrix.", n=len(classes))
     return matrix
 
 
@@ -66,11 +68,13 @@ def decide(
         threshold = {classes[1]: threshold}
     if not isinstance(threshold, Mapping) or len(threshold) != 1:
         raise OptionError(
-            f"With {len(classes)} classes, a threshold must name its one class, such as {classes[-1]}=0.3."
+            "With {n} classes, a threshold must name its one class, such as {example}=0.3.",
+            n=len(classes),
+            example=classes[-1],
         )
     ((label, level),) = threshold.items()
     if not (isinstance(level, int | float | np.floating) and 0 <= level <= 1):
-        raise OptionError(f"A threshold is a probability from 0 to 1, not {level!r}.")
+        raise OptionError("A threshold is a probability from 0 to 1, not {level!r}.", level=level)
     place, others = place_of(label, classes), proba.copy()
     others[:, place] = np.where(proba[:, place] >= level, 2, -1)
     return others.argmax(axis=1)

@@ -76,10 +76,9 @@ class Explanation(Displayed):
 
     def __init__(self, scorer: Scorer, batch: Batch, by: str | None = None) -> None:
         """`by` is "column" for one term for each input column, or "term" for the model's terms as they are."""
-        scorer = getattr(scorer, "scorer", scorer)
         description = scorer.description
         if by not in (None, "column", "term"):
-            raise OptionError(f"by must be 'column' or 'term', not {by!r}.")
+            raise OptionError("by must be 'column' or 'term', not {by!r}.", by=by)
         self.batch, self.classes, self.by = batch, description.classes, by or description.view
         self._is_calibrated = description.calibration is not None
         self._prior, self._groups = scorer.prior, scorer.by_column if self.by == "column" else scorer.terms
@@ -149,7 +148,7 @@ class Explanation(Displayed):
         all rows, or `chosen` gives each row's by its place.
         """
         if not isinstance(n, int | np.integer) or n < 0:
-            raise OptionError(f"n must be a whole number of at least 0, not {n!r}.")
+            raise OptionError("n must be a whole number of at least 0, not {n!r}.", n=n)
         if toward is not None:
             chosen = np.full(self.batch.n_rows, place_of(toward, self.classes))
         winner = self.proba.argmax(axis=1) if chosen is None else chosen

@@ -63,6 +63,20 @@ class Phrase(str):
     columns: tuple[str, ...] = ()
 
 
+class _NumberPhrase(Phrase):
+    """There may be one for every row, so its condition is made only when it is asked for."""
+
+    __slots__ = ("column", "percentile", "standing", "value")
+    column: str
+    value: float
+    standing: Any
+    percentile: float | None
+
+    @property
+    def conditions(self) -> tuple[Condition, ...]:  # type: ignore[override]
+        return (Condition(self.column, "=", self.value, standing=self.standing, percentile=self.percentile),)
+
+
 def phrase(kind: PhraseKind, **data: Any) -> Phrase:
     """A phrase from its data."""
     made = Phrase(_spell(str.format, kind, **data))
@@ -96,12 +110,13 @@ def number_phrases(
     for at, (value, standing, percentile) in enumerate(
         zip(values.tolist(), standings, percentiles, strict=True)
     ):
-        said = Condition(column, "=", value, False, is_time, standing, percentile)  # type: ignore[arg-type]
-        if is_time or value != value:
-            made[at] = stating(said if value == value else Condition(column, "missing"))
-        else:  # What `stating` gives, in a third of the time: there may be one for every row.
-            label = made[at] = Phrase(f"{column} = {value:.12g}{endings[standing]}")
-            label.conditions = (said,)
+        if value != value:
+            made[at] = stating(Condition(column, "missing"))
+        elif is_time:
+            made[at] = stating(Condition(column, "=", value, False, True, standing, percentile))  # type: ignore[arg-type]
+        else:
+            label = made[at] = _NumberPhrase(f"{column} = {value:.12g}{endings[standing]}")
+            label.column, label.value, label.standing, label.percentile = column, value, standing, percentile
     return made
 
 

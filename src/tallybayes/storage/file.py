@@ -67,11 +67,15 @@ def load_model(path: str | os.PathLike[str]) -> Model:
         except ModelError:
             raise
         except Exception as error:  # Damage can show as almost any error, in zipfile, json or NumPy.
-            raise ModelError(f"{path}: the model file is damaged. Restore a copy, or train again.") from error
+            raise ModelError(
+                "{path}: the model file is damaged. Restore a copy, or train again.", path=path
+            ) from error
 
 
 def _read(file: BinaryIO, path: str | os.PathLike[str]) -> Model:
-    foreign = ModelError(f"{path}: this is not a tallybayes model. Make one with `tallybayes train`.")
+    foreign = ModelError(
+        "{path}: this is not a tallybayes model. Make one with `tallybayes train`.", path=path
+    )
     if file.read(2) != b"PK":
         raise foreign
     with zipfile.ZipFile(file) as archive:
@@ -81,8 +85,11 @@ def _read(file: BinaryIO, path: str | os.PathLike[str]) -> Model:
         header = json.loads(archive.read(HEADER))
         if header["format"] > FORMAT:
             raise ModelError(
-                f"{path}: the model is in the newer format {header['format']}, and this tallybayes reads up to "
-                f"format {FORMAT}. Upgrade tallybayes."
+                "{path}: the model is in the newer format {found}, and this tallybayes reads up to "
+                "format {newest}. Upgrade tallybayes.",
+                path=path,
+                found=header["format"],
+                newest=FORMAT,
             )
         content = archive.read(MODEL)
         if hashlib.sha256(content).hexdigest() != header["sha256"]:
@@ -108,5 +115,7 @@ def _read(file: BinaryIO, path: str | os.PathLike[str]) -> Model:
 def _check_size(archive: zipfile.ZipFile, path: str | os.PathLike[str]) -> None:
     if sum(member.file_size for member in archive.filelist) > MAX_MODEL_BYTES:
         raise ModelError(
-            f"{path}: the model unpacks to over {MAX_MODEL_BYTES >> 30} GiB, which is the limit."
+            "{path}: the model unpacks to over {limit} GiB, which is the limit.",
+            path=path,
+            limit=MAX_MODEL_BYTES >> 30,
         )

@@ -40,7 +40,8 @@ def to_plain(root: Any, store: Callable[[np.ndarray], Any], records: Mapping[str
             return {"list": items} if isinstance(value, list) else items
         else:
             raise ModelError(
-                f"An option holds {value!r}, which cannot be saved. Use numbers, strings and lists."
+                "An option holds {value!r}, which cannot be saved. Use numbers, strings and lists.",
+                value=value,
             )
         written[id(value)] = len(written), value
         return plain

@@ -31,14 +31,17 @@ class Groups:
     n_missing: int = 0
 
     @classmethod
-    def of(cls, source: Source, census: ClassCounts, column: str, threads: Threads) -> Groups:
+    def of(cls, source: Source, class_counts: ClassCounts, column: str, threads: Threads) -> Groups:
         """Read the keys of a source."""
-        ranks = np.argsort(np.argsort(census.counts, kind="stable"))
+        ranks = np.argsort(np.argsort(class_counts.counts, kind="stable"))
 
         def job(batch: Batch) -> Groups:
-            actual = census.actual(batch)
+            actual = class_counts.actual(batch)
             rows = actual >= 0
-            ids, n_missing = _hashes(batch, census, column)[rows], np.isnan(batch.keys[column][rows]).sum()
+            ids, n_missing = (
+                _hashes(batch, class_counts, column)[rows],
+                np.isnan(batch.keys[column][rows]).sum(),
+            )
             return _pooled(column, ids, np.ones(len(ids)), ranks[actual[rows]], 0, int(n_missing))
 
         groups = threads.total(source, job)
@@ -59,16 +62,16 @@ class Groups:
             self.n_missing + other.n_missing,
         )
 
-    def folds(self, census: ClassCounts, n_folds: int, seed: int) -> GroupFolds:
+    def folds(self, class_counts: ClassCounts, n_folds: int, seed: int) -> GroupFolds:
         """Deal the groups out by class and size, each round of them in a random order."""
         random, n = np.random.default_rng(seed), len(self.ids)
         order = np.lexsort((random.random(n), -self.sizes, self.strata))
         rounds = random.permuted(np.tile(np.arange(n_folds), (-(-n // n_folds), 1)), axis=1)
         assigned = np.empty(n, np.int64)
         assigned[order] = rounds.ravel()[:n]
-        return GroupFolds(census, n_folds, self, assigned, seed)
+        return GroupFolds(class_counts, n_folds, self, assigned, seed)
 
-    def holdout(self, census: ClassCounts, share: float, seed: int) -> GroupFolds:
+    def holdout(self, class_counts: ClassCounts, share: float, seed: int) -> GroupFolds:
         """Hold out random groups with about that share of each class's rows."""
         order = np.random.default_rng(seed).permutation(len(self.ids))
         middles = np.empty(len(order))
@@ -78,7 +81,7 @@ class Groups:
             middles[members] = (np.cumsum(sizes) - sizes / 2) / sizes.sum()
         assigned, by_middle = np.where(middles < share, 0, TRAIN_ONLY), order[np.argsort(middles[order])]
         assigned[by_middle[[0, -1]]] = 0, TRAIN_ONLY
-        return GroupFolds(census, 1, self, assigned, seed)
+        return GroupFolds(class_counts, 1, self, assigned, seed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,17 +95,17 @@ class GroupFolds(Folds):
 
     def places(self, batch: Batch) -> np.ndarray:
         """The place of each labelled row's group."""
-        ids = _hashes(batch, self.census, self.groups.column) >> np.uint64(self.groups.shift)
+        ids = _hashes(batch, self.class_counts, self.groups.column) >> np.uint64(self.groups.shift)
         return np.searchsorted(self.groups.ids, ids).clip(0, len(self.assigned) - 1)
 
     def of(self, batch: Batch) -> np.ndarray:
-        return np.where(self.census.actual(batch) < 0, UNUSED, self.assigned[self.places(batch)])
+        return np.where(self.class_counts.actual(batch) < 0, UNUSED, self.assigned[self.places(batch)])
 
 
-def _hashes(batch: Batch, census: ClassCounts, column: str) -> np.ndarray:
+def _hashes(batch: Batch, class_counts: ClassCounts, column: str) -> np.ndarray:
     keys = batch.keys[column]
     hashes, missing = scrambled(keys), np.flatnonzero(np.isnan(keys))
-    hashes[missing] = scrambled((census.first_rows[batch.part] + missing).astype(np.float64), seed=1)
+    hashes[missing] = scrambled((class_counts.first_rows[batch.part] + missing).astype(np.float64), seed=1)
     return hashes
 
 

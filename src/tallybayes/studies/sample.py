@@ -89,26 +89,26 @@ def sample_for_study(
     if source.schema.target is not None and source.schema.target.kind == "numeric":
         return _measured_rows(source, threads, _limit(most, row_work(source.schema, 1)), seed)
     source = read_once(source, threads)
-    census = ClassCounts.of(source, threads)
-    n_labelled = int(census.counts.sum())
-    limit = _limit(most, row_work(source.schema, len(census.classes)))
-    wanted = np.ceil(census.counts * min(1.0, limit / n_labelled))
+    class_counts = ClassCounts.of(source, threads)
+    n_labelled = int(class_counts.counts.sum())
+    limit = _limit(most, row_work(source.schema, len(class_counts.classes)))
+    wanted = np.ceil(class_counts.counts * min(1.0, limit / n_labelled))
 
     def chosen(batch: Batch) -> tuple[Batch, np.ndarray]:
-        actual, shuffled = shuffled_places(census, batch, seed)
+        actual, shuffled = shuffled_places(class_counts, batch, seed)
         kept = np.flatnonzero((actual >= 0) & (shuffled < wanted.take(actual)))
-        return batch[kept], census.first_rows[batch.part] + kept
+        return batch[kept], class_counts.first_rows[batch.part] + kept
 
     pieces, places = zip(*threads.map(source, chosen), strict=True)
     batch = Batch.stack(pieces)
-    batch = _labelled(batch, source, Labels(census.actual(batch), census.classes))
+    batch = _labelled(batch, source, Labels(class_counts.actual(batch), class_counts.classes))
     return StudySample(
         batch,
         source.name,
-        census.counts,
+        class_counts.counts,
         seed,
         np.concatenate(places),
-        census.n_rows - n_labelled,
+        class_counts.n_rows - n_labelled,
         notes=source.notes,
     )
 

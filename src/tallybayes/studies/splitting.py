@@ -97,30 +97,30 @@ class Splitting:
         return replace(self, cv=None if self.cv == "loo" else self.cv, groups=name, entities=())
 
     def plan(
-        self, source: Source, census: ClassCounts, threads: Threads, default: int | str = DEFAULT_FOLDS
+        self, source: Source, class_counts: ClassCounts, threads: Threads, default: int | str = DEFAULT_FOLDS
     ) -> list[Folds]:
         """The folds of each repeat, whose seeds count up. With fewer rows than folds, each row is a fold."""
         seeds = [self.seed + repeat for repeat in range(self.repeats)]
         if self.time is not None:
-            return periods(source, census, self.time, self._earlier_shares(census), threads)
+            return periods(source, class_counts, self.time, self._earlier_shares(class_counts), threads)
         if self.groups is not None:
-            groups = Groups.of(source, census, self.groups, threads)
+            groups = Groups.of(source, class_counts, self.groups, threads)
             if self.holdout is not None:
-                return [groups.holdout(census, self.holdout, seed) for seed in seeds]
+                return [groups.holdout(class_counts, self.holdout, seed) for seed in seeds]
             wanted = self.cv or (DEFAULT_FOLDS if default == "loo" else default)
             n_folds = len(groups.ids) if wanted == "loo" else min(int(wanted), len(groups.ids))
-            return [groups.folds(census, n_folds, seed) for seed in seeds]
+            return [groups.folds(class_counts, n_folds, seed) for seed in seeds]
         if self.holdout is not None:
-            return [Holdout.of_share(census, self.holdout, seed) for seed in seeds]
+            return [Holdout.of_share(class_counts, self.holdout, seed) for seed in seeds]
         cv = default if self.cv is None else self.cv
-        if cv == "loo" or (isinstance(cv, Integral) and cv > int(census.counts.sum())):
-            return [LeaveOneOut(census, census.n_rows)]
-        return [KFold(census, cv, seed) for seed in seeds]  # type: ignore[arg-type]
+        if cv == "loo" or (isinstance(cv, Integral) and cv > int(class_counts.counts.sum())):
+            return [LeaveOneOut(class_counts, class_counts.n_rows)]
+        return [KFold(class_counts, cv, seed) for seed in seeds]  # type: ignore[arg-type]
 
-    def _earlier_shares(self, census: ClassCounts) -> list[float]:
+    def _earlier_shares(self, class_counts: ClassCounts) -> list[float]:
         if self.holdout is not None or self.cv is None:
             return [1 - (self.holdout or LATEST_SHARE)]
-        n_periods = min(int(self.cv), census.n_rows)
+        n_periods = min(int(self.cv), class_counts.n_rows)
         return [period / (n_periods + 1) for period in range(1, n_periods + 1)]
 
 

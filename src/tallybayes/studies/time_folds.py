@@ -29,7 +29,7 @@ class Period(Folds):
 
     def of(self, batch: Batch) -> np.ndarray:
         times = batch.keys[self.column]
-        is_used = (self.census.actual(batch) >= 0) & ~np.isnan(times)
+        is_used = (self.class_counts.actual(batch) >= 0) & ~np.isnan(times)
         if self.stop is not None:
             is_used &= times < self.stop
         return np.where(is_used, np.where(times < self.start, TRAIN_ONLY, 0), UNUSED)
@@ -43,13 +43,13 @@ class Period(Folds):
 
 
 def periods(
-    source: Source, census: ClassCounts, column: str, shares: Sequence[float], threads: Threads
+    source: Source, class_counts: ClassCounts, column: str, shares: Sequence[float], threads: Threads
 ) -> list[Folds]:
     """Periods that begin after about these shares of the rows. Rows of one time are never parted."""
 
     def job(batch: Batch) -> tuple[np.ndarray, int]:
-        times = batch.keys[column][census.actual(batch) >= 0]
-        is_drawn = np.random.default_rng(batch.part).random(len(times)) * census.n_rows < SAMPLED_TIMES
+        times = batch.keys[column][class_counts.actual(batch) >= 0]
+        is_drawn = np.random.default_rng(batch.part).random(len(times)) * class_counts.n_rows < SAMPLED_TIMES
         return times[is_drawn & ~np.isnan(times)], int(np.isnan(times).sum())
 
     drawn, missing = zip(*threads.map(source, job), strict=True)
@@ -61,4 +61,4 @@ def periods(
     earlier = np.cumsum(counts)[:-1] / counts.sum()
     starts = times[1:][np.unique([np.abs(earlier - share).argmin() for share in shares])]
     stops = [*starts[1:], None]
-    return [Period(census, 1, column, *ends, sum(missing)) for ends in zip(starts, stops, strict=True)]
+    return [Period(class_counts, 1, column, *ends, sum(missing)) for ends in zip(starts, stops, strict=True)]

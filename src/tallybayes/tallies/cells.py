@@ -71,9 +71,11 @@ class Cells(Counts):
             return self, other.counts
         levels, places = unite_columns(self.levels, other.levels)
         starts = cell_starts(levels)
-        own = np.arange(self.starts[-1]) + np.repeat((starts - self.starts)[:-1], np.diff(self.starts))
+        cells_now = np.arange(self.starts[-1]) + np.repeat((starts - self.starts)[:-1], np.diff(self.starts))
         others = np.concatenate([start + cells for start, cells in zip(starts, places, strict=False)])
-        return Cells(moved(self.counts, own, starts[-1]), levels), moved(other.counts, others, starts[-1])
+        return Cells(moved(self.counts, cells_now, starts[-1]), levels), moved(
+            other.counts, others, starts[-1]
+        )
 
     def tidy(self) -> Cells:
         if all(isinstance(values, range) for values in self.levels):

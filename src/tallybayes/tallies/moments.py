@@ -217,12 +217,12 @@ def _centred(sums: np.ndarray, n_rows: int) -> np.ndarray:
     """Move the sums from their origin to the mean."""
     numbers = np.zeros((len(sums), 5, sums.shape[2]))
     for k in range(len(sums)):
-        own, moments = sums[k], numbers[k]
-        for j in range(own.shape[1]):
-            if own[WEIGHT, j] > 0:
-                shift = own[FIRST_POWER, j] / own[WEIGHT, j]
-                moments[COUNT, j] = own[WEIGHT, j]
-                moments[MEAN, j], moments[RESIDUE, j] = _exact_sum(own[ORIGIN, j], shift)
-                moments[SQUARES, j] = own[SECOND_POWER, j] - shift * own[FIRST_POWER, j]
-                moments[SLACK, j] = EPSILON * (2 + np.sqrt(n_rows)) * own[SECOND_POWER, j]
+        powers, moments = sums[k], numbers[k]
+        for j in range(powers.shape[1]):
+            if powers[WEIGHT, j] > 0:
+                shift = powers[FIRST_POWER, j] / powers[WEIGHT, j]
+                moments[COUNT, j] = powers[WEIGHT, j]
+                moments[MEAN, j], moments[RESIDUE, j] = _exact_sum(powers[ORIGIN, j], shift)
+                moments[SQUARES, j] = powers[SECOND_POWER, j] - shift * powers[FIRST_POWER, j]
+                moments[SLACK, j] = EPSILON * (2 + np.sqrt(n_rows)) * powers[SECOND_POWER, j]
     return numbers

@@ -100,7 +100,7 @@ class Pairs(Statistic):
 def _find_places(
     pairs: np.ndarray,
     cells: np.ndarray,
-    own: np.ndarray,
+    cell_starts: np.ndarray,
     sizes: np.ndarray,
     starts: np.ndarray,
     places: np.ndarray,
@@ -108,8 +108,8 @@ def _find_places(
     n = 0
     for pair in range(len(pairs)):
         parent, child = pairs[pair, 0], pairs[pair, 1]
-        for a in range(own[parent], own[parent + 1]):
-            for b in range(own[child], own[child + 1]):
+        for a in range(cell_starts[parent], cell_starts[parent + 1]):
+            for b in range(cell_starts[child], cell_starts[child + 1]):
                 places[n] = starts[pair] + cells[a] * sizes[child] + cells[b]
                 n += 1
 
@@ -134,8 +134,8 @@ class PairCounter(Counter):
         for k in range(groups.n):
             rows = np.flatnonzero(groups.codes == k)
             cells = (coded.codes[rows] + 1).view(np.uint32)
-            own = singles.counts[k], singles.starts
-            _count_pairs(cells, groups.weights[rows], *own, self.pairs, by_parent, tables, counts[k])
+            by_cell = singles.counts[k], singles.starts
+            _count_pairs(cells, groups.weights[rows], *by_cell, self.pairs, by_parent, tables, counts[k])
         return Pairs(singles, self.pairs, counts)
 
 
@@ -155,10 +155,10 @@ def _count_pairs(
     for group in range(len(by_parent) - 1):
         first, stop = np.uint64(by_parent[group]), np.uint64(by_parent[group + 1])
         parent = pairs[first, 0]
-        own = singles[single_starts[parent] : single_starts[parent + 1]]
+        by_value = singles[single_starts[parent] : single_starts[parent + 1]]
         usual = 0
-        for a in range(len(own)):
-            usual = a if own[a] > own[usual] else usual
+        for a in range(len(by_value)):
+            usual = a if by_value[a] > by_value[usual] else usual
         for i in range(len(cells)):
             a, weight = cells[i, parent], weights[i]
             if a != usual:
@@ -168,6 +168,6 @@ def _count_pairs(
             start, width = np.int64(starts[pair]), np.int64(widths[pair])
             for b in range(width):
                 left = total = singles[single_starts[children[pair]] + b]
-                for a in range(len(own)):
+                for a in range(len(by_value)):
                     left -= counts[start + a * width + b]
                 counts[start + usual * width + b] = left if left > ROUNDING * total else 0.0

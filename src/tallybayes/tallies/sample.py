@@ -44,7 +44,7 @@ class Sample:
 
     def __add__(self, other: Sample) -> Sample:
         ceiling = min(self.ceiling, other.ceiling)
-        a, b = (own if own.ceiling == ceiling else own._keeping(own.keys < ceiling) for own in (self, other))
+        a, b = (one if one.ceiling == ceiling else one._keeping(one.keys < ceiling) for one in (self, other))
         both = Sample(
             a.pieces + b.pieces, np.concatenate([a.keys, b.keys]), a.limit, a.n_seen + b.n_seen, ceiling
         )
@@ -78,8 +78,8 @@ class Sample:
             return self
         ends = np.cumsum([piece.n_rows for piece in self.pieces])[:-1]
         pieces = [
-            _without_spare_levels(piece[np.flatnonzero(own)])
-            for piece, own in zip(self.pieces, np.split(kept, ends), strict=True)
+            _without_spare_levels(piece[np.flatnonzero(is_kept)])
+            for piece, is_kept in zip(self.pieces, np.split(kept, ends), strict=True)
         ]
         return replace(
             self,

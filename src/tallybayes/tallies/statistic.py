@@ -91,8 +91,11 @@ def empty_counts(n_classes: int, n_cells: int) -> np.ndarray:
     """Zeros for each class and cell, or a refusal where they would not fit in memory."""
     if n_classes * n_cells > MAX_TALLY_CELLS:
         raise DataError(
-            f"{n_classes:,} classes times {n_cells:,} values or words pass the limit of {MAX_TALLY_CELLS:,} "
-            "counts. Leave out columns that name rows, or use shorter n-grams."
+            "{n_classes:,} classes times {n_cells:,} values or words pass the limit of {limit:,} counts. "
+            "Leave out columns that name rows, or use shorter n-grams.",
+            n_classes=n_classes,
+            n_cells=n_cells,
+            limit=MAX_TALLY_CELLS,
         )
     return np.zeros((n_classes, n_cells))
 

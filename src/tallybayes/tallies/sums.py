@@ -33,10 +33,10 @@ class Sums(Counts):
     def aligned(self, other: Sums) -> tuple[Sums, np.ndarray]:
         if self.counts.shape == other.counts.shape:
             return self, other.counts
-        own, others = (
+        counts, others = (
             moved(sums.counts, slice(sums.counts.shape[1]), 2 * self.width) for sums in (self, other)
         )
-        return Sums(own, self.width), others
+        return Sums(counts, self.width), others
 
     def is_whole(self, n_classes: int) -> bool:
         return self.counts.shape in ((n_classes, self.width), (n_classes, 2 * self.width))

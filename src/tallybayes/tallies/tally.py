@@ -12,12 +12,13 @@ from tallybayes.data.batch import Batch
 from tallybayes.data.limits import MAX_CLASSES
 from tallybayes.data.schema import Label
 from tallybayes.errors import DataError
+from tallybayes.messages import Message
 from tallybayes.tallies.statistic import Counter, Groups, Statistic, subtract_counts, take_classes
 
 Layout = Mapping[str, Counter]
 """What a model counts, by name."""
 
-NOTHING_TO_LEARN = "There is nothing to learn from: no row has a label and a weight above zero."
+NOTHING_TO_LEARN = Message("There is nothing to learn from: no row has a label and a weight above zero.")
 
 S = TypeVar("S", bound=Statistic)
 
@@ -57,8 +58,8 @@ class Tally:
         """This tally over other classes. Those it has not seen are empty."""
         if classes == self.classes:
             return self
-        own = {label: place for place, label in enumerate(self.classes)}
-        places = np.array([own.get(label, -1) for label in classes], np.int64)
+        known = {label: place for place, label in enumerate(self.classes)}
+        places = np.array([known.get(label, -1) for label in classes], np.int64)
         parts = {name: part.for_classes(places) for name, part in self.parts.items()}
         return replace(self, classes=classes, totals=take_classes(self.totals, places), parts=parts)
 
@@ -90,7 +91,9 @@ def sorted_classes(labels: Iterable[Label]) -> tuple[Label, ...]:
     """The distinct labels in order."""
     distinct = set(labels)
     if len(distinct) > MAX_CLASSES:
-        raise DataError(f"The target has over {MAX_CLASSES:,} classes. Is it a measurement or an identifier?")
+        raise DataError(
+            "The target has over {limit:,} classes. Is it a measurement or an identifier?", limit=MAX_CLASSES
+        )
     try:
         return tuple(sorted(distinct))
     except TypeError:

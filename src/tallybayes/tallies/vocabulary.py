@@ -133,7 +133,7 @@ def _hash(eights: np.ndarray, start: int, stop: int) -> np.int64:
 
 @step
 def _slot(
-    own: np.ndarray,
+    stored: np.ndarray,
     slots: np.ndarray,
     known: np.ndarray,
     eights: np.ndarray,
@@ -148,7 +148,7 @@ def _slot(
         if known[word, 2] == hashed and known[word, 1] - known[word, 0] == stop - start:
             at = start + 8  # If the later pieces agree, the hash vouches for the first.
             while at < stop and _piece(eights, at, stop) == _piece(
-                own, known[word, 0] + at - start, known[word, 1]
+                stored, known[word, 0] + at - start, known[word, 1]
             ):
                 at += 8
             if at >= stop:
@@ -195,7 +195,7 @@ def _hashes(eights: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.nda
 
 @kernel
 def _find(
-    own: np.ndarray,
+    stored: np.ndarray,
     slots: np.ndarray,
     known: np.ndarray,
     eights: np.ndarray,
@@ -204,5 +204,5 @@ def _find(
 ) -> np.ndarray:
     numbers = _hashes(eights, starts, stops)
     for i in range(len(starts)):
-        numbers[i] = slots[_slot(own, slots, known, eights, starts[i], stops[i], numbers[i])]
+        numbers[i] = slots[_slot(stored, slots, known, eights, starts[i], stops[i], numbers[i])]
     return numbers

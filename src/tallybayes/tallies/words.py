@@ -17,8 +17,8 @@ from tallybayes.tallies.tokens import VERSION, tokenise
 from tallybayes.tallies.vocabulary import Vocabulary
 
 
-class Bag(NamedTuple):
-    """Texts as counts of words. The numbering is this batch's own."""
+class BagOfWords(NamedTuple):
+    """Texts as counts of words. Each batch numbers its words anew."""
 
     rows: Sparse
     vocabulary: Vocabulary
@@ -26,12 +26,12 @@ class Bag(NamedTuple):
 
 def bag_of_words(
     texts: Strings, ngrams: int = 1, clean: bool = True, segmented: bool = False, version: int = VERSION
-) -> Bag:
+) -> BagOfWords:
     """Count each text's words, and its runs of up to `ngrams` words. The other options are `tokenise`'s."""
     tokens = tokenise(texts, clean, segmented, version)
     starts, stops, rows = _ngram_spans(tokens.starts, tokens.rows, ngrams)
     vocabulary, numbers = Vocabulary.of_spans(tokens.data, starts, stops)
-    return Bag(Sparse(*_count_repeats(numbers, rows, len(vocabulary)), len(vocabulary)), vocabulary)
+    return BagOfWords(Sparse(*_count_repeats(numbers, rows, len(vocabulary)), len(vocabulary)), vocabulary)
 
 
 @kernel
@@ -76,8 +76,8 @@ class WordCounts(Counts):
 
     def aligned(self, other: WordCounts) -> tuple[WordCounts, np.ndarray]:
         vocabulary, places = self.vocabulary.unite(other.vocabulary)
-        own = moved(self.counts, slice(len(self.vocabulary)), len(vocabulary))
-        return WordCounts(own, vocabulary), moved(other.counts, places, len(vocabulary))
+        counts = moved(self.counts, slice(len(self.vocabulary)), len(vocabulary))
+        return WordCounts(counts, vocabulary), moved(other.counts, places, len(vocabulary))
 
     def tidy(self) -> WordCounts:
         order = self.vocabulary.sorting()
@@ -106,7 +106,7 @@ class WordCounter(Counter):
         """The counter that a new model gives to a text column."""
         return cls(column, int(ngrams), bool(clean), schema.is_segmented(column))
 
-    def bag(self, batch: Batch) -> Bag:
+    def bag(self, batch: Batch) -> BagOfWords:
         """The column's words, which are cut only once for each batch."""
         if self not in batch.memo:
             bag = bag_of_words(batch.text[self.column], self.ngrams, self.clean, self.segmented, self.version)

@@ -27,7 +27,7 @@ def learn_bins(rules: Any, sample: Batch, threads: Threads) -> Bins:
     """
     names = sample.schema.features("numeric")
     if isinstance(rules, Mapping) and (strays := [name for name in rules if name not in set(names)]):
-        raise OptionError(f"bins names {strays[0]!r}, which is not a numeric column.")
+        raise OptionError("bins names {name!r}, which is not a numeric column.", name=strays[0])
     if not names:
         return Bins.at([])
     groups = group_rows(sample)[1]
@@ -85,7 +85,7 @@ def _for_sorted_columns(
             found.append(function(column, values[rows], rows))
         return found
 
-    return [own for found in threads.each(some, range(0, x.shape[1], width)) for own in found]
+    return [column for found in threads.each(some, range(0, x.shape[1], width)) for column in found]
 
 
 def quantile_cuts(values: np.ndarray, weights: np.ndarray, n_bins: int) -> np.ndarray:

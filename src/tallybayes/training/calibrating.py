@@ -42,7 +42,7 @@ def calibrate(spec: Spec, source: Source, executor: Executor) -> Calibration:
         sample = draw_sample(Source.of(sample), 10 * MOST_SCORES // n_classes, executor.threads).batch()
     if n_classes < 2 or sample.n_rows < 2:
         return Temperature(1.0)
-    census, log_proba, actual, weights = _out_of_fold(
+    class_counts, log_proba, actual, weights = _out_of_fold(
         replace(spec, calibration=None), sample, executor.threads
     )
     if spec.calibration == "temperature":
@@ -50,25 +50,25 @@ def calibrate(spec: Spec, source: Source, executor: Executor) -> Calibration:
     kind, fit_curve = (Platt, fit_platt) if spec.calibration == "platt" else (Isotonic, fit_isotonic)
     odds, present = log_odds(log_proba), np.unique(actual).tolist()
     curves = {
-        census.classes[k]: fit_curve(odds[:, k], platt_targets(actual == k, weights), weights)
+        class_counts.classes[k]: fit_curve(odds[:, k], platt_targets(actual == k, weights), weights)
         for k in (present if len(present) > 1 else [])
     }
-    return kind(census.classes, curves)
+    return kind(class_counts.classes, curves)
 
 
 def _out_of_fold(
     spec: Spec, sample: Batch, threads: Threads
 ) -> tuple[ClassCounts, np.ndarray, np.ndarray, np.ndarray]:
-    """The rows whose own class was possible. The others would be infinitely wrong under any calibration."""
+    """The rows whose actual class was possible. The others would be infinitely wrong under any calibration."""
     source = Source.of(replace(sample, part=0))
-    census = ClassCounts.of(source, threads)
-    folds = KFold(census, min(N_FOLDS, sample.n_rows))
+    class_counts = ClassCounts.of(source, threads)
+    folds = KFold(class_counts, min(N_FOLDS, sample.n_rows))
     tested = list(OutOfFold(spec, source, folds, threads, type(spec).fit, "log_proba"))
     rows, _, actual, log_proba = map(np.concatenate, zip(*tested, strict=True))
     weights = np.ones(len(rows)) if sample.weights is None else sample.weights[rows]
     kept = np.isfinite(log_proba[np.arange(len(rows)), actual])
     kept &= np.random.default_rng(0).random(len(rows)) * log_proba.size < MOST_SCORES
-    return census, log_proba[kept], actual[kept], weights[kept]
+    return class_counts, log_proba[kept], actual[kept], weights[kept]
 
 
 def fit_temperature(log_proba: np.ndarray, actual: np.ndarray, weights: np.ndarray) -> tuple[float, float]:

@@ -49,7 +49,9 @@ class Threads(Executor):
         # Numba counts the usable cores, and joblib lowers its count in each worker process.
         cores: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
         if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
-            raise OptionError(f"n_jobs must be a number of threads, or -1 for every core, not {n_jobs!r}.")
+            raise OptionError(
+                "n_jobs must be a number of threads, or -1 for every core, not {n_jobs!r}.", n_jobs=n_jobs
+            )
         self.n_jobs = cores if n_jobs is None else n_jobs if n_jobs > 0 else max(cores + 1 + n_jobs, 1)
         self.progress = progress
 

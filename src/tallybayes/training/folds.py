@@ -65,14 +65,11 @@ def _count_labels(batch: Batch) -> tuple[int, dict[Label, int]]:
     return batch.n_rows, {label: n for label, n in zip(batch.labels.classes, counts, strict=True) if n}
 
 
-Census = ClassCounts
-
-
 @dataclass(frozen=True, eq=False)
 class Folds(ABC):
     """Each fold is tested on a model of the other rows."""
 
-    census: ClassCounts
+    class_counts: ClassCounts
     n_folds: int
 
     @abstractmethod
@@ -87,15 +84,21 @@ class KFold(Folds):
     seed: int = 0
 
     def __post_init__(self) -> None:
-        n_rows = int(self.census.counts.sum())
+        n_rows = int(self.class_counts.counts.sum())
         if not isinstance(self.n_folds, Integral) or self.n_folds < 2:
-            raise OptionError(f"cv must be a number of folds of at least 2, or loo, not {self.n_folds!r}.")
+            raise OptionError(
+                "cv must be a number of folds of at least 2, or loo, not {n_folds!r}.", n_folds=self.n_folds
+            )
         if self.n_folds > n_rows:
-            raise OptionError(f"{self.n_folds} folds need as many labelled rows, and there are {n_rows}.")
+            raise OptionError(
+                "{n_folds} folds need as many labelled rows, and there are {n_rows}.",
+                n_folds=self.n_folds,
+                n_rows=n_rows,
+            )
 
     def of(self, batch: Batch) -> np.ndarray:
-        actual, places = shuffled_places(self.census, batch, self.seed)
-        dealt = (places + offsets_of(self.census.counts).take(actual)) % self.n_folds
+        actual, places = shuffled_places(self.class_counts, batch, self.seed)
+        dealt = (places + offsets_of(self.class_counts.counts).take(actual)) % self.n_folds
         return np.where(actual < 0, UNUSED, dealt)
 
 
@@ -108,20 +111,24 @@ class Holdout(Folds):
     seed: int = 0
 
     @classmethod
-    def of_share(cls, census: ClassCounts, share: float, seed: int = 0) -> Holdout:
+    def of_share(cls, class_counts: ClassCounts, share: float, seed: int = 0) -> Holdout:
         """Hold out that share of the rows, rounded up."""
         if not (isinstance(share, Real) and 0 < share < 1):
-            raise OptionError(f"holdout is the share of rows to test on, between 0 and 1, not {share!r}.")
-        exact = census.counts * share
-        tested = np.floor(exact + 1e-9).astype(np.int64).clip(0, census.counts - 1)
-        spare = [k for k in np.argsort(tested - exact, kind="stable") if tested[k] < census.counts[k] - 1]
+            raise OptionError(
+                "holdout is the share of rows to test on, between 0 and 1, not {share!r}.", share=share
+            )
+        exact = class_counts.counts * share
+        tested = np.floor(exact + 1e-9).astype(np.int64).clip(0, class_counts.counts - 1)
+        spare = [
+            k for k in np.argsort(tested - exact, kind="stable") if tested[k] < class_counts.counts[k] - 1
+        ]
         tested[spare[: int(np.ceil(exact.sum() - 1e-9)) - tested.sum()]] += 1
         if not tested.any():
             raise DataError("No class has two rows, so none can be held out. Is the target the right column?")
-        return cls(census, 1, tested, seed)
+        return cls(class_counts, 1, tested, seed)
 
     def of(self, batch: Batch) -> np.ndarray:
-        actual, places = shuffled_places(self.census, batch, self.seed)
+        actual, places = shuffled_places(self.class_counts, batch, self.seed)
         return np.where(actual < 0, UNUSED, np.where(places < self.tested.take(actual), 0, TRAIN_ONLY))
 
 
@@ -130,12 +137,12 @@ class LeaveOneOut(Folds):
     """Every row is a fold of its own, numbered by its place."""
 
     def __post_init__(self) -> None:
-        if self.census.counts.sum() < 2:
+        if self.class_counts.counts.sum() < 2:
             raise DataError("Leave-one-out needs at least 2 labelled rows.")
 
     def of(self, batch: Batch) -> np.ndarray:
-        places = np.arange(*self.census.first_rows[batch.part : batch.part + 2])
-        return np.where(self.census.actual(batch) < 0, UNUSED, places)
+        places = np.arange(*self.class_counts.first_rows[batch.part : batch.part + 2])
+        return np.where(self.class_counts.actual(batch) < 0, UNUSED, places)
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,8 +153,8 @@ class GivenFolds(Folds):
     """One for each row of the source."""
 
     def of(self, batch: Batch) -> np.ndarray:
-        given = self.folds[slice(*self.census.first_rows[batch.part : batch.part + 2])]
-        return np.where(self.census.actual(batch) < 0, UNUSED, given)
+        given = self.folds[slice(*self.class_counts.first_rows[batch.part : batch.part + 2])]
+        return np.where(self.class_counts.actual(batch) < 0, UNUSED, given)
 
 
 class LeftOut(NamedTuple):
@@ -167,17 +174,17 @@ class LeftOut(NamedTuple):
         return remainder(totals, self.shares(len(totals))).clip(0)
 
 
-def shuffled_places(census: ClassCounts, batch: Batch, seed: int) -> tuple[np.ndarray, np.ndarray]:
+def shuffled_places(class_counts: ClassCounts, batch: Batch, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Each row's class, and its place in a seeded shuffle of that class's rows in the whole source."""
     if not isinstance(seed, Integral) or seed < 0:
-        raise OptionError(f"seed must be a whole number of at least 0, not {seed!r}.")
+        raise OptionError("seed must be a whole number of at least 0, not {seed!r}.", seed=seed)
     actual, keys = (
-        census.actual(batch),
-        np.random.SeedSequence(seed).generate_state(len(census.classes), np.uint64),
+        class_counts.actual(batch),
+        np.random.SeedSequence(seed).generate_state(len(class_counts.classes), np.uint64),
     )
-    ranks = census.before[batch.part].copy()
-    places = _shuffle(actual, ranks, census.counts, keys)
-    if (ranks != census.before[batch.part + 1]).any():
+    ranks = class_counts.before[batch.part].copy()
+    places = _shuffle(actual, ranks, class_counts.counts, keys)
+    if (ranks != class_counts.before[batch.part + 1]).any():
         raise DataError("The data changed while it was being read. Try again.")
     return actual, places
 

@@ -68,7 +68,7 @@ class OutOfFold:
         self, spec: Spec, source: Source, folds: Folds, threads: Threads, fit: Fit, answer: Answer = "proba"
     ) -> None:
         """The answers have a column for each of the source's classes."""
-        self.spec, self.source, self.folds = replace(spec, classes=folds.census.classes), source, folds
+        self.spec, self.source, self.folds = replace(spec, classes=folds.class_counts.classes), source, folds
         self.threads, self.fit, self.answer = threads, fit, answer
         self.layout = self.spec.fixed_layout(source.schema) if spec.calibration is None else None
 
@@ -83,8 +83,11 @@ class OutOfFold:
         if layout is None:
             if len(every) > MOST_REFITS:
                 raise OptionError(
-                    f"With these options {self.spec.title} is fitted again for each fold, and {len(every):,} "
-                    f"folds are past the limit of {MOST_REFITS:,}. Use fewer, such as 10."
+                    "With these options {title} is fitted again for each fold, and {n:,} folds are past the "
+                    "limit of {limit:,}. Use fewer, such as 10.",
+                    title=self.spec.title,
+                    n=len(every),
+                    limit=MOST_REFITS,
                 )
             return self._from_refits(every)
         if len(every) > HELD_FOLDS:
@@ -97,7 +100,7 @@ class OutOfFold:
 
     def _from_refits(self, folds: range) -> Iterator[dict[int, Model]]:
         """A source of one batch gives the threads little to share, so there each takes a fold."""
-        is_shared = len(self.source.parts) == 1 and self.folds.census.n_rows >= SHARED_ROWS
+        is_shared = len(self.source.parts) == 1 and self.folds.class_counts.n_rows >= SHARED_ROWS
         threads = Threads(self.threads.n_jobs) if is_shared else self.threads  # One progress bar is enough.
         at_once = 1  # Until a first model has shown its size.
         while folds:
@@ -150,7 +153,10 @@ class OutOfFold:
         """The rows of some folds, each scored by its fold's model."""
 
         def job(batch: Batch) -> list[Tested]:
-            actual, first = self.folds.census.actual(batch), self.folds.census.first_rows[batch.part]
+            actual, first = (
+                self.folds.class_counts.actual(batch),
+                self.folds.class_counts.first_rows[batch.part],
+            )
             return [
                 Tested(first + rows, np.full(len(rows), fold), actual[rows], answers)
                 for fold, rows in self._rows(batch, list(models))
@@ -177,7 +183,7 @@ class OutOfFold:
     def _left_out(
         self, model: Model, parts: Sequence[Callable[[LeftOut, np.ndarray], None]], batch: Batch
     ) -> Tested:
-        actual = self.folds.census.actual(batch)
+        actual = self.folds.class_counts.actual(batch)
         rows, n_classes = np.flatnonzero(actual >= 0), len(model.classes)
         weights = np.ones(batch.n_rows) if batch.weights is None else batch.weights
         scores = np.empty((len(rows), n_classes))
@@ -188,7 +194,7 @@ class OutOfFold:
             for add_scores in parts:
                 add_scores(left_out, scores[some])
             settle_impossible(scores[some], priors)
-        places = self.folds.census.first_rows[batch.part] + rows
+        places = self.folds.class_counts.first_rows[batch.part] + rows
         return Tested(
             places, places, actual[rows], (softmax if self.answer == "proba" else log_softmax)(scores)
         )

@@ -43,7 +43,9 @@ def _by_class(given: Any, classes: Sequence[Label], option: str, missing: float 
     if not isinstance(given, Mapping):
         if len(given) != len(classes):
             raise OptionError(
-                f"Number of priors must match number of classes: {len(given)} for {len(classes)}."
+                "Number of priors must match number of classes: {given} for {n}.",
+                given=len(given),
+                n=len(classes),
             )
         return np.asarray(given, np.float64)
     spelled = {str(label): value for label, value in given.items()}
@@ -53,9 +55,14 @@ def _by_class(given: Any, classes: Sequence[Label], option: str, missing: float 
     strays = [label for label in given if label not in classes and str(label) not in known]
     if lacking and strays:
         listed = ", ".join(map(str, classes[:20]))
-        raise OptionError(f"{option} names {strays[0]!r}, which is not a class. The classes are {listed}.")
+        raise OptionError(
+            "{option} names {name!r}, which is not a class. The classes are {listed}.",
+            option=option,
+            name=strays[0],
+            listed=listed,
+        )
     if lacking and missing is None:
-        raise OptionError(f"{option} has no value for the class {lacking[0]!r}.")
+        raise OptionError("{option} has no value for the class {label!r}.", option=option, label=lacking[0])
     return np.array([missing if value is None else value for value in values], np.float64)
 
 
@@ -65,12 +72,17 @@ def check_prior(prior: Any, option: str = "prior", sums_to_one: bool = True) -> 
         return
     if not isinstance(prior, Mapping) and np.ndim(prior) != 1:
         raise OptionError(
-            f"{option} must be {', '.join(PRIORS)} or a probability for each class, not {prior!r}."
+            "{option} must be {choices} or a probability for each class, not {prior!r}.",
+            option=option,
+            choices=", ".join(PRIORS),
+            prior=prior,
         )
     _check_not_negative(prior, option)
     total = sum(prior.values() if isinstance(prior, Mapping) else prior)
     if sums_to_one and abs(total - 1) > 1e-5:
-        raise OptionError(f"The sum of the priors should be 1, but {option} sums to {total:g}.")
+        raise OptionError(
+            "The sum of the priors should be 1, but {option} sums to {total:g}.", option=option, total=total
+        )
 
 
 def check_class_weight(class_weight: Any) -> None:
@@ -79,12 +91,18 @@ def check_class_weight(class_weight: Any) -> None:
         _check_not_negative(class_weight, "class_weight")
     elif class_weight is not None and not (isinstance(class_weight, str) and class_weight == "balanced"):
         raise OptionError(
-            f"class_weight must be 'balanced' or a weight for each class, not {class_weight!r}."
+            "class_weight must be 'balanced' or a weight for each class, not {class_weight!r}.",
+            class_weight=class_weight,
         )
 
 
 def _check_not_negative(given: Any, option: str) -> None:
     for value in given.values() if isinstance(given, Mapping) else given:
         if not (isinstance(value, Real) and 0 <= float(value) < np.inf):
-            what = "Weights" if option == "class_weight" else "Priors"
-            raise OptionError(f"{what} must be non-negative numbers, but {option} holds {value}.")
+            if option == "class_weight":
+                raise OptionError(
+                    "Weights must be non-negative numbers, but class_weight holds {value}.", value=value
+                )
+            raise OptionError(
+                "Priors must be non-negative numbers, but {option} holds {value}.", option=option, value=value
+            )

@@ -79,11 +79,11 @@ def evaluate(
         if held_out is None:
             source, splitting = splitting.prepare(read, threads, data.options.dates)
             source = read_once(source, threads)
-            census = ClassCounts.of(source, threads)
-            n_rows = census.n_rows
-            tell_what_was_read(monitor, source, n_rows, len(census.classes))
-            run = partial(evaluate_split, spec, source, census, splitting, threads)
-            result = _recorded(run, read, census, threads, policy, output)
+            class_counts = ClassCounts.of(source, threads)
+            n_rows = class_counts.n_rows
+            tell_what_was_read(monitor, source, n_rows, len(class_counts.classes))
+            run = partial(evaluate_split, spec, source, class_counts, splitting, threads)
+            result = _recorded(run, read, class_counts, threads, policy, output)
         else:
             model = fit(spec, with_keys(read, {}), threads)
             n_rows = model.n_rows_read
@@ -140,7 +140,7 @@ def _tested(
 def _recorded(
     run: Callable[[Recording], Evaluation],
     read: Source,
-    census: ClassCounts,
+    class_counts: ClassCounts,
     threads: Threads,
     policy: Policy,
     output: RowOutput | None,
@@ -149,7 +149,7 @@ def _recorded(
     if output is None:
         return run(Recording(policy, KEPT_PROBABILITIES))
     with spilling() as spill:
-        rows = HeldOutRows(read, census, spill)
+        rows = HeldOutRows(read, class_counts, spill)
         result = run(Recording(policy, KEPT_PROBABILITIES, rows.add))
         rows.write(result, output.path, threads, output.wrong_first)
     return result

@@ -22,9 +22,9 @@ LABEL_PROBABILITY = "label_probability"
 class HeldOutRows:
     """Collects predictions, which come fold by fold, on disk until they can be written in the order of the rows."""
 
-    def __init__(self, source: Source, census: ClassCounts, spill: Spill) -> None:
+    def __init__(self, source: Source, class_counts: ClassCounts, spill: Spill) -> None:
         """The source must keep its cells as read."""
-        self._source, self._first_rows, self._spill = source, census.first_rows, spill
+        self._source, self._first_rows, self._spill = source, class_counts.first_rows, spill
 
     def add(self, tested: Tested) -> None:
         parts = np.searchsorted(self._first_rows, tested.rows, "right") - 1

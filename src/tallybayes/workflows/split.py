@@ -35,9 +35,9 @@ def split(
                 "and in Python the matrix from read_data can be split.",
                 data=source.name,
             )
-        census = ClassCounts.of(source, threads)
-        tell_what_was_read(monitor, source, census.n_rows, len(census.classes))
-        folds = Holdout.of_share(census, holdout, seed)
+        class_counts = ClassCounts.of(source, threads)
+        tell_what_was_read(monitor, source, class_counts.n_rows, len(class_counts.classes))
+        folds = Holdout.of_share(class_counts, holdout, seed)
         folder.mkdir(parents=True, exist_ok=True)
 
         def side(is_test: bool, batch: Batch) -> object:
@@ -47,7 +47,7 @@ def split(
         for is_test, path in paths.items():
             written[path] = write_tables(threads.map(source, partial(side, is_test)), path)
             monitor.notice(Message("Wrote {rows} to {path}.", rows=count_of_rows(written[path]), path=path))
-    if unlabelled := census.n_rows - int(census.counts.sum()):
+    if unlabelled := class_counts.n_rows - int(class_counts.counts.sum()):
         monitor.notice(
             Message("The training file has the {rows} without a label.", rows=count_of_rows(unlabelled))
         )

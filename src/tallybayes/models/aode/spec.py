@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tallybayes.data.batch import Batch
+from tallybayes.messages import Message
 from tallybayes.models.dependent import DependentSpec, candidates_of, pairs_with
 from tallybayes.models.naive.categorical import value_shares, value_totals
 from tallybayes.scoring.description import Average, Fractions, Part
@@ -78,8 +79,11 @@ class AodeSpec(DependentSpec):
 
     def notes(self, model: Model) -> list[str]:
         parents, n_columns = candidates_of(model)
-        trimmed = (
-            f"To stay within {self.memory_mb:g} MB, AODE uses the {len(parents):,} most informative of "
-            f"{n_columns:,} columns as parents. Every column is still a child."
+        trimmed = Message(
+            "To stay within {memory_mb:g} MB, AODE uses the {n:,} most informative of {n_columns:,} "
+            "columns as parents. Every column is still a child.",
+            memory_mb=self.memory_mb,
+            n=len(parents),
+            n_columns=n_columns,
         )
         return [trimmed] * (len(parents) < n_columns)

@@ -11,6 +11,7 @@ import numpy as np
 
 from tallybayes.data.schema import Label, Schema
 from tallybayes.errors import DataError, OptionError
+from tallybayes.messages import Message
 from tallybayes.models.naive.counts import bernoulli, frequent, multinomial
 from tallybayes.scoring.description import Part
 from tallybayes.tallies.relevance import MEASURES, best, item_relevance
@@ -55,8 +56,11 @@ class ClassicalSpec(Spec):
         is_given = not isinstance(self.bins, str | Integral)
         if has_bins and not is_given and before.tally.totals.sum() < FEW_ROWS <= after.tally.totals.sum():
             return [
-                f"The numbers' bins were learned from fewer than {FEW_ROWS} rows, and updates do not change them. "
-                "Fit again on all the rows, or start with a larger batch."
+                Message(
+                    "The numbers' bins were learned from fewer than {n} rows, and updates do not change "
+                    "them. Fit again on all the rows, or start with a larger batch.",
+                    n=FEW_ROWS,
+                )
             ]
         return []
 
@@ -65,8 +69,9 @@ class ClassicalSpec(Spec):
         layout: dict[str, Counter] = {}
         if schema.width("count") == 1:
             raise DataError(
-                f"Column {schema.features('count')[0]!r} is the only count column (1 feature(s)). Counts say how a "
-                "row's total is shared among several columns, so one alone tells nothing. Give it the kind numeric."
+                "Column {name!r} is the only count column (1 feature(s)). Counts say how a row's total "
+                "is shared among several columns, so one alone tells nothing. Give it the kind numeric.",
+                name=schema.features("count")[0],
             )
         if schema.width("count"):
             layout["count"] = SumCounter("count")
@@ -129,8 +134,10 @@ def _check_bins(rule: Any) -> None:
         )
     if not is_sound:
         raise OptionError(
-            f"bins must be 'mdl', a number of bins from 2 to {MOST_BINS}, a list of rising edges, or a mapping "
-            f"from column names to those; not {rule!r}."
+            "bins must be 'mdl', a number of bins from 2 to {limit}, a list of rising edges, or a "
+            "mapping from column names to those; not {rule!r}.",
+            limit=MOST_BINS,
+            rule=rule,
         )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from tallybayes.data.schema import Kind, Label, Schema
 from tallybayes.errors import DataError, OptionError
+from tallybayes.messages import Message
 from tallybayes.models.naive.categorical import features_of, value_shares
 from tallybayes.models.naive.classical import counter_of
 from tallybayes.models.naive.counts import bernoulli, complement, frequent, multinomial
@@ -88,8 +89,9 @@ class SmoothedSpec(SingleKindSpec):
         alpha = np.asarray(self.alpha)
         if alpha.ndim > 1 or alpha.dtype.kind not in "iuf" or not ((alpha >= 0) & (alpha < 1e100)).all():
             raise OptionError(
-                "All values in alpha must be greater than 0, or 0 for no smoothing. "
-                f"Give one number, or one for each column, not {self.alpha!r}."
+                "All values in alpha must be greater than 0, or 0 for no smoothing. Give one number, or "
+                "one for each column, not {alpha!r}.",
+                alpha=self.alpha,
             )
         if self.class_prior is not None:
             check_prior(self.class_prior, "class_prior", sums_to_one=False)
@@ -102,8 +104,11 @@ class SmoothedSpec(SingleKindSpec):
         if self.force_alpha or np.min(self.alpha) >= SMALLEST_ALPHA:
             return []
         return [
-            f"alpha too small will result in numeric errors, setting alpha = {SMALLEST_ALPHA:.1e}. "
-            "Pass force_alpha=True to keep it as it is."
+            Message(
+                "alpha too small will result in numeric errors, setting alpha = {alpha:.1e}. Pass "
+                "force_alpha=True to keep it as it is.",
+                alpha=SMALLEST_ALPHA,
+            )
         ]
 
     def smoothing(self, schema: Schema) -> Any:
@@ -111,8 +116,10 @@ class SmoothedSpec(SingleKindSpec):
         alpha = np.maximum(self.alpha, 0.0 if self.force_alpha else SMALLEST_ALPHA)
         if alpha.ndim and len(alpha) != schema.n_columns:
             raise OptionError(
-                f"When alpha is an array, it should contain `n_features` elements. Got {len(alpha)} elements "
-                f"instead of {schema.n_columns}."
+                "When alpha is an array, it should contain `n_features` elements. Got {given} elements "
+                "instead of {n_columns}.",
+                given=len(alpha),
+                n_columns=schema.n_columns,
             )
         return alpha if alpha.ndim else float(alpha)
 
@@ -210,12 +217,16 @@ class CategoricalSpec(SmoothedSpec):
         least = np.asarray(1 if self.min_categories is None else self.min_categories)
         if least.dtype.kind not in "iu" or (least < 1).any():
             raise OptionError(
-                f"'min_categories' should have integral type and be at least 1: {self.min_categories!r}."
+                "'min_categories' should have integral type and be at least 1: {min_categories!r}.",
+                min_categories=self.min_categories,
             )
 
     def fixed_layout(self, schema: Schema) -> Layout:
         if np.shape(self.min_categories) not in ((), (schema.n_columns,)):
-            raise OptionError(f"'min_categories' should have shape ({schema.n_columns},) when it is a list.")
+            raise OptionError(
+                "'min_categories' should have shape ({n_columns},) when it is a list.",
+                n_columns=schema.n_columns,
+            )
         return {"category": CellCounter(Categories())}
 
     def parts(self, model: Model) -> list[Part]:

@@ -51,10 +51,13 @@ class NaiveBayesSpec(ClassicalSpec):
         self.check_number("shrink", 0)
         self.check_choice("presence", True, False)
         if self.numeric != "bins" and not isinstance(self.bins, str):
-            raise OptionError(f"bins applies only where numeric is 'bins', and it is {self.numeric!r}.")
+            raise OptionError(
+                "bins applies only where numeric is 'bins', and it is {numeric!r}.", numeric=self.numeric
+            )
         if self.numeric != "gaussian" and (self.ddof, self.shrink) != (1, 0):
             raise OptionError(
-                f"ddof and shrink apply only where numeric is 'gaussian', and it is {self.numeric!r}."
+                "ddof and shrink apply only where numeric is 'gaussian', and it is {numeric!r}.",
+                numeric=self.numeric,
             )
 
     def fixed_layout(self, schema: Schema) -> Layout | None:

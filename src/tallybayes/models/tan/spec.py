@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tallybayes.data.batch import Batch
+from tallybayes.messages import Message
 from tallybayes.models.dependent import DependentSpec, candidates_of
 from tallybayes.models.naive.categorical import value_shares, value_totals
 from tallybayes.models.tan.tree import link_strengths, spanning_tree, tree_columns
@@ -41,9 +42,11 @@ class TanSpec(DependentSpec):
 
     def notes(self, model: Model) -> list[str]:
         linked, n_columns = candidates_of(model)
-        trimmed = (
-            f"TAN's tree links the {len(linked):,} most informative of {n_columns:,} columns. The others are too "
-            "many, or have too many values, and depend on the class alone."
+        trimmed = Message(
+            "TAN's tree links the {n:,} most informative of {n_columns:,} columns. The others are too "
+            "many, or have too many values, and depend on the class alone.",
+            n=len(linked),
+            n_columns=n_columns,
         )
         return [trimmed] * (len(linked) < n_columns)
 

@@ -41,21 +41,25 @@ KEEP_ALL = Recording()
 
 def blank_evaluation(rounds: Sequence[Folds], recording: Recording = KEEP_ALL) -> Evaluation:
     """An evaluation that is ready for these folds' rows."""
-    first, census = rounds[0], rounds[0].census
+    first, class_counts = rounds[0], rounds[0].class_counts
     n_folds = 1 if isinstance(first, LeaveOneOut) else sum(folds.n_folds for folds in rounds)
     n_repeats = 1 if isinstance(first, Period) else len(rounds)
-    kept = recording.most_cells / (census.n_rows * len(census.classes) * n_repeats)
+    kept = recording.most_cells / (class_counts.n_rows * len(class_counts.classes) * n_repeats)
     result = Evaluation(
-        census.classes,
-        census.n_rows,
+        class_counts.classes,
+        class_counts.n_rows,
         describe(rounds),
-        int(census.counts.argmax()),
+        int(class_counts.counts.argmax()),
         n_folds,
         kept,
         recording.policy,
     )
     needed = first.n_folds if isinstance(first, KFold) else 2
-    rare = [f"{label} ({n})" for label, n in zip(census.classes, census.counts, strict=True) if n < needed]
+    rare = [
+        f"{label} ({n})"
+        for label, n in zip(class_counts.classes, class_counts.counts, strict=True)
+        if n < needed
+    ]
     if rare and isinstance(first, KFold):
         result.notes.append(
             Message(
@@ -68,7 +72,7 @@ def blank_evaluation(rounds: Sequence[Folds], recording: Recording = KEEP_ALL) -
                 "Classes with too few rows to be both learned and tested: {names}.", names=listed(rare, 10)
             )
         )
-    if unlabelled := census.n_rows - int(census.counts.sum()):
+    if unlabelled := class_counts.n_rows - int(class_counts.counts.sum()):
         result.notes.append(
             Message("Rows without a label were neither learned nor tested: {n:,}.", n=unlabelled)
         )
@@ -82,7 +86,7 @@ def blank_evaluation(rounds: Sequence[Folds], recording: Recording = KEEP_ALL) -
         result.notes.append(
             Message("Rows without {name!r} were neither learned nor tested: {n:,}.", name=first.column, n=n)
         )
-    if len(census.classes) == 1:
+    if len(class_counts.classes) == 1:
         result.notes.append(
             Message("There is only one class, so every prediction is right. Is the target the right column?")
         )
@@ -105,15 +109,15 @@ def evaluate(
 def evaluate_split(
     spec: Spec,
     source: Source,
-    census: ClassCounts,
+    class_counts: ClassCounts,
     splitting: Splitting,
     threads: Threads,
     recording: Recording = KEEP_ALL,
 ) -> Evaluation:
     """Evaluate on a prepared splitting's folds, and again by each entity that it has found."""
-    result = evaluate(spec, source, splitting.plan(source, census, threads), threads, recording)
+    result = evaluate(spec, source, splitting.plan(source, class_counts, threads), threads, recording)
     for name in splitting.entities:
-        rounds = splitting.by_entity(name).plan(source, census, threads)
+        rounds = splitting.by_entity(name).plan(source, class_counts, threads)
         result.by_entity[name] = evaluate(
             spec, source, rounds, threads, Recording(recording.policy, recording.most_cells)
         )
@@ -121,10 +125,10 @@ def evaluate_split(
 
 
 def evaluate_on(
-    model: Model, test: Source, census: ClassCounts, threads: Threads, recording: Recording = KEEP_ALL
+    model: Model, test: Source, class_counts: ClassCounts, threads: Threads, recording: Recording = KEEP_ALL
 ) -> Evaluation:
     """Test a fitted model on other rows. A class that it never saw has the probability 0."""
-    spelled = Matcher(model.classes).respell(census.classes)
+    spelled = Matcher(model.classes).respell(class_counts.classes)
     classes = sorted_classes([*model.classes, *spelled])
     if set(spelled).isdisjoint(model.classes):
         raise DataError(
@@ -136,10 +140,10 @@ def evaluate_on(
         )
     place = {label: at for at, label in enumerate(classes)}
     columns, places = [place[label] for label in model.classes], np.array([place[label] for label in spelled])
-    kept = recording.most_cells / (census.n_rows * len(classes))
+    kept = recording.most_cells / (class_counts.n_rows * len(classes))
     result = Evaluation(
         classes,
-        census.n_rows,
+        class_counts.n_rows,
         Message("test on {data}", data=test.name),
         columns[model.tally.totals.argmax()],
         1,
@@ -148,10 +152,10 @@ def evaluate_on(
     )
 
     def job(batch: Batch) -> Tested:
-        actual, proba = census.actual(batch), np.zeros((batch.n_rows, len(classes)))
+        actual, proba = class_counts.actual(batch), np.zeros((batch.n_rows, len(classes)))
         proba[:, columns] = predict_batch(model, batch, "proba", threads)
         rows = np.flatnonzero(actual >= 0)
-        return Tested(census.first_rows[batch.part] + rows, 0 * rows, places[actual[rows]], proba[rows])
+        return Tested(class_counts.first_rows[batch.part] + rows, 0 * rows, places[actual[rows]], proba[rows])
 
     for tested in threads.map(test, job):
         result.add(tested)
@@ -163,6 +167,6 @@ def evaluate_on(
                 names=listed(new, 10),
             )
         )
-    if unlabelled := census.n_rows - int(census.counts.sum()):
+    if unlabelled := class_counts.n_rows - int(class_counts.counts.sum()):
         result.notes.append(Message("Test rows without a label were not scored: {n:,}.", n=unlabelled))
     return result
