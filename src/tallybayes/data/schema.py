@@ -41,10 +41,8 @@ class Column:
     """The categories are the whole numbers 0, 1, 2, ..., seen or not, as in `CategoricalNB`."""
     missing: tuple[str, ...] = field(default=(), compare=False)
     """The column's own markers for a missing value."""
-    keeps_na: bool = field(default=False, compare=False)
-    """`NA` is a value here, as it is among `EU` and `AS`."""
     not_missing: tuple[str, ...] = field(default=(), compare=False)
-    """Usual markers of a missing value, such as `null`, that the file declares as values."""
+    """Usual markers that are values here: `NA` among `EU` and `AS`, or any that the file declares."""
     spellings: tuple[str, ...] = field(default=(), compare=False)
     """The dominant spellings that had stray variants. The variants are read as these."""
     yes_no: bool = field(default=False, compare=False)

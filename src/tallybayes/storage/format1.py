@@ -9,7 +9,7 @@ from tallybayes.storage.format1_default import migrate_default
 from tallybayes.storage.names import RECORDS
 
 _RENAMED = {
-    **{name: name.lower() for name in ("Schema", "Column", "Strings", "Vocabulary", "Tally")},
+    **{name: name.lower() for name in ("Schema", "Strings", "Vocabulary", "Tally")},
     **{name: name.lower() for name in ("Categories", "Bins", "Grid", "Moments", "Sums")},
     **{name: name.lower() for name in ("Temperature", "Platt", "Isotonic")},
     **{f"{name}Counter": f"{name.lower()} counter" for name in ("Moment", "Cell", "Pair", "Sum")},
@@ -33,6 +33,10 @@ def _model(**fields: Any) -> Any:
     return migrate_default(SimpleNamespace(**fields)) if is_default else RECORDS["model"](**fields)
 
 
+def _column(keeps_na: bool, **fields: Any) -> Any:
+    return RECORDS["column"](**fields, not_missing=("NA",) if keeps_na else ())
+
+
 def _complement(**fields: Any) -> Any:
     return RECORDS["complement nb"](**fields | {"class_prior": None})  # It took no part in the score.
 
@@ -42,6 +46,7 @@ BUILDERS: dict[str, Callable[..., Any]] = {
     "WordCounter": partial(RECORDS["word counter"], segmented=False, version=1),
     "NaiveBayesSpec": partial(RECORDS["naive bayes"], variance_floor=0.01),
     "GaussianSpec": partial(RECORDS["gaussian nb"], variance_floor=0.01),
+    "Column": _column,
     "ComplementSpec": _complement,
     "Model": _model,
     **dict.fromkeys(_DEFAULT_MODEL, SimpleNamespace),

@@ -29,11 +29,9 @@ _LONGEST_MARKER = max(map(len, MARKERS))
 
 def markers_of(column: Column) -> frozenset[str]:
     """The values that mean missing in a column of categories or texts."""
-    if not (column.keeps_na or column.not_missing or column.missing):
+    if not (column.not_missing or column.missing):
         return MARKERS
-    return MARKERS.difference(column.not_missing, ["NA"] * column.keeps_na).union(
-        map(canonical, column.missing)
-    )
+    return MARKERS.difference(column.not_missing).union(map(canonical, column.missing))
 
 
 def value_counts(cells: arrow.Cells) -> Counter[str]:

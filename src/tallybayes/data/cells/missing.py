@@ -37,14 +37,11 @@ def is_blank(cells: arrow.Cells) -> bool:
     return not pc.max(pc.binary_length(pc.ascii_trim_whitespace(cells))).as_py()
 
 
-def na_is_a_value(values: Collection[str]) -> bool:
-    """Whether `NA` would be one more of these values: they are short codes in capitals, and not answers."""
+def markers_as_values(values: Collection[str], *, declared: bool = False) -> tuple[str, ...]:
+    """The usual markers that are values of a category: those `declared`, or `NA` among short codes in capitals."""
+    if declared:
+        return tuple(sorted(MARKERS.intersection(values) - {"", "?"}))
     others = [value for value in values if value not in MARKERS]
     codes = [value for value in others if re.fullmatch("[A-Z]{2,5}", value)]
-    answers = not {"YES", "TRUE", "FALSE", "POS"}.isdisjoint(codes)
-    return len(codes) > 0.8 * len(others) and any(len(code) < 5 for code in codes) and not answers
-
-
-def declared_markers(values: Collection[str]) -> tuple[str, ...]:
-    """The usual markers among the values that a file declares, which makes them values."""
-    return tuple(sorted(MARKERS.intersection(values) - {"", "?"}))
+    are_codes = len(codes) > 0.8 * len(others) and any(len(code) < 5 for code in codes)
+    return ("NA",) if are_codes and {"YES", "TRUE", "FALSE", "POS"}.isdisjoint(codes) else ()

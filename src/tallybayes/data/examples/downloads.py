@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pooch
 
-from tallybayes.data.read.text import unpacked
+from tallybayes.data.compression import unpacked
 from tallybayes.data.write.atomic import replacing
 from tallybayes.errors import DataError
 from tallybayes.messages import Message, Setting

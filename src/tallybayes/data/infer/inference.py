@@ -13,7 +13,7 @@ from tallybayes.data import arrow
 from tallybayes.data.cells.categories import value_counts
 from tallybayes.data.cells.dates import are_day_numbers, date_order, parse_date
 from tallybayes.data.cells.errors import listed
-from tallybayes.data.cells.missing import MARKERS, declared_markers, is_missing_number, na_is_a_value
+from tallybayes.data.cells.missing import MARKERS, is_missing_number, markers_as_values
 from tallybayes.data.cells.numbers import ParsedNumber, decimal_mark, parse_number, plain_numbers
 from tallybayes.data.cells.spellings import canonical, is_yes_no, spelling_key
 from tallybayes.data.infer.categories import with_spellings
@@ -101,7 +101,7 @@ class KindInference:
         if kind == "text":
             return column
         if kind == "category" and values:
-            return replace(column, not_missing=declared_markers(values))
+            return replace(column, not_missing=markers_as_values(values, declared=True))
         if _is_coded_words(raw):
             return self._coded(column, arrow.whole(cells), asked=asked)
         if arrow.is_moment(sample) or sample.type == pa.bool_():
@@ -135,7 +135,7 @@ class KindInference:
             column = Column(name, "category", missing=missing)
         if column.kind != "category":
             return column
-        column = replace(column, keeps_na=True) if na_is_a_value(counts) else column
+        column = replace(column, not_missing=markers_as_values(counts))
         if asked or not arrow.is_text(sample):
             return column
         if len(sample) < len(cells):
@@ -146,7 +146,7 @@ class KindInference:
     def _coded(self, column: Column, cells: pa.DictionaryArray, *, asked: bool) -> Column:
         """Categories that come numbered. Their rows are counted only if two of their names are alike."""
         names = [canonical(name) for name in cells.dictionary.to_pylist() if name is not None]
-        column = replace(column, keeps_na=True) if na_is_a_value(names) else column
+        column = replace(column, not_missing=markers_as_values(names))
         are_distinct = len(set(map(spelling_key, names))) == len(names) and not is_yes_no(names)
         if asked or (self.complete and are_distinct):
             return column

@@ -9,7 +9,7 @@ from itertools import islice
 from tallybayes.data import arrow
 from tallybayes.data.cells.categories import label_type, markers_of, value_counts, whole_label
 from tallybayes.data.cells.errors import listed
-from tallybayes.data.cells.missing import MARKERS, declared_markers, is_missing_number, na_is_a_value
+from tallybayes.data.cells.missing import MARKERS, is_missing_number, markers_as_values
 from tallybayes.data.cells.numbers import parse_number
 from tallybayes.data.cells.spellings import is_yes_no
 from tallybayes.data.infer.categories import with_spellings
@@ -147,13 +147,8 @@ def _is_continuous(counts: Counter[str]) -> bool:
 def infer_target(raw: RawColumn, inference: KindInference, *, continuous: bool) -> Column:
     """The target, with the rules for reading its labels. `continuous` allows one of measurements."""
     name, kind, counts = raw.name, raw.kind if raw.asked else None, value_counts(raw.cells)
-    column = Column(
-        name,
-        "category",
-        missing=raw.missing,
-        keeps_na=na_is_a_value(counts),
-        not_missing=declared_markers(raw.values),
-    )
+    not_missing = markers_as_values(raw.values or counts, declared=bool(raw.values))
+    column = Column(name, "category", missing=raw.missing, not_missing=not_missing)
     for marker in markers_of(column):
         del counts[marker]
     if not counts:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from tallybayes.data.compression import plain_suffix
 from tallybayes.data.examples import PREFIX, example_file
 from tallybayes.data.read.formats.idx import IDX_IMAGES
 from tallybayes.data.read.formats.registry import BY_SUFFIX, Stored, read_file
@@ -14,7 +15,7 @@ from tallybayes.data.read.matrices import matrix_source
 from tallybayes.data.read.options import ReadOptions
 from tallybayes.data.read.stored import StoredTable, in_file
 from tallybayes.data.read.tables import Keep, table_source
-from tallybayes.data.read.text import STDIN, plain_suffix
+from tallybayes.data.read.text import STDIN
 from tallybayes.data.schema import Column, Schema
 from tallybayes.data.source import Source
 from tallybayes.errors import DataError, OptionError

@@ -6,89 +6,30 @@ small and otherwise into a temporary file.
 
 from __future__ import annotations
 
-import bz2
 import codecs
-import gzip
 import io
-import lzma
 import re
 import sys
 import tempfile
 import weakref
-import zipfile
-import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
-import pyarrow as pa
-
+from tallybayes.data.compression import COMPRESSIONS, unpacked
 from tallybayes.data.infer.sampling import spread
 from tallybayes.data.limits import MAX_ROW_BYTES
 from tallybayes.errors import DataError
 from tallybayes.messages import Setting
 
-COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
 STDIN = Path("-")
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
-_NO_DATA = re.compile(r"(?i)/$|(^|/)(__MACOSX/|\.[^./]|thumbs\.db$|desktop\.ini$)")
-"""Folders, and the files that macOS and Windows add to an archive."""
 _BLOCK = 1 << 20
 _HELD_BYTES = 1 << 16
-
-
-@contextmanager
-def unpacked(path: Path) -> Iterator[BinaryIO]:
-    """The bytes of a file, whatever its compression."""
-    suffix = path.suffix.lower()
-    if suffix not in COMPRESSIONS:
-        with path.open("rb") as file:
-            yield file
-        return
-    try:
-        with _unpacking(path, suffix) as file:
-            yield file
-    except (EOFError, OSError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
-        if getattr(error, "errno", None):
-            raise
-        raise DataError("it cannot be unpacked ({error}). Copy or download it again.", error=error) from None
-
-
-def _unpacking(path: Path, suffix: str) -> Any:
-    if suffix == ".zst":
-        return pa.input_stream(path.open("rb"), compression="zstd")
-    if suffix != ".zip":
-        return {".gz": gzip, ".bz2": bz2, ".xz": lzma}[suffix].open(path)
-    with zipfile.ZipFile(path) as archive:
-        return archive.open(_only_member(path))
-
-
-def plain_suffix(name: str) -> str:
-    """A name's suffix in lower case, leaving out that of a compression."""
-    path = Path(name.lower())
-    return Path(path.stem).suffix if path.suffix in COMPRESSIONS else path.suffix
-
-
-def inner_suffix(path: Path) -> str:
-    """The suffix of what a file holds, which for a zip archive is that of its one file."""
-    return plain_suffix(_only_member(path) if path.suffix.lower() == ".zip" else path.name)
-
-
-def _only_member(path: Path) -> str:
-    """The name of the one file in a zip archive."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            names = [name for name in archive.namelist() if not _NO_DATA.search(name)]
-    except zipfile.BadZipFile as error:
-        raise DataError("it cannot be unpacked ({error}). Copy or download it again.", error=error) from None
-    if len(names) != 1:
-        raise DataError("the archive holds {n} files. Unpack it, and name the one to read.", n=len(names))
-    return names[0]
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from tallybayes.data import arrow
+from tallybayes.data.compression import unpacked
 from tallybayes.data.read.options import ReadOptions
 from tallybayes.data.read.stored import StoredMatrix
-from tallybayes.data.read.text import unpacked
 from tallybayes.data.schema import Schema
 from tallybayes.errors import DataError
 

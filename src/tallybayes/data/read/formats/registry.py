@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tallybayes.data.compression import inner_suffix
 from tallybayes.data.read.formats.arff import read_arff
 from tallybayes.data.read.formats.delimited import read_delimited
 from tallybayes.data.read.formats.fasttext import read_fasttext
@@ -22,7 +23,7 @@ from tallybayes.data.read.formats.variables import read_variables
 from tallybayes.data.read.formats.workbook import read_workbook
 from tallybayes.data.read.options import ReadOptions
 from tallybayes.data.read.stored import StoredMatrix, StoredTable
-from tallybayes.data.read.text import STDIN, inner_suffix, open_text
+from tallybayes.data.read.text import STDIN, open_text
 from tallybayes.data.schema import Schema
 from tallybayes.errors import DataError, OptionError
 from tallybayes.messages import Message, Setting

@@ -10,9 +10,9 @@ import numpy as np
 
 from tallybayes.data import arrow
 from tallybayes.data.cells.errors import listed
+from tallybayes.data.compression import inner_suffix, unpacked
 from tallybayes.data.read.options import ReadOptions
 from tallybayes.data.read.stored import StoredMatrix
-from tallybayes.data.read.text import inner_suffix, unpacked
 from tallybayes.data.schema import Schema
 from tallybayes.errors import DataError
 from tallybayes.messages import Message

@@ -15,12 +15,12 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from tallybayes.data import arrow
 from tallybayes.data.cells.errors import listed
+from tallybayes.data.compression import inner_suffix, unpacked
 from tallybayes.data.limits import MAX_SHEET_CELLS
 from tallybayes.data.names import find_column, tidy_names
 from tallybayes.data.read.layout import HEAD_ROWS, TAIL_ROWS, count_footers, find_layout
 from tallybayes.data.read.options import ReadOptions
 from tallybayes.data.read.stored import StoredTable, is_too_empty, memory_pieces
-from tallybayes.data.read.text import inner_suffix, unpacked
 from tallybayes.data.schema import Schema
 from tallybayes.errors import DataError, OptionError
 from tallybayes.messages import Message, Setting
