@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tallybayes.data.blocks import Strings
-from tallybayes.data.cells.errors import CellError
-from tallybayes.data.cells.spellings import spell as spell
+from tallybayes.data.cell_errors import CellError
+from tallybayes.data.spellings import spell as spell
 
 Cells = Any
 """An Arrow array, chunked or not."""

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from tallybayes.data.blocks import Coded, Matrix, Sparse, Strings, stack_matrices
-from tallybayes.data.cells.errors import CellError, quoted
+from tallybayes.data.cell_errors import CellError, quoted
 from tallybayes.data.limits import MAX_TALLY_CELLS
 from tallybayes.data.schema import Block, Label, Schema
 from tallybayes.messages import Message

@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 from tallybayes.compiled import exact_kernel
 from tallybayes.data import arrow
 from tallybayes.data.batch import Batch
+from tallybayes.data.cell_errors import CellError
 from tallybayes.data.cells.dates import SECONDS_A_DAY, order_shown, read_dates
-from tallybayes.data.cells.errors import CellError
 from tallybayes.data.cells.missing import MARKERS
 from tallybayes.data.cells.numbers import plain_numbers
 from tallybayes.data.names import find_column, places_of

@@ -15,9 +15,9 @@ import numpy as np
 
 from tallybayes.data.batch import Batch, Labels
 from tallybayes.data.blocks import Coded, Levels
-from tallybayes.data.cells.spellings import canonical, is_yes_no, spelling_key, truth
 from tallybayes.data.schema import Label
 from tallybayes.data.source import Source
+from tallybayes.data.spellings import canonical, is_yes_no, spelling_key, truth
 
 
 class Matcher:

@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from tallybayes.data.cells.errors import listed, quoted
-from tallybayes.data.cells.spellings import canonical
+from tallybayes.data.cell_errors import listed, quoted
 from tallybayes.data.limits import MAX_COLUMNS
+from tallybayes.data.spellings import canonical
 from tallybayes.errors import DataError, OptionError
 from tallybayes.messages import Message, Setting
 

@@ -12,13 +12,13 @@ import pyarrow.compute as pc
 from tallybayes.data import arrow
 from tallybayes.data.batch import Labels, check_codes
 from tallybayes.data.blocks import Levels, Strings
-from tallybayes.data.cells.errors import CellError, quoted
+from tallybayes.data.cell_errors import CellError, quoted
 from tallybayes.data.cells.missing import MARKERS
 from tallybayes.data.cells.numbers import read_numbers
-from tallybayes.data.cells.spellings import canonical, truth
 from tallybayes.data.limits import MAX_CELL_BYTES, MAX_CLASSES
 from tallybayes.data.matching import Matcher, renumber
 from tallybayes.data.schema import Column, Label, LabelType
+from tallybayes.data.spellings import canonical, truth
 from tallybayes.messages import Message, Setting
 
 _WHOLE = re.compile(r"([-+]?(?:0|[1-9][0-9]{0,18}))(?:\.0+|,00?)?")

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tallybayes.data import arrow
-from tallybayes.data.cells.errors import CellError, quoted
+from tallybayes.data.cell_errors import CellError, quoted
 from tallybayes.data.cells.missing import is_missing_number
 from tallybayes.data.schema import Column
 from tallybayes.messages import Setting

@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tallybayes.data import arrow
-from tallybayes.data.cells.errors import CellError, quoted
+from tallybayes.data.cell_errors import CellError, quoted
 from tallybayes.data.cells.missing import NUMBER_MARKERS, is_missing_number
-from tallybayes.data.cells.spellings import truth
 from tallybayes.data.schema import Column
+from tallybayes.data.spellings import truth
 from tallybayes.messages import Setting
 
 UNSETTLED = "?"

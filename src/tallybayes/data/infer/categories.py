@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from itertools import combinations
 
+from tallybayes.data.cell_errors import listed
 from tallybayes.data.cells.categories import markers_of
-from tallybayes.data.cells.errors import listed
-from tallybayes.data.cells.spellings import is_yes_no, spelling_key, truth
 from tallybayes.data.schema import Column
+from tallybayes.data.spellings import is_yes_no, spelling_key, truth
 from tallybayes.messages import Message
 
 VARIANT_SHARE = 0.1

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from tallybayes.data import arrow
-from tallybayes.data.cells.spellings import canonical
 from tallybayes.data.names import ROW_COUNTERS, is_identifier_name, is_nameless, may_name_identifier
+from tallybayes.data.spellings import canonical
 
 MANY_ROWS = 20
 """In fewer rows, values may all differ by chance."""

@@ -10,12 +10,11 @@ import numpy as np
 import pyarrow as pa
 
 from tallybayes.data import arrow
+from tallybayes.data.cell_errors import listed
 from tallybayes.data.cells.categories import value_counts
 from tallybayes.data.cells.dates import are_day_numbers, date_order, parse_date
-from tallybayes.data.cells.errors import listed
 from tallybayes.data.cells.missing import MARKERS, is_missing_number, markers_as_values
 from tallybayes.data.cells.numbers import ParsedNumber, decimal_mark, parse_number, plain_numbers
-from tallybayes.data.cells.spellings import canonical, is_yes_no, spelling_key
 from tallybayes.data.infer.categories import with_spellings
 from tallybayes.data.infer.identifiers import MANY_ROWS, are_codes, count_rows, may_number_rows, numbers_rows
 from tallybayes.data.infer.number_columns import are_percent_points, number_styles, plain_columns
@@ -24,6 +23,7 @@ from tallybayes.data.infer.segmentation import is_segmented
 from tallybayes.data.names import is_date_name, is_identifier_name
 from tallybayes.data.overview import EMPTY, IDENTIFIER, METADATA
 from tallybayes.data.schema import NUMBER_KINDS, Column, Kind
+from tallybayes.data.spellings import canonical, is_yes_no, spelling_key
 from tallybayes.errors import DataError, OptionError
 from tallybayes.messages import Message, Setting
 

@@ -7,17 +7,17 @@ from dataclasses import replace
 from itertools import islice
 
 from tallybayes.data import arrow
+from tallybayes.data.cell_errors import listed
 from tallybayes.data.cells.categories import label_type, markers_of, value_counts, whole_label
-from tallybayes.data.cells.errors import listed
 from tallybayes.data.cells.missing import MARKERS, is_missing_number, markers_as_values
 from tallybayes.data.cells.numbers import parse_number
-from tallybayes.data.cells.spellings import is_yes_no
 from tallybayes.data.infer.categories import with_spellings
 from tallybayes.data.infer.inference import NUMBER_SHARE, KindInference, RawColumn, count_words
 from tallybayes.data.infer.sampling import SAMPLE_ROWS, sample_of, spread
 from tallybayes.data.limits import MAX_CLASSES
 from tallybayes.data.names import is_identifier_name, is_nameless
 from tallybayes.data.schema import Column, Kind
+from tallybayes.data.spellings import is_yes_no
 from tallybayes.errors import DataError
 from tallybayes.messages import Message, Setting
 

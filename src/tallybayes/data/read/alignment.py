@@ -5,17 +5,17 @@ from dataclasses import replace
 
 import pyarrow as pa
 
+from tallybayes.data.cell_errors import listed, quoted
 from tallybayes.data.cells.dates import order_shown
-from tallybayes.data.cells.errors import listed, quoted
 from tallybayes.data.cells.missing import is_blank
 from tallybayes.data.cells.numbers import UNSETTLED, decimal_shown, points_may_group
-from tallybayes.data.cells.spellings import spell
 from tallybayes.data.infer.sampling import sample_of
 from tallybayes.data.names import by_place, find_column, nearest, places_of
 from tallybayes.data.read.batches import BatchBuilder, Placed
 from tallybayes.data.read.options import ReadOptions
 from tallybayes.data.read.stored import StoredTable
 from tallybayes.data.schema import NUMBER_KINDS, Column, Schema
+from tallybayes.data.spellings import spell
 from tallybayes.errors import DataError
 from tallybayes.messages import Message, Setting, plural
 

@@ -10,7 +10,7 @@ import numpy as np
 from tallybayes.compiled import kernel
 from tallybayes.data.batch import Batch, check_codes
 from tallybayes.data.blocks import Coded, Matrix, Sparse
-from tallybayes.data.cells.errors import CellError
+from tallybayes.data.cell_errors import CellError
 from tallybayes.data.limits import MAX_TALLY_CELLS
 from tallybayes.data.schema import KINDS, NUMBER_KINDS, Column, Kind, Schema, check_kinds
 from tallybayes.data.source import Source, even_runs

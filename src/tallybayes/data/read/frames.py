@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from tallybayes.data import arrow
 from tallybayes.data.batch import Batch
-from tallybayes.data.cells.errors import CellError
+from tallybayes.data.cell_errors import CellError
 from tallybayes.data.infer.inference import KindInference, RawColumn, check_features
 from tallybayes.data.metadata import columns_of
 from tallybayes.data.names import by_place, may_name_identifier, tidy_names

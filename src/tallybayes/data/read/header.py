@@ -8,8 +8,8 @@ from statistics import median_high
 from tallybayes.data.cells.dates import parse_date
 from tallybayes.data.cells.missing import MARKERS, is_missing_number
 from tallybayes.data.cells.numbers import parse_number
-from tallybayes.data.cells.spellings import canonical
 from tallybayes.data.infer.inference import count_words
+from tallybayes.data.spellings import canonical
 
 Row = list[str]
 

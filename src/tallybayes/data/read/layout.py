@@ -7,7 +7,7 @@ from itertools import pairwise
 from math import isclose
 from statistics import median_high, multimode
 
-from tallybayes.data.cells.errors import quoted
+from tallybayes.data.cell_errors import quoted
 from tallybayes.data.cells.missing import MARKERS, is_missing_number
 from tallybayes.data.cells.numbers import parse_number
 from tallybayes.data.infer.inference import count_words

@@ -11,8 +11,8 @@ import pyarrow as pa
 from tallybayes.data import arrow
 from tallybayes.data.batch import Batch, Labels
 from tallybayes.data.blocks import Matrix, Sparse, dense
+from tallybayes.data.cell_errors import CellError
 from tallybayes.data.cells.categories import read_labels
-from tallybayes.data.cells.errors import CellError
 from tallybayes.data.infer.inference import KindInference, RawColumn
 from tallybayes.data.infer.target import infer_target
 from tallybayes.data.limits import MAX_COLUMNS

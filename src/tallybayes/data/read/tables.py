@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from tallybayes.data import arrow
 from tallybayes.data.batch import Batch
-from tallybayes.data.cells.errors import CellError, listed
+from tallybayes.data.cell_errors import CellError, listed
 from tallybayes.data.cells.missing import is_blank
 from tallybayes.data.infer.inference import KindInference, RawColumn, check_features
 from tallybayes.data.infer.sampling import PROBES, spread

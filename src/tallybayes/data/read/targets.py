@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from tallybayes.data.batch import Labels
-from tallybayes.data.cells.spellings import is_yes_no
 from tallybayes.data.schema import Column, Label, LabelType
+from tallybayes.data.spellings import is_yes_no
 from tallybayes.errors import DataError
 
 MANY_LABELS = 5000

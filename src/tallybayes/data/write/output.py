@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from tallybayes.data import arrow
-from tallybayes.data.cells.errors import CellError
+from tallybayes.data.cell_errors import CellError
 from tallybayes.data.cells.numbers import read_numbers
 from tallybayes.data.metadata import columns_of
 from tallybayes.data.write.atomic import replacing

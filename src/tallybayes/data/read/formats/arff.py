@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 from tallybayes.data import arrow
-from tallybayes.data.cells.errors import quoted
+from tallybayes.data.cell_errors import quoted
 from tallybayes.data.names import find_column, places_of, tidy_names
 from tallybayes.data.read.options import ReadOptions
 from tallybayes.data.read.stored import StoredMatrix, StoredTable, is_too_empty, memory_pieces

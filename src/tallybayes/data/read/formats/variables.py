@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from tallybayes.data import arrow
-from tallybayes.data.cells.errors import listed
+from tallybayes.data.cell_errors import listed
 from tallybayes.data.compression import inner_suffix, unpacked
 from tallybayes.data.read.options import ReadOptions
 from tallybayes.data.read.stored import StoredMatrix

@@ -14,7 +14,7 @@ from typing import IO, Any
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from tallybayes.data import arrow
-from tallybayes.data.cells.errors import listed
+from tallybayes.data.cell_errors import listed
 from tallybayes.data.compression import inner_suffix, unpacked
 from tallybayes.data.limits import MAX_SHEET_CELLS
 from tallybayes.data.names import find_column, tidy_names

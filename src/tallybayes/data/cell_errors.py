@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 from tallybayes.data import overview
-from tallybayes.data.cells.spellings import spell
+from tallybayes.data.spellings import spell
 from tallybayes.errors import DataError
 from tallybayes.messages import Message
 
