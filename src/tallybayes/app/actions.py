@@ -13,7 +13,7 @@ from tallybayes.app.downloads import DOWNLOADS
 from tallybayes.app.exercises import EXERCISES
 from tallybayes.app.jobs import Job
 from tallybayes.app.pages import STEPS, offered_examples, table_columns, to_page
-from tallybayes.app.storage import InputFile, StoredFile
+from tallybayes.app.storage import PASTED, InputFile, StoredFile
 from tallybayes.app.workspace import Sample, Trained, current_workspace
 from tallybayes.data.read.options import ReadOptions
 from tallybayes.data.schema import KINDS
@@ -24,7 +24,6 @@ blueprint = Blueprint("actions", __name__)
 
 PATIENCE = 0.4
 """Seconds. A job that ends so soon shows no progress."""
-PASTED = "pasted.txt"
 
 
 @blueprint.post("/open")
@@ -75,7 +74,7 @@ def choose_model() -> ResponseReturnValue:
 def type_sample() -> ResponseReturnValue:
     trained, form = _trained(), request.form
     if form.get("edition") == current_workspace().edition:
-        names = [column.name for column in sample.form_columns(trained)[: sample.MOST_FIELDS]]
+        names = [column.name for column in trained.columns[: sample.MOST_FIELDS]]
         typed = {name: form.get(f"value-{place}", "") for place, name in enumerate(names)}
         trained.sample = Sample(
             dict.fromkeys(names, "") if "clear" in form else trained.sample.values | typed
@@ -97,7 +96,7 @@ def predict() -> ResponseReturnValue:
     before = trained.predictions
     answers = before.answers if before else Answers()
     if not file and "same" in request.form and trained.data:
-        file, options = trained.data.file, replace(trained.data.options, target=None, kinds={})
+        file, options = trained.data.file, trained.data.as_input.options
     elif not file and before:
         file, options = before.file, replace(before.options, **_format())
         answers = Answers(reasons=controls.REASONS.value(request.form))

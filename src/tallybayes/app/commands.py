@@ -56,6 +56,11 @@ def explaining(trained: Trained) -> list[str]:
     return using(trained, "explain", *["--"] * any(pair.startswith("-") for pair in pairs), *pairs)
 
 
+def testing(trained: Trained) -> list[str]:
+    assert trained.predictions is not None
+    return using(trained, "evaluate", "--test", *reading(trained.predictions))
+
+
 def predicting(trained: Trained, output: str) -> list[str]:
     assert trained.predictions is not None
     reasons = flags({"reasons": trained.predictions.answers.reasons or None})

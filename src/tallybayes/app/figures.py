@@ -23,12 +23,17 @@ MOST_CELLS = 5_000
 """Numbers of a model that are listed on the page."""
 
 
-def evaluation(trained: Trained) -> Markup:
-    return (
-        _drawn(trained, "evaluation", lambda: sections_of(trained.evaluation))
-        if trained.evaluation
-        else Markup()
-    )
+def confusion(trained: Trained) -> Markup:
+    return _drawn(trained, "confusion", lambda: [Section("", _evaluation(trained).charts)])
+
+
+def measures(trained: Trained) -> Markup:
+    return _drawn(trained, "measures", lambda: [without_charts(_evaluation(trained))])
+
+
+def _evaluation(trained: Trained) -> Section:
+    assert trained.evaluation is not None
+    return sections_of(trained.evaluation.evaluation)[0]
 
 
 def drivers(trained: Trained) -> Markup:
@@ -61,7 +66,7 @@ def without_charts(section: Section) -> Section:
 
 def prepare(trained: Trained, monitor: Monitor) -> None:
     """Draw everything while the page shows progress."""
-    for part in (evaluation, drivers, tables):
+    for part in (*[confusion, measures] * bool(trained.evaluation), drivers, tables):
         monitor.step(Message("Drawing the figures"))
         part(trained)
 

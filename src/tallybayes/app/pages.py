@@ -2,10 +2,9 @@
 
 import time
 from collections.abc import Callable
-from functools import wraps
 from typing import Any
 
-from flask import Blueprint, Flask, abort, redirect, render_template, request, send_file, url_for
+from flask import Blueprint, Flask, Request, abort, redirect, render_template, send_file, url_for
 from flask.typing import ResponseReturnValue
 from jinja2 import StrictUndefined
 from markupsafe import Markup
@@ -14,7 +13,7 @@ from werkzeug.exceptions import HTTPException
 from tallybayes.app import commands, controls, downloads, figures, sample
 from tallybayes.app.exercises import EXERCISES
 from tallybayes.app.jobs import as_problem
-from tallybayes.app.storage import MAX_UPLOAD_BYTES, without_folders
+from tallybayes.app.storage import MAX_UPLOAD_BYTES, PASTED, without_folders
 from tallybayes.app.workspace import Data, Trained, Workspace, current_workspace
 from tallybayes.data.examples import Example, list_examples
 from tallybayes.data.overview import omissions
@@ -50,19 +49,16 @@ def configure(app: Flask) -> None:
     app.jinja_env.globals.update(_=_, commands=commands, controls=controls, wording=wording)
     app.jinja_env.globals.update(count_of_rows=count_of_rows, count_of_classes=count_of_classes)
     app.jinja_env.filters["cell"] = _cell
-    app.full_dispatch_request = _in_words(app.full_dispatch_request)  # type: ignore[method-assign]
     app.register_error_handler(Exception, _failure)
+    respond = app.wsgi_app
 
-
-def _in_words(dispatch: Callable[[], Any]) -> Callable[[], Any]:
-    @wraps(dispatch)
-    def worded() -> Any:
-        asked = [tag.partition("-")[0].lower() for tag in request.accept_languages.values()]
-        lang = current_workspace().lang or next((tag for tag in asked if tag in LANGUAGES), "en")
+    def respond_in_words(environ: Any, start_response: Any) -> Any:
+        asked = [tag.partition("-")[0].lower() for tag in Request(environ).accept_languages.values()]
+        lang = app.extensions["workspace"].lang or next((tag for tag in asked if tag in LANGUAGES), "en")
         with speaking(lang, controls.on_the_page):
-            return dispatch()
+            return respond(environ, start_response)
 
-    return worded
+    app.wsgi_app = respond_in_words  # type: ignore[method-assign]
 
 
 def _shown(value: Any) -> Any:
@@ -191,7 +187,7 @@ def _sample_values(workspace: Workspace) -> dict[str, Any]:
         answer, refusal = sample.answer(trained), None
     except TallyError as error:
         answer, refusal = None, error
-    columns = sample.form_columns(trained) if answer or trained.sample.values else []
+    columns = trained.columns
     return {
         "columns": columns[: sample.MOST_FIELDS],
         "n_columns": len(columns),
@@ -233,6 +229,13 @@ def file(name: str) -> ResponseReturnValue:
     trained = current_workspace().trained
     found = (trained and trained.downloads.get(name)) or abort(404)
     return send_file(found.path, as_attachment=True, download_name=name)
+
+
+@blueprint.get(f"/{PASTED}")
+def pasted_cells() -> ResponseReturnValue:
+    """The file that the commands read in the place of the clipboard."""
+    data = current_workspace().data
+    return send_file(data.file.path, as_attachment=True) if data and data.file.is_pasted else abort(404)
 
 
 @blueprint.get("/chinese.otf")

@@ -1,6 +1,8 @@
 """The form of one row, and the answer to what stands in it."""
 
 from dataclasses import dataclass
+from itertools import cycle
+from typing import NamedTuple
 
 import numpy as np
 from markupsafe import Markup
@@ -8,12 +10,13 @@ from markupsafe import Markup
 from tallybayes.app.figures import without_charts
 from tallybayes.app.jobs import warnings_of
 from tallybayes.app.workspace import Trained
-from tallybayes.data.schema import Column, Label
+from tallybayes.data.schema import Label
 from tallybayes.report.blocks import Section
+from tallybayes.report.marks import COLOURS
 from tallybayes.report.page import fragment
 from tallybayes.report.views.arithmetic import brief_arithmetic, explained_row_section
 from tallybayes.scoring.phrases import worded
-from tallybayes.studies.explanation.waterfall import Waterfall, waterfall
+from tallybayes.studies.explanation.waterfall import waterfall
 from tallybayes.workflows.explain import explain
 from tallybayes.workflows.monitor import Monitor
 from tallybayes.workflows.preview import known_values
@@ -23,20 +26,28 @@ MOST_FIELDS, MOST_VALUES = 200, 500
 MOST_CLASSES, MOST_REASONS, MOST_FACTORS = 6, 8, 400
 
 
+class Bar(NamedTuple):
+    name: Label
+    value: float
+    length: float
+    """From -1 to 1."""
+    colour: str
+
+
 @dataclass(frozen=True)
 class Answer:
-    classes: list[tuple[Label, float]]
-    """The most probable ones, in falling order."""
-    odds: Waterfall
-    reasons: list[tuple[str, float, float]]
-    """Each strong term's name, its log odds, and the length of its bar from 0 to 1."""
+    """A class keeps its place and its colour while the form changes, so that the eye can follow."""
+
+    predicted: Label
+    probability: float
+    classes: list[Bar]
+    """The probabilities of the likeliest."""
+    sides: list[Label]
+    """The two likeliest classes, which lie left and right of the evidence."""
+    evidence: list[Bar]
+    """The log odds of the prior and of the strongest terms."""
     arithmetic: Markup
     notes: list[str]
-
-
-def form_columns(trained: Trained) -> list[Column]:
-    """The columns that the model reads. The form has a field for the first `MOST_FIELDS`."""
-    return [column for column in trained.model.schema.single_columns if column.kind != "ignore"]
 
 
 def value_lists(trained: Trained) -> dict[str, list[str]]:
@@ -57,13 +68,24 @@ def answer(trained: Trained) -> Answer:
         section = explained_row_section(found)
     else:
         section = Section("", brief_arithmetic(worked, odds))
-    likeliest = np.argsort(-worked.proba, kind="stable")[:MOST_CLASSES]
-    steps = [(odds.prior_label, odds.prior), *odds.steps[:MOST_REASONS]]
+    colours = dict(zip(worked.classes, cycle(COLOURS), strict=False))
+    likeliest = np.sort(np.argsort(-worked.proba, kind="stable")[:MOST_CLASSES])
+    shares = [(worked.classes[k], float(worked.proba[k])) for k in likeliest]
+    sides = sorted([odds.favoured, odds.rival], key=worked.classes.index)
+    sign = 1 if odds.favoured == sides[1] else -1
+    steps = [
+        (name, sign * size) for name, size in [(odds.prior_label, odds.prior), *odds.steps[:MOST_REASONS]]
+    ]
     longest = max([1.0, *(abs(size) for _name, size in steps if np.isfinite(size))])
     return Answer(
-        [(worked.classes[k], float(worked.proba[k])) for k in likeliest],
-        odds,
-        [(worded(name), size, min(1.0, abs(size) / longest)) for name, size in steps],
+        worked.predicted,
+        float(worked.proba.max()),
+        [Bar(name, share, share, colours[name]) for name, share in shares],
+        sides,
+        [
+            Bar(worded(name), size, np.clip(size / longest, -1, 1), colours[sides[size > 0]])
+            for name, size in steps
+        ],
         Markup(fragment([without_charts(section)])),
         notes,
     )

@@ -1,5 +1,6 @@
 """Serving the app on this computer alone, until it is closed."""
 
+import logging
 import secrets
 import signal
 import socket
@@ -35,7 +36,7 @@ HEADERS = {
 
 
 def create_app(workspace: Workspace, key: str, port: int) -> Flask:
-    """Every address begins with the secret `key`, which keeps out other sites and this computer's other users."""
+    """Every address begins with the secret `key`, which no other site can know."""
     app = Flask(__name__, static_url_path=f"/{key}/static")
     app.config.update(MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES, MAX_FORM_MEMORY_SIZE=MAX_REQUEST_BYTES)
     app.extensions["workspace"] = workspace
@@ -76,6 +77,7 @@ def running(workspace: Workspace, port: int = 0) -> Iterator[str]:
             port=port,
             option=Setting("port"),
         ) from None
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # A request that waits is no fault.
     key, port, connections = secrets.token_hex(12), listener.getsockname()[1], dict[int, object]()
     server = create_server(
         create_app(workspace, key, port),

@@ -14,6 +14,7 @@ from filelock import FileLock
 
 MAX_UPLOAD_BYTES = 200 * 2**20
 PREFIX, LOCK = "tallybayes-app-", "in-use.lock"
+PASTED = "pasted.txt"
 LONGEST_NAME = 60
 """In characters, so that a Chinese name fits the 255 bytes of a file system."""
 
@@ -26,6 +27,10 @@ class InputFile:
     """As the readers take it."""
     name: str
     """As the page shows it."""
+
+    @property
+    def is_pasted(self) -> bool:
+        return isinstance(self, StoredFile) and self.name == PASTED
 
 
 @dataclass(frozen=True, eq=False)

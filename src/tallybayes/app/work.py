@@ -1,6 +1,7 @@
 """The jobs: each calls workflows, and stores the result in the workspace unless it was stopped."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from tallybayes.data.read.options import ReadOptions
 from tallybayes.errors import TallyError
 from tallybayes.messages import Message
 from tallybayes.workflows import preview
-from tallybayes.workflows.evaluate import evaluate
+from tallybayes.workflows.evaluate import evaluate, evaluate_saved
 from tallybayes.workflows.model_files import as_model
 from tallybayes.workflows.monitor import Monitor
 from tallybayes.workflows.predict import Answers, predict
@@ -97,6 +98,9 @@ def predict_file(
             result.first_answers, result.top = preview.first_predictions(trained.model, result.files, answers)
         except TallyError as error:
             result.problem = as_problem(error)
+        if not (result.problem or (trained.data and file is trained.data.file)):
+            with suppress(TallyError):  # It need not have the classes.
+                result.test = evaluate_saved(trained.model, result.files, monitor)
         monitor.check()
         trained.predictions, trained.sample.row = result, None
 
@@ -142,10 +146,11 @@ def _keep_data(workspace: Workspace, data: Data, monitor: Monitor) -> None:
 
 def _keep_model(workspace: Workspace, trained: Trained, monitor: Monitor) -> None:
     """A sample that was typed for the last model stays, if the columns are the same."""
-    before, columns = workspace.trained, trained.model.schema.columns
-    if before and before.model.schema.columns == columns:
+    before, names = workspace.trained, [column.name for column in trained.columns]
+    if before and [column.name for column in before.columns] == names:
         trained.sample = Sample(before.sample.values)
     else:
+        trained.sample = Sample(dict.fromkeys(names, ""))
         if trained.data:
             fill_sample(trained, 1)
         workspace.renew_forms()

@@ -3,7 +3,8 @@
 import secrets
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,9 @@ from flask import current_app
 from tallybayes.app.controls import Choice, on_the_page
 from tallybayes.app.jobs import Job
 from tallybayes.app.storage import InputFile, StoredFile
+from tallybayes.data.limits import MAX_COLUMNS
 from tallybayes.data.read.options import ReadOptions
+from tallybayes.data.schema import Column
 from tallybayes.data.source import Source
 from tallybayes.errors import TallyError
 from tallybayes.messages import speaking
@@ -39,6 +42,15 @@ class Data:
     def files(self) -> Files:
         return Files([self.file.path], self.options)
 
+    @property
+    def is_corrected(self) -> bool:
+        return self.options != ReadOptions()
+
+    @property
+    def as_input(self) -> "Data":
+        """The same file for a fitted model, which knows its target and kinds."""
+        return Data(self.file, replace(self.options, target=None, kinds={}))
+
 
 @dataclass(eq=False)
 class Predictions(Data):
@@ -48,6 +60,8 @@ class Predictions(Data):
     first_answers: FirstRows | None = None
     n_rows: int = 0
     notes: Sequence[str] = ()
+    test: ModelEvaluation | None = None
+    """Where the file has the true classes too."""
 
 
 @dataclass(eq=False)
@@ -78,6 +92,13 @@ class Trained:
     memo: dict[Any, Any] = field(default_factory=dict)
     """Figures that have been drawn, and the like."""
 
+    @cached_property
+    def columns(self) -> list[Column]:
+        """Those that the model reads, unless they are more than a typed row may have."""
+        schema = self.model.schema
+        columns = schema.single_columns if schema.n_columns <= MAX_COLUMNS else ()
+        return [column for column in columns if column.kind != "ignore"]
+
     @property
     def rows(self) -> Data | None:
         """The data that can fill the sample's form: the second file, or else the training rows."""
@@ -86,7 +107,7 @@ class Trained:
     def open_rows(self) -> Source:
         assert self.rows is not None
         if self.memo.get("rows", [None])[0] is not self.rows:
-            self.memo["rows"] = self.rows, self.rows.files.open(self.model.schema, labelled=False)
+            self.memo["rows"] = self.rows, self.rows.as_input.files.open(self.model.schema, labelled=False)
         return self.memo["rows"][1]
 
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from tallybayes.data.batch import Batch
 from tallybayes.data.blocks import dense
+from tallybayes.data.names import check_width
 from tallybayes.data.read.formats.registry import read_file
 from tallybayes.data.read.stored import StoredTable, in_file
 from tallybayes.data.schema import NUMBER_KINDS, Label, Schema
@@ -79,6 +80,7 @@ def first_predictions(model: Model, data: Files, answers: Answers) -> tuple[Firs
 
 def row_values(source: Source, row: int) -> dict[str, str]:
     """A row, counted from 1, as the pairs of a `TypedRow` that is read the same."""
+    check_width(source.schema.n_columns)
     before = 0
     for batch in source:
         if before < row <= before + batch.n_rows:
