@@ -23,6 +23,7 @@ from tallybayes.tallies.cells import CellCounter
 from tallybayes.tallies.hashed_cells import HashedCells, HashedCounter
 from tallybayes.tallies.row_sketch import WIDTH, RowSketch, RowSketchCounter
 from tallybayes.tallies.statistic import Counter, Statistic, take_classes
+from tallybayes.tallies.tally import Tally
 from tallybayes.training.model import Model
 
 PRIOR_ROWS, EXPECTED_ROWS, WORD_ROWS, ROUND_ROWS = 4.0, 3.0, 0.3, 0.1
@@ -32,7 +33,7 @@ DEGREES, FLOOR, LIMIT = 12.0, 1e-4, 30.0
 
 def migrate_default(old: Any) -> Model:
     """A model that predicts as the old one did. Later rows move its effects and words by today's rules."""
-    tally, unit = old.tally.for_classes(tuple(old.tally.seen_classes())), old.learned.unit
+    tally, unit = _without_empty_classes(old.tally), old.learned.unit
     old = SimpleNamespace(**vars(old) | {"tally": tally})
     layout: dict[str, Counter] = {ROWS: RowSketchCounter()}
     parts: dict[str, Statistic] = {ROWS: RowSketch(np.zeros((len(tally.classes), WIDTH)))}
@@ -74,6 +75,17 @@ def migrate_default(old: Any) -> Model:
     )
     model = Model.of(TallySpec(**vars(old.spec)), old.schema, layout, replace(tally, parts=parts), learned)
     return replace(model, calibration=old.calibration)
+
+
+def _without_empty_classes(tally: Tally) -> Tally:
+    places = np.flatnonzero(tally.totals > 0)
+    parts: dict[str, Any] = {
+        name: part.for_classes(places)
+        if isinstance(part, Statistic)
+        else SimpleNamespace(products=part.products[places])
+        for name, part in tally.parts.items()
+    }
+    return replace(tally, classes=tuple(tally.seen_classes()), totals=tally.totals[places], parts=parts)
 
 
 def _features(model: Any) -> Features:

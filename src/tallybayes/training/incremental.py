@@ -8,20 +8,25 @@ from tallybayes.data.matching import Matcher, matched
 from tallybayes.data.schema import Column, Schema
 from tallybayes.data.source import Source
 from tallybayes.errors import ModelError
+from tallybayes.messages import Message
 from tallybayes.tallies.pairs import Pairs
 from tallybayes.tallies.tally import Tally, sorted_classes
 from tallybayes.training.equality import same
 from tallybayes.training.executor import Executor
 from tallybayes.training.model import Model, Spec
 
-_REMEDY = "Train one model first, and the others with `train --like FIRST` or `fit(X, y, like=first)`."
+_REMEDY = Message(
+    "Train one model first, and the others with `train --like FIRST` or `fit(X, y, like=first)`."
+)
 
 
 def with_spec(model: Model, spec: Spec) -> Model:
     """The same counts under other options, such as another alpha or prior."""
     for name in spec.differences(model.spec):
         if name in spec.counting_options:
-            raise ModelError(f"{name} shapes what a model counts, so it cannot change later. Fit again.")
+            raise ModelError(
+                "{name} shapes what a model counts, so it cannot change later. Fit again.", name=name
+            )
     return replace(model, spec=spec).with_tally(model.tally)
 
 
@@ -86,15 +91,29 @@ def merge(models: Sequence[Model]) -> Model:
 
 def _check_alike(a: Model, b: Model) -> None:
     if type(a.spec) is not type(b.spec):
-        raise ModelError(f"One model is {a.spec.title} and the other is {b.spec.title}. {_REMEDY}")
+        raise ModelError(
+            "One model is {first} and the other is {second}. {remedy}",
+            first=a.spec.title,
+            second=b.spec.title,
+            remedy=_REMEDY,
+        )
     for name in a.spec.differences(b.spec):
         if name not in ("classes", "kinds"):
             first, second = getattr(a.spec, name), getattr(b.spec, name)
-            raise ModelError(f"The models differ in {name}: {first!r} and {second!r}. {_REMEDY}")
+            raise ModelError(
+                "The models differ in {name}: {first!r} and {second!r}. {remedy}",
+                name=name,
+                first=first,
+                second=second,
+                remedy=_REMEDY,
+            )
     for first, second in zip_longest(_used_columns(a), _used_columns(b), fillvalue="nothing"):
         if first != second:
             raise ModelError(
-                f"The models' columns differ: one has {first} where the other has {second}. {_REMEDY}"
+                "The models' columns differ: one has {first} where the other has {second}. {remedy}",
+                first=first,
+                second=second,
+                remedy=_REMEDY,
             )
     if not same(a.layout, b.layout):
         raise unlike_models()
@@ -103,7 +122,7 @@ def _check_alike(a: Model, b: Model) -> None:
 def unlike_models() -> ModelError:
     """The refusal to merge models that were fitted apart."""
     return ModelError(
-        f"The models learned different bins or structure, so their counts do not add. {_REMEDY}"
+        "The models learned different bins or structure, so their counts do not add. {remedy}", remedy=_REMEDY
     )
 
 

@@ -16,6 +16,7 @@ from tallybayes.data.blocks import Levels
 from tallybayes.data.schema import Kind, Label, Schema
 from tallybayes.data.source import Source
 from tallybayes.errors import DataError, ModelError, OptionError
+from tallybayes.messages import Message, plural
 from tallybayes.scoring.calibration import Calibration
 from tallybayes.scoring.description import Description, Fractions, Part
 from tallybayes.scoring.reference import Reference
@@ -63,10 +64,11 @@ class Spec(ABC):
         self.check_choice("clean", True, False)
         if self.kinds is not None and not isinstance(self.kinds, Mapping):
             raise OptionError(
-                f"kinds must map column names to kinds, as in {{'body': 'text'}}, not {self.kinds!r}."
+                "kinds must map column names to kinds, as in {{'body': 'text'}}, not {kinds!r}.",
+                kinds=self.kinds,
             )
         if self.classes is not None and np.ndim(self.classes) != 1:
-            raise OptionError(f"classes must be a list of labels, not {self.classes!r}.")
+            raise OptionError("classes must be a list of labels, not {classes!r}.", classes=self.classes)
 
     def fixed_layout(self, schema: Schema) -> Layout | None:
         """What to count, if that is known without a look at the rows. Such a model is nothing but its tally."""
@@ -165,18 +167,34 @@ class Spec(ABC):
         """Refuse an option that is none of the choices."""
         value = getattr(self, option)
         if np.ndim(value) or value not in choices:
-            raise OptionError(f"{option} must be one of {', '.join(map(str, choices))}, not {value!r}.")
+            raise OptionError(
+                "{option} must be one of {choices}, not {value!r}.",
+                option=option,
+                choices=", ".join(map(str, choices)),
+                value=value,
+            )
 
     def check_number(self, option: str, lowest: float, highest: float = 1e100, whole: bool = False) -> None:
         """Refuse an option that is not a number in the range."""
         value = getattr(self, option)
         if not (isinstance(value, Integral if whole else Real) and lowest <= float(value) <= highest):
-            bounds = (
-                f"of at least {lowest:g}"
-                if highest == 1e100 and not (isinstance(value, Real) and float(value) > highest)
-                else f"from {lowest:g} to {highest:g}"
+            if highest == 1e100 and not (isinstance(value, Real) and float(value) > highest):
+                bounds = Message("of at least {lowest:g}", lowest=lowest)
+            else:
+                bounds = Message("from {lowest:g} to {highest:g}", lowest=lowest, highest=highest)
+            if whole:
+                raise OptionError(
+                    "{option} must be a whole number {bounds}, not {value!r}.",
+                    option=option,
+                    bounds=bounds,
+                    value=value,
+                )
+            raise OptionError(
+                "{option} must be a number {bounds}, not {value!r}.",
+                option=option,
+                bounds=bounds,
+                value=value,
             )
-            raise OptionError(f"{option} must be a {'whole ' * whole}number {bounds}, not {value!r}.")
 
 
 def without_rows(tally: Tally, forgotten: Tally) -> Tally:
@@ -258,9 +276,12 @@ class Model:
     def notes_since(self, before: Model | None) -> list[str]:
         """What the user should be told of the rows that were added to an earlier model."""
         n = self.tally.unlabelled - (before.tally.unlabelled if before else 0)
-        skipped = [f"{n:,} {'rows have' if n > 1 else 'row has'} no label, so nothing was learned there."] * (
-            n > 0
+        note = plural(
+            "{n:,} row has no label, so nothing was learned there.",
+            "{n:,} rows have no label, so nothing was learned there.",
+            n,
         )
+        skipped: list[str] = [note] * (n > 0)
         return skipped + (self.spec.notes_of_update(before, self) if before else self.spec.notes(self))
 
     def __getstate__(self) -> dict[str, Any]:
