@@ -23,6 +23,9 @@ from tallybayes.display import html_of
 from tallybayes.errors import DataError, InputWarning, OptionError, TallyWarning
 from tallybayes.estimators.labels import declaring, typed_like, weightless
 from tallybayes.estimators.locks import lock_of
+from tallybayes.export.formats import write_export
+from tallybayes.language import check_language
+from tallybayes.messages import speaking
 from tallybayes.models.summary import summarise
 from tallybayes.scoring import decisions
 from tallybayes.scoring.effects import Effects, effects, importances
@@ -186,6 +189,33 @@ class Estimator(ClassifierMixin, BaseEstimator):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a `.tally` file, for `tallybayes.load` and the command line."""
         save_model(self._with_reference(), path)
+
+    def export(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        dialect: str | None = None,
+        table: str | None = None,
+        contributions: bool = False,
+        rows: Any = None,
+        lang: str | None = None,
+    ) -> None:
+        """Write the model as one SQL `SELECT` (.sql), as ONNX (.onnx), or as a workbook with live formulas (.xlsx).
+
+        The SQL is in `dialect` ("duckdb") and scores `table` ("data"). `contributions` adds each column's share.
+        The workbook lets its reader pick from the first 1,000 of `rows`, which are given as to `predict`.
+        """
+        model = self._fitted()
+        samples = None if rows is None else self._source(rows, schema=model.schema)
+        with speaking(check_language(lang)):
+            write_export(
+                model.description,
+                path,
+                dialect=dialect,
+                table=table,
+                contributions=contributions,
+                rows=samples,
+            )
 
     @classmethod
     def around(cls, model: Model) -> Self:

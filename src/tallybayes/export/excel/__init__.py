@@ -1,0 +1,1 @@
+"""A description as a workbook with live formulas. Start with `workbook.py`."""

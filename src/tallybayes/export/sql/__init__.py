@@ -1,0 +1,1 @@
+"""The graph of a description as one SELECT. Start with `query.py`."""
