@@ -341,3 +341,15 @@ def test_show_lists_the_parents_that_aode_averages(run):
     at = parents["labels"].index("parent 色泽 = 青绿 (weight 1)")
     assert (parents["values"][at], parents["factors"][at][1]) == ([3, 3], pytest.approx(above / below))
     assert "AODE average (parents)" in run("show m.tally").out
+
+
+def test_a_monotonic_flag_holds_against_the_data(run):
+    run("train example:pima --monotonic Age=1 -o m.tally")
+    risks = [
+        float(rows_of(run(f"predict m.tally Age={age} Glucose=120").out)[0]["p_1"])
+        for age in (25, 45, 60, 80)
+    ]
+    assert risks == sorted(risks)
+    assert risks[0] < risks[-1]
+    for flag in ("Age=2", "Age", "Agee=1"):
+        assert run(f"train example:pima --monotonic {flag} -o m.tally", fails=True).err.count("Error") == 1

@@ -49,7 +49,17 @@ class Modelling:
     weighted: Annotated[bool | None, Option("--weighted", help="aode weighs its parents (WAODE).")] = None
     memory_mb: Annotated[float | None, flag("MB", "The budget of aode's tables.")] = None
     max_order: Annotated[
-        int | None, flag("N", "The most columns in one term of tally. 1 is a scorecard.")
+        int | None, flag("N", "The most columns in one term of tally. 1 is effects alone, and 2 adds pairs.")
+    ] = None
+    monotonic_cst: Annotated[
+        list[str] | None,
+        Option(
+            "--monotonic",
+            "--monotonic-cst",
+            metavar="NAME=1|-1",
+            help="With that column, the second of two classes only grows likelier (1) or less likely (-1).",
+            show_default=False,
+        ),
     ] = None
 
     def given(self) -> dict[str, Any]:
@@ -103,8 +113,17 @@ def _bin_rule(text: str) -> Any:
     return [number(edge, "--bins") for edge in text.split(",") if edge.strip()]
 
 
+def _directions(texts: list[str]) -> Any:
+    """By column, or one word for all the columns."""
+    if len(texts) == 1 and texts[0].isalpha():
+        return texts[0]
+    given = {name: number(value, "--monotonic") for name, value in pairs(texts, "--monotonic", "Income=-1")}
+    return {name: int(value) if value.is_integer() else value for name, value in given.items()}
+
+
 PARSERS: dict[str, Callable[[Any], Any]] = {
     "prior": lambda text: _by_class(text, "--prior"),
     "class_weight": lambda text: _by_class(text, "--class-weight"),
     "bins": _bins,
+    "monotonic_cst": _directions,
 }

@@ -6,7 +6,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from stat import S_IWUSR
 
-from tallybayes.data.write.output import refuse_input
 from tallybayes.errors import ModelError, OptionError
 from tallybayes.messages import Message, Setting
 from tallybayes.storage.file import load_model, save_model
@@ -25,6 +24,8 @@ def as_model(model: Model | Path) -> Model:
 
 def check_destination(path: Path, inputs: Iterable[Path] = ()) -> None:
     """Refuse, before any work, a path that cannot be written or that holds something other than a model."""
+    from tallybayes.data.write.output import refuse_input
+
     refuse_input(path, inputs)
     if path.is_dir():
         raise OptionError("{path} is a folder. Name a file, such as model.tally.", path=path)

@@ -1,18 +1,21 @@
 """The data that a workflow reads, and the notices that say how it was understood."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tallybayes.data.overview import columns_by_kind, listed, omissions
-from tallybayes.data.read.files import input_files, official_test, open_data
 from tallybayes.data.read.options import ReadOptions
-from tallybayes.data.read.tables import Keep
-from tallybayes.data.read.typed_row import typed_source
 from tallybayes.data.schema import Schema
 from tallybayes.data.source import Source
 from tallybayes.messages import Message, plural
 from tallybayes.workflows.monitor import Monitor
+
+if TYPE_CHECKING:  # The readers are imported where they are used, so that `show` starts without PyArrow.
+    from tallybayes.data.read.tables import Keep
 
 LISTED_COLUMNS = 40
 
@@ -26,16 +29,22 @@ class Files:
 
     def open(self, schema: Schema | None = None, labelled: bool = True, keep_cells: Keep = False) -> Source:
         """Their rows. With a model's `schema`, nothing is inferred."""
+        from tallybayes.data.read.files import open_data
+
         return open_data(self.paths, self.options, schema=schema, labelled=labelled, keep_cells=keep_cells)
 
     def open_test(self, path: str | Path | None, schema: Schema, keep_cells: Keep = False) -> Source | None:
         """A test file that is written as these are, or else the test rows that were published with them."""
+        from tallybayes.data.read.files import official_test, open_data
+
         if path is None:
             return official_test(self.paths, self.options, schema=schema, keep_cells=keep_cells)
         return open_data(path, replace(self.options, kinds={}), schema=schema, keep_cells=keep_cells)
 
     def on_disk(self) -> list[Path]:
         """The files that would be read, so that no output is written over one."""
+        from tallybayes.data.read.files import input_files
+
         return input_files(self.paths, self.options)
 
 
@@ -47,6 +56,8 @@ class TypedRow:
     options: ReadOptions = field(default_factory=ReadOptions)
 
     def open(self, schema: Schema, labelled: bool = False, keep_cells: bool = True) -> Source:
+        from tallybayes.data.read.typed_row import typed_source
+
         return typed_source(self.pairs, schema, self.options)
 
     def on_disk(self) -> list[Path]:

@@ -150,12 +150,27 @@ def draw_pair(pair: PairEffect, line: int, favoured: str, axes: Axes) -> None:
         ticks = np.arange(len(shown))
         if len(shown) > PAIR_VALUES:
             ticks = np.linspace(0, len(shown) - 1, PAIR_TICKS).round().astype(int)
-        axis.set_ticks(ticks + 0.5, [label(worded(labels[shown[tick]]), 14) for tick in ticks], fontsize=8)
+        axis.set_ticks(
+            ticks + 0.5, [_tick(labels[shown[tick]], len(ticks) < len(shown)) for tick in ticks], fontsize=8
+        )
         axis.set_label_text(label(name, 30))
     for text in axes.get_xticklabels():
         text.set(rotation=40, ha="right", rotation_mode="anchor")
     axes.tick_params(length=0)
     axes.spines[["left", "bottom"]].set_visible(False)
+
+
+def _tick(value: Phrase, is_one_of_many: bool) -> str:
+    """Along a fine grid, a bin is named by its middle."""
+    said = value.conditions[0]
+    if is_one_of_many and said.operator == "between":
+        middle = sum(said.value) / 2
+        return (
+            spell_time(round(middle))
+            if said.is_time
+            else number(middle, ",.0f" if abs(middle) >= 1e4 else ".4g")
+        )
+    return label(worded(value), 14)
 
 
 def _shown(labels: Sequence[Phrase], rows: np.ndarray) -> np.ndarray:
