@@ -9,14 +9,13 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from tallybayes.data import arrow
-from tallybayes.data.cells.categories import read_categories
+from tallybayes.data.cell_errors import CellError
+from tallybayes.data.cells.categories import markers_of, read_categories
 from tallybayes.data.cells.dates import MONTHS, SECONDS_A_DAY, WEEKDAYS, read_dates
-from tallybayes.data.cells.errors import CellError
-from tallybayes.data.cells.missing import MARKERS
 from tallybayes.data.cells.numbers import read_numbers
-from tallybayes.data.cells.spellings import YES_NO, is_yes_no
 from tallybayes.data.matching import Matcher
 from tallybayes.data.schema import Block, Column, Schema
+from tallybayes.data.spellings import YES_NO, is_yes_no
 from tallybayes.scoring.features import BLOCKS, Feature
 
 DATE_PARTS = {"month": MONTHS, "weekday": WEEKDAYS}
@@ -79,7 +78,7 @@ def spellings(column: Column, feature: Feature) -> dict[str, int]:
     stores as a truth value or a number. Any other text is unseen.
     """
     known = known_values(feature)
-    texts = list(dict.fromkeys([*known, *_variants(column, known), *sorted(MARKERS), *column.missing]))
+    texts = list(dict.fromkeys([*known, *_variants(column, known), *sorted(markers_of(column))]))
     codes, levels = read_categories(arrow.texts(texts), column)
     cells = [*known.values(), -1]
     by_code = [*(cells[place] for place in Matcher(known).places(levels)), 0]

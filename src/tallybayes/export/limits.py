@@ -20,8 +20,8 @@ def check_exportable(
             "{name} is free text, which {target} cannot cut into words. Train again with {category} or {ignore}.",
             name=texts[0],
             target=target,
-            category=Setting("kinds", {texts[0]: "category"}),
-            ignore=Setting("kinds", {texts[0]: "ignore"}),
+            category=Setting("kinds", dict.fromkeys(texts[:5], "category")),
+            ignore=Setting("kinds", dict.fromkeys(texts[:5], "ignore")),
         )
     n_columns = sum(1 if c.run is None else len(c.run) for c in schema.columns if c.kind != "ignore")
     n_terms = sum(map(_n_terms, description.parts))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tallybayes.data.cells.missing import MARKERS
+from tallybayes.data.cells.categories import markers_of
 from tallybayes.export.excel.axes import place_of
 from tallybayes.export.excel.sample import FIRST_OF_1970, Sample, Values
 from tallybayes.export.excel.sheet import Live, Sheet, area, cell, number, room
@@ -84,7 +84,7 @@ class Entries:
 
 def _tidy_text(source: Input, text: str, known: str | None) -> str:
     """A marker becomes empty, 1.0 becomes 1, and a text that differs from one value in letter case becomes that."""
-    column, formula = source.column, text
+    formula = text
     if known:
         small, sought = f"LOWER({known})", f"LOWER({text})"
         formula = (
@@ -92,7 +92,7 @@ def _tidy_text(source: Input, text: str, known: str | None) -> str:
         )
         is_whole = f'SUMPRODUCT(--EXACT({known}&".0",{text}))*ISNUMBER({text}+0)>0'
         formula = f"IF({is_whole},LEFT({text},LEN({text})-2),{formula})"
-    markers = MARKERS.union(column.missing).difference(column.not_missing, ["NA"] * column.keeps_na)
+    markers = markers_of(source.column)
     listed = ",".join(
         '"' + marker.replace('"', '""') + '"' for marker in sorted(markers) if len(marker) < 255
     )
