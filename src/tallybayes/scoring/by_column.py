@@ -45,8 +45,8 @@ class ByColumn(Terms):
         coded = {
             (BLOCKS[b], j)
             for part in description.parts
-            if (features := getattr(part, "features", None)) is not None
-            for b, j in zip(features.blocks.tolist(), features.columns.tolist(), strict=True)
+            if (read := getattr(part, "features", None)) is not None
+            for b, j in zip(read.blocks.tolist(), read.columns.tolist(), strict=True)
         }
         sources: dict[int, tuple[Block, int]] = {}
         for block in (*BLOCKS, "text"):  # A date is shown by its time, which is numeric.

@@ -19,7 +19,7 @@ from tallybayes.models.additive.words import TermCounter, TermCounts, WordWeight
 from tallybayes.scoring.description import Axis, JointGaussian, Table, Tables
 from tallybayes.scoring.features import CATEGORY, Feature, Features
 from tallybayes.storage.format1_words import from_format_1
-from tallybayes.tallies.cells import CellCounter
+from tallybayes.tallies.cells import CellCounter, Cells
 from tallybayes.tallies.hashed_cells import HashedCells, HashedCounter
 from tallybayes.tallies.row_sketch import WIDTH, RowSketch, RowSketchCounter
 from tallybayes.tallies.statistic import Counter, Statistic, take_classes
@@ -37,10 +37,11 @@ def migrate_default(old: Any) -> Model:
     old = SimpleNamespace(**vars(old) | {"tally": tally})
     layout: dict[str, Counter] = {ROWS: RowSketchCounter()}
     parts: dict[str, Statistic] = {ROWS: RowSketch(np.zeros((len(tally.classes), WIDTH)))}
-    features, effects, gaussians, words = _features(old), [], [], {}
+    effects: list[Table] = []
+    features, gaussians, words = _features(old), [], {}
     for name in old.learned.weights:
         if name in ("numeric", "category"):
-            cells = tally.parts[name]
+            cells = tally.part(name, Cells)
             by_column = (
                 np.split(a, cells.starts[1:-1], axis=1) for a in (_effect_scores(old, name), cells.counts)
             )
@@ -56,7 +57,7 @@ def migrate_default(old: Any) -> Model:
         layout[NUMBERS] = CellCounter(BinnedNumbers(features.take(features.blocks != CATEGORY)[0]))
         parts[NUMBERS] = tally.parts["numeric"]
     if "category" in old.layout:
-        layout[CATEGORIES], parts[CATEGORIES] = HashedCounter(), HashedCells.of(tally.parts["category"])
+        layout[CATEGORIES], parts[CATEGORIES] = HashedCounter(), HashedCells.of(tally.part("category", Cells))
     rules = _rules(old, features) if "combinations" in old.layout else []
     tables = Tables.of(features, effects + rules) if effects else None
     counts = np.empty((len(tally.classes), 0)) if tables is None else tables.counts
