@@ -153,6 +153,11 @@ def test_categorical_never_rounds_a_fraction(form):
         tb.CategoricalNB().fit([[0], [1]], list("ab")).predict(form([[0.0], [0.7]]))
 
 
+def test_categorical_says_when_min_categories_cannot_apply():
+    with pytest.warns(tb.TallyWarning, match="min_categories was not used"):
+        tb.CategoricalNB(min_categories=5).fit({"box": list("ssl")}, list("aab"))
+
+
 def test_complement_uses_a_prior_that_is_given():
     X, y = [[2, 0], [0, 2]], ["a", "b"]
     assert_allclose(tb.ComplementNB(class_prior=[0.9, 0.1]).fit(X, y).predict_proba([[1, 1]]), [[0.9, 0.1]])

@@ -24,7 +24,9 @@ PLAIN = 16
 """Set for an ASCII letter, and for a gap that can only end a word. Most of an English text is plain."""
 UNSPACED = 32
 """Set for a script that is written without spaces between its words, such as Chinese or Thai."""
-FOLDED_SHIFT = 6
+AT_SIGN = 64
+"""Set for @, so that a text without one is not searched for addresses."""
+FOLDED_SHIFT = 7
 
 TABLE = np.zeros(sys.maxunicode + 1, np.int32)
 """For each character: what it folds to, its flags and its role. Threads only ever fill in the same answers."""
@@ -76,9 +78,8 @@ def _entry(character: str) -> int:
     first, role = folded[0], _role(folded[0])
     is_plain = (role == LETTER and first.isascii()) or (role == GAP and first not in "'.:")
     unspaced = unicodedata.name(first, "").startswith(_UNSPACED_NAMES)
-    return (
-        ord(first) << FOLDED_SHIFT | UNSPACED * unspaced | PLAIN * is_plain | IN_CONTEXT * in_context | role
-    )
+    flags = AT_SIGN * (first == "@") | UNSPACED * unspaced | PLAIN * is_plain | IN_CONTEXT * in_context
+    return ord(first) << FOLDED_SHIFT | flags | role
 
 
 def prepared(texts: Strings) -> Strings:

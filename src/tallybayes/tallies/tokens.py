@@ -11,6 +11,7 @@ import numpy as np
 from tallybayes.compiled import kernel, step
 from tallybayes.data.blocks import Strings
 from tallybayes.tallies.characters import (
+    AT_SIGN,
     DIGIT,
     EMAIL,
     FOLDED_SHIFT,
@@ -29,7 +30,7 @@ from tallybayes.tallies.characters import (
 VERSION = 2
 """Of the rules. In version 1, an e-mail address is cut into words, and a zero-width space always ends a word."""
 
-SPACE, APOSTROPHE, COMMA, POINT, AT, HYPHEN, UNDERSCORE, PLUS, PERCENT = b" ',.@-_+%"
+SPACE, APOSTROPHE, COMMA, POINT, HYPHEN, UNDERSCORE, PLUS, PERCENT = b" ',.-_+%"
 ZERO_WIDTH_SPACE = 0x200B
 LONGEST_NUMBER = 20
 """Longer numbers share the placeholder of this length."""
@@ -137,7 +138,7 @@ def _look_up(
 
     Return how many characters there are, and whether one of them is an @.
     """
-    length, has_at = 0, False
+    length = flags = 0
     while at < stop:
         code, at = decode(data, at, stop)
         entry = table[np.uint64(code)]
@@ -148,18 +149,18 @@ def _look_up(
             if segmented and entry & (UNSPACED | ROLE) == UNSPACED | SINGLE:
                 entry += LETTER - SINGLE
         text[np.uint64(length)] = entry
-        has_at |= entry >> FOLDED_SHIFT == AT
+        flags |= entry
         length += entry & ROLE != SILENT
     for place in range(length, length + 8):
         text[place] = table[SPACE]
-    return length, has_at
+    return length, flags & AT_SIGN != 0
 
 
 @step
 def _mark_emails(text: np.ndarray, length: int) -> None:
     """Give the role `EMAIL` to each name@domain whose domain has a point with a letter after it."""
     for at in range(length):
-        if _code(text, at) != AT:
+        if not text[at] & AT_SIGN:
             continue
         start, stop, has_point = at, at + 1, False
         while start > 0 and _is_in_name(text, start - 1):

@@ -229,6 +229,12 @@ class CategoricalSpec(SmoothedSpec):
             )
         return {"category": CellCounter(Categories())}
 
+    def notes(self, model: Model) -> list[str]:
+        if self.min_categories is None or model.schema.columns[0].coded:
+            return super().notes(model)
+        unused = Message("min_categories was not used: it needs every column to be numbered 0, 1, 2, ...")
+        return [*super().notes(model), unused]
+
     def parts(self, model: Model) -> list[Part]:
         cells = self._sized(model.tally.part("category", Cells).tidy())
         return [value_shares(*features_of(Categories(), cells), self.smoothing(model.schema))]

@@ -23,6 +23,8 @@ from tallybayes.training.model import Model
 
 GLANCE = 32
 """The rows of a batch that are looked at first."""
+WIDEST = 1_000
+"""With more numeric columns, looking for a change of unit would cost as much as predicting."""
 MANY_VALUES = 50
 """A column with more values is expected to keep getting new ones."""
 KEPT_VALUES, TOLD_COLUMNS = 100, 5
@@ -47,7 +49,7 @@ class InputCheck:
             return batch
         empty, unseen, is_recognised = _survey(self.baseline, batch)
         beyond, n_usual = None, 0
-        if batch.n_rows >= 8 and isinstance(batch.numeric, np.ndarray):
+        if batch.n_rows >= 8 and isinstance(batch.numeric, np.ndarray) and batch.numeric.shape[1] <= WIDEST:
             numbers = batch.numeric[:: max(1, batch.n_rows // GLANCE)]
             beyond = self.baseline.ranges.count(numbers)
             n_usual = len(numbers) if beyond is None else 0
