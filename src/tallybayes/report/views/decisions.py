@@ -61,7 +61,7 @@ def gains_blocks(result: Cutoffs) -> list[Block]:
         fix=Setting("threshold", {result.positive: best.cutoff}),
     )
     sampled = _("The table is of a random {n:,} of the tested rows.", n=result.n_rows)
-    remarks = sentences(advice * (best.rows != used.rows), sampled * result.is_sample)
+    remarks = sentences(advice * (result.has_costs and best.rows != used.rows), sampled * result.is_sample)
     return [Table(header, rows, left=0, remarks=True), *([remarks] if remarks else [])]
 
 
@@ -85,9 +85,9 @@ def _exact(cutoff: float, digits: int = 17) -> str:
 def _draw_gains(result: Cutoffs, axes: Axes) -> None:
     curve = result.curve
     axes.plot([0, result.share, 1], [0, 1, 1], color=GREY, linewidth=0.8, label=_("perfect"))
-    axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1, label=_("guessing"))
-    axes.plot(curve["share"], curve["recall"], color=BLUE, label=f"KS {number(result.ks)}")
-    axes.set(xlabel=_("Rows flagged"), ylabel=_("{name} found", name=label(result.positive, 18)))
+    axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1)
+    axes.plot(curve["share"], curve["recall"], color=BLUE, label=label(result.positive))
+    axes.set(xlabel=_("Rows flagged"), ylabel=_("Found"))
     axes.set(xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
     as_percent(axes.xaxis)
     as_percent(axes.yaxis)
@@ -103,7 +103,7 @@ def _draw_lift(result: Cutoffs, axes: Axes) -> None:
 
 def _draw_cost(result: Cutoffs, axes: Axes) -> None:
     cutoffs, costs = result.curve["cutoff"], result.curve["cost"]
-    axes.plot(np.append(cutoffs, 0), np.append(costs, costs[-1]), color=BLUE, drawstyle="steps-pre")
+    axes.plot(np.append(cutoffs, 0), np.append(costs, costs[-1]), color=BLUE, drawstyle="steps-post")
     for entry, name, style in (
         (result.best, _("best"), {"color": ORANGE, "s": 45}),
         (result.used, _("in use"), {"color": INK, "marker": "x", "s": 25, "linewidth": 1.2}),
@@ -111,20 +111,23 @@ def _draw_cost(result: Cutoffs, axes: Axes) -> None:
         text = _(
             "{name}: {cost} at {cutoff}", name=name, cost=_cost(result, entry), cutoff=_rounded(entry.cutoff)
         )
-        axes.scatter([entry.cutoff], [entry.cost], zorder=3, label=text, **style)  # type: ignore[arg-type]
+        axes.scatter([entry.cutoff], [entry.cost], zorder=3, clip_on=False, label=text, **style)  # type: ignore[arg-type]
     axes.set(
         xlabel=_("Cut-off on P({name})", name=label(result.positive, 16)),
         xlim=(-0.04, 1.04),
         xticks=[0, 0.5, 1],
     )
-    axes.set_ylim(bottom=min(0, axes.get_ylim()[0]) if costs.min() < 0 else 0)
+    if costs.min() >= 0:  # The dearer of the two ends would flatten the rest.
+        telling = max(2.2 * min(costs[0], costs[-1]), 1.2 * result.used.cost)
+        axes.set_ylim(0, min(telling, axes.get_ylim()[1]) or None)
     if not result.has_costs:
         as_percent(axes.yaxis)
 
 
 def coverage_section(result: Coverage) -> Section:
     caption = _(
-        "The model answers only where it is sure enough, and leaves the other rows to a person. {option} does so.",
+        "The model answers only where it is sure enough, and leaves the other rows to a person. Each dot "
+        "is one level of sureness, as in {option}.",
         option=Setting("sure", 0.9 if result.asked is None else result.asked.sure),
     )
     panel = Panel(_("Accuracy against the share answered"), partial(_draw_coverage, result))
