@@ -24,7 +24,7 @@ def flag_words(setting: Setting) -> list[str]:
 
 def as_flag(setting: Setting) -> str:
     """A setting as a message on the command line spells it."""
-    return " ".join(f'"{word}"' if " " in word else word for word in flag_words(setting))
+    return " ".join(f'"{word}"' if re.search(r"[ <>&|;()]", word) else word for word in flag_words(setting))
 
 
 def shell_line(words: Iterable[str]) -> str:
