@@ -6,8 +6,14 @@ import numpy as np
 
 from tallybayes.data.schema import Label
 from tallybayes.models.additive.words.counts import CLASS_BITS, TermCounter, TermCounts, sum_cells
-from tallybayes.models.additive.words.evidence import N_BANDS, USUAL_COEFFICIENT, baselines, cell_weights
-from tallybayes.models.additive.words.weights import WordWeights
+from tallybayes.models.additive.words.evidence import (
+    N_BANDS,
+    USUAL_COEFFICIENT,
+    baselines,
+    cell_weights,
+    n_bands,
+)
+from tallybayes.models.additive.words.weights import WordWeights, usual_prior
 from tallybayes.tallies.sums import SumCounter
 from tallybayes.tallies.vocabulary import Vocabulary
 from tallybayes.tallies.words import WordCounter
@@ -39,11 +45,8 @@ def from_format_1(
     weights = weights - weights.sum(axis=0, where=~filled) / (~filled).sum(axis=0).clip(1)
     used = np.broadcast_to(filled.any(axis=0), filled.shape)
     adjusted = sum_cells(np.append(cells[used], tally.cells), np.append(weights[used], -counted))
-    learned = WordWeights(
-        coefficients, 1.0, tuple(classes), baselines(tally, len(classes), counted), *adjusted
-    )
-    return (
-        TermCounter(source, counts.shape[1] if vocabulary is None else 0, rounds_lengths=False),
-        tally,
-        learned,
-    )
+    counter = TermCounter(source, counts.shape[1] if vocabulary is None else 0, rounds_lengths=False)
+    usual, levels = np.full(2 * n_bands(counter), USUAL_COEFFICIENT), baselines(tally, len(classes), counted)
+    # The adjustments make up for the usual coefficients, so updates must leave those where they are.
+    taught = usual_prior(counter, len(classes)) * 1e9
+    return counter, tally, WordWeights(tuple(classes), usual, taught, 1.0, 1.0, levels, *adjusted)

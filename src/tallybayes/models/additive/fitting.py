@@ -27,7 +27,14 @@ from tallybayes.models.additive.monotonic import signs_of
 from tallybayes.models.additive.observations import Observations, find_observations
 from tallybayes.models.additive.privacy import shared_values, without_private_spellings
 from tallybayes.models.additive.terms import first_variances
-from tallybayes.models.additive.words import HeldOut, TermCounter, TermCounts, fit_words, term_counters
+from tallybayes.models.additive.words import (
+    HeldOut,
+    TermCounter,
+    TermCounts,
+    fit_words,
+    term_counters,
+    with_repeats,
+)
 from tallybayes.scoring.description import Axis, Table, Tables
 from tallybayes.scoring.features import Feature, Features
 from tallybayes.tallies.cells import CellCounter
@@ -90,7 +97,10 @@ def fit(spec: Any, source: Source, executor: Executor) -> Model:
         curvature * observations.design_effect,
         variances,
         tuple(outcome.gaussians),
-        {name: weights for name, (weights, _) in words.items()},
+        {
+            name: with_repeats(weights, texts[name], tally.part(name, TermCounts), batch, rows.expansion)
+            for name, (weights, _) in words.items()
+        },
         dict(zip(words, outcome.word_weights, strict=True)),
         observations.unit,
         int(observations.repeats.sum()),

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from tallybayes.data.batch import Batch
 from tallybayes.data.blocks import Levels
 from tallybayes.data.source import Source
 from tallybayes.models.additive.counting import CATEGORIES, ROWS, count_rows, draw_rows
@@ -18,9 +19,10 @@ from tallybayes.models.additive.laplace import Step, with_late_class
 from tallybayes.models.additive.learned import Learned, with_known_missing
 from tallybayes.models.additive.likelihood import Likelihood
 from tallybayes.models.additive.monotonic import constrained, signs_of
+from tallybayes.models.additive.observations import find_observations
 from tallybayes.models.additive.privacy import still_shared
 from tallybayes.models.additive.update_weights import share_seen, update_unit
-from tallybayes.models.additive.words import TermCounter, TermCounts, held_out
+from tallybayes.models.additive.words import TermCounter, TermCounts, WordChange
 from tallybayes.scoring.description import Description
 from tallybayes.scoring.features import CATEGORY, Features
 from tallybayes.scoring.scorer import Scorer
@@ -42,11 +44,8 @@ class Change:
         batch, self.tally = rows.batch, tally.for_classes(learned.classes)
         assert batch.labels is not None
         assert batch.weights is not None
-        self.batch, self.weights, words = batch, batch.weights, {}
-        for name, weights in learned.words.items():
-            counter, counts = model.layout[name], self.tally.part(name, TermCounts)
-            assert isinstance(counter, TermCounter)
-            words[name] = held_out(weights, counter, counts, batch, learned.classes, model.spec.min_count)
+        self.batch, self.weights = batch, batch.weights
+        words = {name: change.held_out() for name, change in _word_changes(model, learned, self.tally, batch)}
         self.word_scores = sum(learned.multipliers[name] * found.scores for name, found in words.items())
         features = learned.tables.features if learned.tables else Features.of([])
         features = replace(features, known=np.ones(len(features.known), bool))
@@ -127,6 +126,7 @@ def update(model: Model, source: Source, executor: Executor) -> Model:
         return model.with_tally(tally)
     rows, classes = draw_rows(source, executor), tuple(tally.seen_classes())
     learned = _with_shared_values(model, model.learned.for_classes(classes), tally, _levels(rows))
+    learned = _with_words_refitted(model, learned, model.tally, tally, rows, is_added=True)
     if learned.tables is None:
         return _finished(model, learned, tally)
     change, is_earlier = (
@@ -179,14 +179,18 @@ def forget(model: Model, source: Source, executor: Executor) -> Model:
     source = read_once(source, executor)
     fewer, learned = count_rows(model.layout, source, executor), model.learned
     tally = without_rows(model.tally, fewer)
-    if learned.tables is not None and fewer.seen_classes():
-        change = Change(model, learned, model.tally, draw_rows(source, executor))
-        learned = _with_prior(learned, change.tally.totals, 1)
-        learned = change.counted(
-            change.step(learned).without_rows() if len(learned.classes) > 1 else learned, -1
-        )
-        learned = learned.for_classes(tally.seen_classes())
-        learned = _with_prior(learned, tally.for_classes(learned.classes).totals, -1)
+    if fewer.seen_classes() and (learned.tables is not None or learned.words):
+        rows = draw_rows(source, executor)
+        if learned.tables is not None:
+            change = Change(model, learned, model.tally, rows)
+            learned = _with_prior(learned, change.tally.totals, 1)
+            learned = change.counted(
+                change.step(learned).without_rows() if len(learned.classes) > 1 else learned, -1
+            )
+        learned = _with_words_refitted(model, learned, tally, model.tally, rows, is_added=False)
+        if learned.tables is not None:
+            learned = learned.for_classes(tally.seen_classes())
+            learned = _with_prior(learned, tally.for_classes(learned.classes).totals, -1)
     learned = _with_shared_values(model, learned.for_classes(tally.seen_classes()), tally, learned.values)
     return _finished(model, _without_lost_words(learned, tally), tally)
 
@@ -260,6 +264,35 @@ def _with_shared_values(model: Model, learned: Learned, tally: Tally, offered: t
 def _with_prior(learned: Learned, totals: np.ndarray, sign: int) -> Learned:
     """With the log prior put into the bias, or taken out."""
     return replace(learned, bias=learned.bias + sign * np.log(totals / totals.sum()))
+
+
+def _word_changes(
+    model: Model, learned: Learned, tally: Tally, batch: Batch
+) -> Iterator[tuple[str, WordChange]]:
+    for name, weights in learned.words.items():
+        counter, counts = model.layout[name], tally.for_classes(learned.classes).part(name, TermCounts)
+        assert isinstance(counter, TermCounter)
+        yield name, WordChange(weights, counter, counts, batch, learned.classes, model.spec.min_count)
+
+
+def _with_words_refitted(
+    model: Model, learned: Learned, without: Tally, counted: Tally, rows: DistinctRows, is_added: bool
+) -> Learned:
+    """Move the coefficients of words. Rows that the tally holds twice would leak their labels, and are copies."""
+    if not learned.words:
+        return learned
+    observations = find_observations(rows, np.empty((rows.batch.n_rows, 0), np.uint32), None)
+    seen = share_seen(without, without.part(ROWS, RowSketch), rows, observations)
+    for name, change in _word_changes(model, learned, counted, rows.batch):
+        if seen:
+            learned = replace(learned, words={**learned.words, name: change.repeated(seen, is_added)})
+            continue
+        # Beside other terms, the multiplier is the words' share of the evidence, and stays on top of their own fit.
+        is_alone, multiplier = learned.tables is None and len(learned.words) == 1, learned.multipliers[name]
+        weights, shift = change.refit(is_added, multiplier if is_alone else 1.0)
+        bias = learned.bias + (1.0 if is_alone else multiplier) * shift
+        learned = replace(learned, bias=bias, words={**learned.words, name: weights})
+    return learned
 
 
 def _without_lost_words(learned: Learned, tally: Tally) -> Learned:

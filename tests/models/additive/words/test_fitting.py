@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn.metrics import log_loss, roc_auc_score
 
-from tallybayes.models.additive.words import held_out
+from tallybayes.models.additive.words import WordChange
 from tallybayes.tallies.tally import Tally
 
 FOUR = ["win money now", "cheap pills for the win", "lunch at noon", "see you at the office"], [1, 1, 0, 0]
@@ -92,7 +92,9 @@ def test_held_out_scores_are_those_of_a_tally_without_the_row(fit, corpus):
     X[1] = f"{X[0]} again"
     batch = model.batch(X, y)
     tally = model.tally + Tally.of(model.layout, batch)
-    held = held_out(model.learned, model.layout["words"], tally.parts["words"], batch, tally.classes, 1)
+    held = WordChange(
+        model.learned, model.layout["words"], tally.parts["words"], batch, tally.classes, 1
+    ).held_out()
     assert len(set(held.groups)) == 7
     for row in range(8):
         gone = Tally.of(model.layout, batch[np.flatnonzero(held.groups == held.groups[row])])

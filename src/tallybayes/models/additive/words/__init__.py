@@ -7,7 +7,9 @@ from tallybayes.models.additive.words.counts import (
     is_wide_and_sparse,
     term_counters,
 )
-from tallybayes.models.additive.words.fitting import HeldOut, fit_words, held_out
+from tallybayes.models.additive.words.fitting import HeldOut, fit_words, with_repeats
+from tallybayes.models.additive.words.stacking import Quadratic
+from tallybayes.models.additive.words.updating import WordChange
 from tallybayes.models.additive.words.weights import WordWeights
 
 __all__ = [
@@ -16,11 +18,17 @@ __all__ = [
     "HeldOut",
     "TermCounter",
     "TermCounts",
+    "WordChange",
     "WordWeights",
     "fit_words",
-    "held_out",
     "is_wide_and_sparse",
     "term_counters",
+    "with_repeats",
 ]
 
-RECORDS = {"term counter": TermCounter, "term counts": TermCounts, "word weights": WordWeights}
+RECORDS = {
+    "term counter": TermCounter,
+    "term counts": TermCounts,
+    "word weights": WordWeights,
+    "word loss": Quadratic,
+}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tallybayes.compiled import formula
-from tallybayes.models.additive.words.counts import TermCounts
+from tallybayes.models.additive.words.counts import TermCounter, TermCounts
 from tallybayes.tallies.vocabulary import HASH_BITS
 
 SMOOTHING = 0.3
@@ -37,6 +37,11 @@ def band(key: Any, total: Any) -> Any:
     for cut in FREQUENCY_CUTS:
         place = place + (total > cut * (1 + 1e-9))  # Rounding must not decide a tie.
     return place
+
+
+def n_bands(counter: TermCounter) -> int:
+    """How many of the bands a counter's words can fall in."""
+    return min(getattr(counter.source, "ngrams", 1) * (len(FREQUENCY_CUTS) + 1), N_BANDS)
 
 
 def balancing(counts: TermCounts, n_classes: int, copies: float) -> np.ndarray:

@@ -11,8 +11,9 @@ import numpy as np
 
 from tallybayes.compiled import kernel, step
 from tallybayes.data.blocks import offsets_of
-from tallybayes.models.additive.words.counts import Documents, TermCounts
-from tallybayes.models.additive.words.evidence import N_BANDS, balancing, band, evidence
+from tallybayes.models.additive.words.counts import Documents, TermCounter, TermCounts
+from tallybayes.models.additive.words.evidence import N_BANDS, balancing, band, evidence, n_bands
+from tallybayes.models.additive.words.sample import Sample
 from tallybayes.tallies.vocabulary import find_sorted
 
 STEP_RIDGE = 0.3
@@ -20,16 +21,6 @@ STEP_RIDGE = 0.3
 MANY_CLASSES = 32
 """A word that more classes have would take most of the time. It gets no Newton steps, and a row is left out of the
 evidence for its own class alone, since that for the others hardly moves."""
-
-
-class Sample(NamedTuple):
-    """Rows that a tally has counted."""
-
-    documents: Documents
-    classes: np.ndarray
-    weights: np.ndarray
-    groups: np.ndarray
-    """A number that near copies share."""
 
 
 class _Postings(NamedTuple):
@@ -66,7 +57,7 @@ class LeaveOut:
     def __init__(
         self, sample: Sample, counts: TermCounts, n_classes: int, copies: float, min_count: int
     ) -> None:
-        documents, classes, weights, groups = sample
+        documents, classes, weights, groups = sample.documents, sample.classes, sample.weights, sample.groups
         factors, frequencies = balancing(counts, n_classes, copies), counts.document_frequencies
         places = find_sorted(counts.keys, documents.keys)
         places[np.append(frequencies, 0)[places] <= min_count] = -1
@@ -85,10 +76,10 @@ class LeaveOut:
             int(min_count),
         )
 
-    def features(self, rows: np.ndarray, n_bands: int) -> np.ndarray:
-        """Each kind of evidence in each of the first bands x some rows x classes."""
-        slots = np.arange(N_BANDS) + np.array([[0], [n_bands]])
-        return self._summed(rows, slots, np.ones((2, N_BANDS)), 2 * n_bands)
+    def features(self, rows: np.ndarray, counter: TermCounter) -> np.ndarray:
+        """Each kind of evidence in each band x some rows x classes."""
+        slots = np.arange(N_BANDS) + np.array([[0], [n_bands(counter)]])
+        return self._summed(rows, slots, np.ones((2, N_BANDS)), 2 * n_bands(counter))
 
     def scores(self, rows: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
         """Some rows x classes: the weighted sum of the features, which are never held."""

@@ -18,7 +18,14 @@ from tallybayes.models.additive.words.counts import (
     run_starts,
     sum_cells,
 )
-from tallybayes.models.additive.words.evidence import N_BANDS, baselines, cell_weights
+from tallybayes.models.additive.words.evidence import (
+    N_BANDS,
+    USUAL_COEFFICIENT,
+    baselines,
+    cell_weights,
+    n_bands,
+)
+from tallybayes.models.additive.words.stacking import Quadratic, n_biases
 from tallybayes.scoring.description import Linear, SparseLinear
 from tallybayes.tallies.vocabulary import find_sorted
 from tallybayes.tallies.words import WordCounter
@@ -29,13 +36,17 @@ DENSE_CELLS = 1 << 22
 
 @dataclass(frozen=True, eq=False)
 class WordWeights:
-    """Learned once, from a sample. Later rows, words and classes act through the tally."""
+    """Learned from a sample. Later rows, words and classes act mainly through the tally."""
 
+    classes: tuple[Label, ...]
     coefficients: np.ndarray
-    """For each kind of evidence and each band of words."""
+    """For each kind of evidence, those of the bands in use."""
+    taught: Quadratic
+    """The log loss of the rows so far, as a function of the coefficients and of biases for the words alone."""
+    scale: float
+    """What the evidence is multiplied by, beside the adjustments."""
     copies: float
     """How many rows made one observation: 1, unless texts were copied."""
-    classes: tuple[Label, ...]
     baselines: np.ndarray
     """The sample's, which the model's biases make up for."""
     cells: np.ndarray
@@ -44,24 +55,51 @@ class WordWeights:
     """What is added to each cell's weight: a step of logistic regression, on what the counts got wrong."""
 
     def __post_init__(self) -> None:
+        size, taught = len(self.coefficients) + n_biases(len(self.classes)), self.taught
+        numbers = (
+            self.coefficients,
+            taught.curvature,
+            taught.pull,
+            self.scale,
+            self.baselines,
+            self.adjustments,
+        )
         if not (
-            self.coefficients.shape == (2, N_BANDS)
+            by_band(self.coefficients).shape == (2, N_BANDS)
+            and taught.curvature.shape == taught.pull.shape * 2 == (size, size)
             and self.baselines.shape == (len(self.classes),)
             and self.cells.shape == self.adjustments.shape
             and self.copies >= 1
-            and np.isfinite(self.coefficients.sum() + self.baselines.sum() + self.adjustments.sum())
+            and all(np.isfinite(some).all() for some in numbers)
         ):
             raise ValueError("The weights of the words do not fit each other.")
 
     def for_classes(self, classes: Sequence[Label]) -> WordWeights:
         """The same over other classes. A new one has no adjustments, and the others' mean baseline."""
-        known = {label: place for place, label in enumerate(self.classes)}
+        if tuple(classes) == self.classes:
+            return self
+        known, first = {label: place for place, label in enumerate(self.classes)}, len(self.coefficients)
         places = np.array([known.get(label, -1) for label in classes], np.int64)
         kept, cells = renumber_classes(self.cells, places)
-        levels = np.append(self.baselines, self.baselines.mean())[places]
-        return WordWeights(
-            self.coefficients, self.copies, tuple(classes), levels, cells, self.adjustments[kept]
+        biases = np.where((places >= 0) & (places < n_biases(len(self.classes))), first + places, -1)
+        values = np.append(np.arange(first), biases[: n_biases(len(classes))])
+        curvature, pull = (np.pad(array, (0, 1)) for array in (self.taught.curvature, self.taught.pull))
+        return replace(
+            self,
+            classes=tuple(classes),
+            taught=Quadratic(curvature[np.ix_(values, values)], pull[values]),
+            baselines=np.append(self.baselines, self.baselines.mean())[places],
+            cells=cells,
+            adjustments=self.adjustments[kept],
         )
+
+    def counted(self, counts: TermCounts) -> np.ndarray:
+        """The evidence of each of the tally's cells, times its coefficients."""
+        return cell_weights(counts, len(self.classes), self.copies, by_band(self.coefficients))
+
+    def shared(self, counts: TermCounts) -> np.ndarray:
+        """For each class, what every known word gains because the baselines have changed."""
+        return self.baselines - baselines(counts, len(self.classes), self.counted(counts))
 
     def within(self, counts: TermCounts, classes: Sequence[Label]) -> WordWeights:
         """Without a trace of the classes and cells that the tally does not have."""
@@ -79,8 +117,8 @@ class WordWeights:
     ) -> Linear | SparseLinear:
         """The part that scores these words. Columns get a dense table unless it would be large."""
         learned, n_classes = self.for_classes(classes), len(classes)
-        counted = cell_weights(counts, n_classes, self.copies, self.coefficients)
-        shared = multiplier * (learned.baselines - baselines(counts, n_classes, counted))
+        counted = self.scale * learned.counted(counts)
+        shared = multiplier * (self.scale * learned.baselines - baselines(counts, n_classes, counted))
         cells, weights, amounts = sum_cells(
             np.append(counts.cells, learned.cells),
             multiplier * np.append(counted, learned.adjustments),
@@ -99,6 +137,16 @@ class WordWeights:
         arrays[:, table.columns, table.rows_of_entries()] = table.values, amounts
         weights = arrays[0] + shared[:, None]
         return Linear(counter.source, weights - weights.mean(axis=0), sizes > 0, arrays[1], scaling="log-l2")
+
+
+def usual_prior(counter: TermCounter, n_classes: int) -> Quadratic:
+    """The penalty on the coefficients and biases before any row is seen."""
+    return Quadratic.ridge(np.full(2 * n_bands(counter), USUAL_COEFFICIENT), n_classes)
+
+
+def by_band(coefficients: np.ndarray) -> np.ndarray:
+    """Kinds of evidence x all the bands."""
+    return np.pad(coefficients.reshape(2, -1), [(0, 0), (0, N_BANDS - len(coefficients) // 2)])
 
 
 def as_rows(cells: np.ndarray, values: np.ndarray, n_classes: int) -> tuple[np.ndarray, Sparse]:
