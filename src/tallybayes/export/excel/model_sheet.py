@@ -49,6 +49,8 @@ class ModelSheet(Sheet):
         self.title_of_scores = (
             _("Points") if self.points else _("Score") if self.holds_scores else _("Factor")
         )
+        biases = {"prior": _("Prior"), "prior and bias": _("Prior and bias"), "no prior": _("No prior")}
+        self.title_of_bias = _("Points to start with") if self.points else biases[description.bias_name]
         self.cells.set_column(0, 0, 28)
         self.cells.set_column(1, 1, 17)
         self.cells.set_column(FIRST, FIRST + max(3 * len(self.classes), 40), room(self.classes, 12, 20))
@@ -140,7 +142,7 @@ class ModelSheet(Sheet):
             self.row, self.scale = top + len(lines) + 1, (self.at(top + 1, FIRST), self.at(top + 2, FIRST))
             return [Live(self.at(top, FIRST), self.points.start)], []
         values, rows = self.shown(bias), self.description.totals
-        top = self.block(_("Prior"), {_("Training rows"): rows, self.title_of_scores: values})
+        top = self.block(self.title_of_bias, {_("Training rows"): rows, self.title_of_scores: values})
         self.across(top + 1, FIRST, values, self.style_of_scores)
         workings = []
         if (

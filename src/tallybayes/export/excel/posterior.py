@@ -77,7 +77,7 @@ class Posterior:
         sheet.across(row, self.first, [""] * (self.last + 1 - self.first), look)
         sheet.span(row, 0, self.first, label, look)
         sheet.across(row, self.first, [Live(formula(k), value) for k, value in enumerate(values)], style)
-        if look == "muted":
+        if look == "muted" and self.model.description.calibration is None:
             sheet.cells.set_row(row, None, None, {"level": 1, "hidden": True})
         sheet.row += 1
         return [Live(cell(row, self.first + k), value) for k, value in enumerate(values)]

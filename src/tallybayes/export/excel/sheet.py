@@ -38,11 +38,10 @@ STYLES: dict[str, dict[str, Any]] = {
     "text": {"num_format": "@"},
     "date": {"num_format": "yyyy-mm-dd"},
     "time": {"num_format": "yyyy-mm-dd hh:mm"},
-    "factor": {"num_format": "[<0.0001]0.00000E+00;[<1000]0.0000;0.00000E+00"},
-    "product": {"num_format": "[<0.001]0.00000E+00;[<1000]0.0000000;0.00000E+00"},
-    "log": {"num_format": '[<-1000000000000000]"−∞";[<0]-0.0000;0.0000'},
-    "grid": {"num_format": "0.000"},
-    "percent": {"num_format": "0.00%"},
+    "factor": {"num_format": "[=0]0_);[<0.0001]0.000E+00_);0.0000_)"},
+    "product": {"num_format": "[=0]0_);[<0.001]0.00000E+00_);0.0000000_)"},
+    "log": {"num_format": '[<-1000000000000000]"−∞"_);[<0]-0.0000_);0.0000_)'},
+    "percent": {"num_format": "0.00%_)"},
 }
 
 

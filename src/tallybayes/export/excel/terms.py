@@ -121,13 +121,14 @@ class Terms:
         axes = [
             Lines(self.sample, tables.features[f], by, len(by_feature) == 1) for f, by in by_feature.items()
         ]
+        order = -1 if table.kind == "conditional" else 1  # That of the sides in the term's name.
         if len(axes) == 1:
             written = self.sheet.effect(
                 name, axes[0], table, fraction_at(tables.fractions, tables.starts[t] + axes[0].offsets)
             )
         else:
             if len(axes[1]) > len(axes[0]):
-                axes, sides = axes[::-1], sides[::-1]
+                axes, sides, order = axes[::-1], sides[::-1], -order
             written = self.sheet.pair(name, sides, axes, table)
         lines = [axis.find(keys) for axis, keys in zip(axes, written.keys, strict=True)]
         at, line = tuple(one.value - 1 for one in lines), ",".join(cells[: len(lines)])
@@ -135,12 +136,9 @@ class Terms:
             "", [Live(f"INDEX({area},{line})", values[at]) for area, values in written.columns]
         )
         worked.helpers = lines
-        worked.reading = Live(
-            '&" · "&'.join(
-                f"INDEX({labels},{one})" for labels, one in zip(written.labels, cells, strict=False)
-            ),
-            " · ".join(axis.labels[one] for axis, one in zip(axes, at, strict=True)),
-        )
+        labels = [f"INDEX({labels},{one})" for labels, one in zip(written.labels, cells, strict=False)]
+        said = [axis.labels[one] for axis, one in zip(axes, at, strict=True)]
+        worked.reading = Live('&" · "&'.join(labels[::order]), " · ".join(said[::order]))
         worked.working = [Live(f'INDEX({area},{line})&""', values[at]) for area, values in written.workings]
         return worked
 
@@ -148,7 +146,7 @@ class Terms:
         means, variances = np.nan_to_num(part.means[:, at]), part.variances[:, at]
         row = self.sheet.block(source.name, {_("Mean"): means, _("Variance"): variances})
         raw, x = self.sample.column("numeric", part.columns[at]), self.sample.days(part.columns[at])
-        said = _("normal density") if variances.any() else _("(constant in training)")
+        said = _("N(mean, variance)") if variances.any() else _("(constant in training)")
         worked, is_missing = Worked(self._unless_missing(raw, said)), f'{raw.formula}=""'
         workings, factors, logs = [], [], []
         for k in self.classes:

@@ -86,7 +86,7 @@ class Prediction:
         entries = Entries(sheet, self.sample, samples, len(self.rows))
         placed = list(enumerate(lines, self.top + 1))
         self.sample.cells = {one.place: area(row, self.hidden) for row, (one, _term) in placed if one}
-        start = _("Points to start with") if self.description.points else _("Prior")
+        start = self.model.title_of_bias
         by_row = [self._term(self.top, start, self.terms.prior())]
         for row, (source, term) in placed:
             cells = [area(row, self.hidden + at) for at in (1, 2)]
@@ -195,7 +195,11 @@ class Prediction:
         """The title, the answer, the table's header and the columns' widths."""
         sheet, description, classes, row = self.sheet, self.description, self.model.classes, self.header
         target = description.schema.target
-        title = _("Predict {name}", name=target.name) if target and target.name else _("Predict a class")
+        title = (
+            _("Predict {name}", name=target.name)
+            if target and target.name not in ("", "class")
+            else _("Predict a class")
+        )
         sheet.write(0, 0, title, "title")
         sheet.cells.set_row(0, 30)
         sheet.write(
@@ -229,4 +233,5 @@ class Prediction:
         sheet.cells.set_column(self.hidden, self.hidden + 2, 12, None, {"level": 1, "hidden": True})
         sheet.cells.freeze_panes(self.top, 1)
         sheet.cells.set_selection(self.top + 1, entries.typed, self.top + 1, entries.typed)
-        sheet.cells.set_landscape()
+        if sheet.row < 26:
+            sheet.cells.set_landscape()
