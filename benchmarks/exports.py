@@ -62,7 +62,7 @@ def in_onnx(content, model, X):
     for one in session.get_inputs():
         cells = X[one.name]
         if one.type == "tensor(string)":
-            feed[one.name] = cells.fillna("").astype(str).str.strip().to_numpy(object)[:, None]
+            feed[one.name] = cells.fillna("").astype(str).to_numpy(object)[:, None]
         else:
             feed[one.name] = cells.to_numpy(float)[:, None]
     return session.run(["probabilities"], feed)[0]

@@ -117,7 +117,13 @@ class _Graph:
             case "bin":
                 return self._bin(args[0], node.data)
             case "code":
-                texts, cells = zip(*node.data.cells.items(), strict=True)
+                # No standard operator trims a text, so the usual stray space is listed.
+                padded = {
+                    form: cell
+                    for text, cell in node.data.cells.items()
+                    for form in (f" {text}", f"{text} ", text)
+                }
+                texts, cells = zip(*padded.items(), strict=True)
                 options = {"keys_strings": texts, "values_int64s": cells, "default_int64": node.data.unseen}
                 return self.call("LabelEncoder", *args, domain="ai.onnx.ml", **options)
             case "lookup":

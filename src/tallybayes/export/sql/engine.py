@@ -104,12 +104,17 @@ class Engine:
             return exp.paren(a.eq(b).or_(a.is_(exp.null()).and_(b.is_(exp.null()))))
         return exp.NullSafeEQ(this=a, expression=b)
 
-    def read(self, source: Input, cell: Expression) -> Expression:
-        """A cell of the user's table as a double, or as a text that is empty if it is missing."""
+    def read(self, source: Input, cell: Expression, has_spaces: bool) -> Expression:
+        """A cell of the user's table as a double, or as a text that is empty if it is missing.
+
+        `has_spaces` says that a known value has several words, so that the spaces between words matter.
+        """
         read = self.name
         if source.type == "text":
             text = "TEXT" if self.name in MOST_COLUMNS else "VARCHAR(4000)"
             formula, read = f"COALESCE(TRIM(CAST(x AS {text})), '')", ""
+            if has_spaces:
+                formula = f"REPLACE(REPLACE({formula}, '  ', ' '), '  ', ' ')"
         elif source.type == "date":
             if self.name in _WITHOUT_SECONDS:
                 raise ModelError(

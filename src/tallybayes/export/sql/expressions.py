@@ -49,8 +49,9 @@ class Translator:
         nodes = list(walk(outputs))
         self._uses = Counter([*outputs, *(arg for node in nodes for arg in node.args)])
         self._scalars: dict[Node, list[Scalar]] = {}
+        spaced = {node.args[0] for node in nodes if node.op == "code" and " " in "".join(node.data.known)}
         for node in sorted((node for node in nodes if node.op == "input"), key=lambda node: node.data.place):
-            read = engine.read(node.data, column(node.data.name, alias))
+            read = engine.read(node.data, column(node.data.name, alias), node in spaced)
             self._scalars[node] = [steps.define(node.name, read, reads_table=True)]
             self.inputs[self._scalars[node][0].name] = node.data
 
