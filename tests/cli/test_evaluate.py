@@ -105,6 +105,11 @@ def test_the_best_cutoff_is_marked_and_can_be_used(run, table):
     assert used["cost"] == pytest.approx(best["cost"])
 
 
+def test_the_advice_can_be_pasted_into_a_shell(run, table):
+    table[["x", "y"]].replace("bad", ">50K").to_csv("plain.csv", index=False)
+    assert '--threshold ">50K=0.' in " ".join(run("evaluate plain.csv --model nb --cost >50K=5").out.split())
+
+
 def test_a_bare_threshold_names_its_class(run, table):
     run("train plain.csv --model nb -o m.tally")
     assert "applies to 'good'" in run("evaluate plain.csv --model nb --threshold 0.7").out

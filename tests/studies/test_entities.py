@@ -83,6 +83,7 @@ def test_ordinary_columns_are_not_entities(seed):
         "squared": score**2,
         "job": [f"j{i}" for i in job],
         "customer": random.choice(["new", "old"], 5000),
+        "device": [f"d{i}" for i in random.integers(0, 25, 5000)],
         "user_id": np.arange(5000),
     }
     by_job = random.random(5000) < random.random(400)[job]

@@ -140,3 +140,14 @@ def test_each_period_learns_only_from_before_it(rows, model):
 def test_what_cannot_be_split_is_refused(rows, options, message):
     with pytest.raises(tb.TallyError, match=message):
         tb.cross_validate(tb.NaiveBayes(), rows[0].assign(same=1), rows[1], **options)
+
+
+def test_copies_within_a_group_do_not_narrow_the_interval():
+    random = np.random.default_rng(0)
+    x, who = random.normal(size=100), np.repeat(np.arange(100), 5)
+    y = x + random.normal(size=100) > 0
+    copies, apart = (
+        tb.Study(x[who, None], y[who], tb.NaiveBayes(), groups=ids) for ids in (who, np.arange(500))
+    )
+    assert copies._validation.independent_rows(copies.evaluate()) == pytest.approx(100, abs=1)
+    assert apart._validation.independent_rows(apart.evaluate()) == pytest.approx(500, abs=1)

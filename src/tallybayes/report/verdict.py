@@ -19,6 +19,7 @@ from tallybayes.scoring.phrases import worded
 from tallybayes.studies.analysis import Analysis
 
 Z = 1.959964
+HEADLINES = 4
 HONEST = 0.05
 """Up to this calibration error, probabilities are called honest."""
 GRAVE = ("giveaway", "zeros", "copies", "few rows", "rare classes", "lopsided")
@@ -40,14 +41,14 @@ def headlines(analysis: Analysis) -> list[tuple[str, str, str]]:
             (
                 _("New {name}", name=name),
                 percent(other.metrics["accuracy"]),
-                _("accuracy on entities not met before"),
+                _("accuracy on entities not met"),
             )
             for name, other in analysis.evaluation.by_entity.items()
         ),
         (_("Baseline"), percent(metrics["baseline"]), _("always the largest class")),
         ("ROC AUC", area(metrics["roc_auc"]), _("0.5 is guessing")),
         (_("Log loss"), number(metrics["log_loss"]), _("lower is better")),
-    ]
+    ][:HEADLINES]
 
 
 def verdict(analysis: Analysis) -> list[tuple[str, str]]:
@@ -116,6 +117,7 @@ def _how_sure(analysis: Analysis) -> str:
         )
     return sentences(
         _("On new rows like these, expect {low} to {high} (95% interval).", low=low, high=high),
+        _("That holds only for entities that the model has met.") * bool(analysis.evaluation.by_entity),
         _("That is for a model of the sample; one of all the rows may do better.")
         * (data_set.design.rows_studied < data_set.design.rows),
         rivals,

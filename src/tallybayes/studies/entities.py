@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -29,12 +30,14 @@ REPEATED_SHARE = {True: 0.1, False: 0.5}
 FEWEST_DIFFERENCES, SLIPS = 12, 0.1
 """A column is fixed by the entity if so many entities differ in it, and their own rows a tenth as often."""
 
-_ENTITY_NAME = re.compile(
-    r"(cust|customer|client|user|account|acct|member|subscriber|patient|subject|participant|person|respondent"
-    r"|student|employee|borrower|applicant|household|company|firm|device|author|speaker|player)"
-    r"(id|no|nr|nbr|num|number|code|key|ref|name)?"
-    r"|(客户|顾客|用户|会员|账户|患者|病人|受试者|学生|员工|借款人|企业|公司|设备)(id|号|编号|代码|名|名称|姓名)?|姓名"
+_SUFFIX = "(id|no|nr|nbr|num|number|code|key|ref|name|号|编号|代码|名|名称|姓名)?"
+_PERSON = re.compile(
+    "(cust|customer|client|user|member|subscriber|patient|subject|participant|person|respondent|student|employee"
+    f"|borrower|applicant|household|author|speaker|player|客户|顾客|用户|会员|患者|病人|受试者|学生|员工|借款人){_SUFFIX}"
+    "|id|编号|姓名"
 )
+_THING = re.compile(f"(account|acct|company|firm|device|账户|企业|公司|设备){_SUFFIX}")
+"""These may also name a few kinds of the thing."""
 
 
 def find_entities(source: Source, threads: Threads) -> list[Column]:
@@ -61,7 +64,10 @@ def find_entities(source: Source, threads: Threads) -> list[Column]:
 
 def _name_rank(name: str) -> int:
     """2 for a name such as `customer` or `user_id`, 1 for another identifier's, and otherwise 0."""
-    return 2 if _ENTITY_NAME.fullmatch(re.sub(r"[\W_]", "", name).lower()) else int(is_identifier_name(name))
+    letters = re.sub(r"[\W_]", "", name).lower()
+    return (
+        2 if _PERSON.fullmatch(letters) else int(bool(_THING.fullmatch(letters)) or is_identifier_name(name))
+    )
 
 
 def _candidates(batch: Batch) -> list[Column]:
@@ -69,7 +75,7 @@ def _candidates(batch: Batch) -> list[Column]:
     schema, head = batch.schema, batch[:SCREENED_ROWS]
     whole: set[str] = set()
     if isinstance(head.numeric, np.ndarray):
-        has_fractions = (head.numeric[:100] > np.floor(head.numeric[:100])).any(axis=0)
+        has_fractions: Any = (head.numeric[:100] > np.floor(head.numeric[:100])).any(axis=0)
         whole = {name for name, has in zip(schema.features("numeric"), has_fractions, strict=True) if not has}
     ranked = []
     for column in schema.columns:
@@ -149,7 +155,7 @@ def _values_in(batch: Batch, columns: list[Column]) -> dict[Column, _Values]:
 def _comparable(batch: Batch, rows: np.ndarray, but: str) -> np.ndarray:
     """Rows x (the label and some other cells), as numbers that are equal where those are, in any batch."""
     assert batch.labels is not None
-    coded = [(batch.labels.codes, batch.labels.classes)]
+    coded: list[tuple[np.ndarray, Any]] = [(batch.labels.codes, batch.labels.classes)]
     if batch.category is not None:
         places = _other_places(batch.schema.features("category"), but)
         coded += [(batch.category.codes[:, at], batch.category.levels[at]) for at in places]

@@ -104,6 +104,11 @@ def _measures(result: Evaluation, explained: bool) -> Table:
         ),
         ("nmi", "NMI", ".4f", [], _("the information shared by answers and truth, from 0 to 1")),
     ]
+    if result.by_entity:  # Remarks on one column's figures would be misread beside two.
+        measures = [
+            (*each[:3], each[3] * (each[0] in ("baseline", "average_precision")), each[4])
+            for each in measures
+        ]
     columns = [metrics, *(other.metrics for other in result.by_entity.values())]
     rows = [
         [
@@ -114,10 +119,8 @@ def _measures(result: Evaluation, explained: bool) -> Table:
         for key, name, form, remarks, meaning in measures
         if key in metrics
     ]
-    if not result.by_entity:
-        return Table([], rows, remarks=True)
-    header = ["", _("Random rows"), *(_("New {name}", name=name) for name in result.by_entity)]
-    return Table(header, [row[:-1] for row in rows])
+    header = ["", _("Random rows"), *(_("New {name}", name=name) for name in result.by_entity), ""]
+    return Table(header if result.by_entity else [], rows, remarks=True)
 
 
 def _evaluation_blocks(result: Evaluation, brief: bool) -> list[Block]:
