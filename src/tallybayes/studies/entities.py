@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from tallybayes.data import arrow
 from tallybayes.data.batch import Batch
 from tallybayes.data.keys import column_cells, group_keys, scrambled
 from tallybayes.data.names import is_identifier_name
@@ -130,12 +131,13 @@ class _Values:
 def _sample_values(keys: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each sampled value: its first place, its last place, and its total weight."""
     rows = np.flatnonzero(~np.isnan(keys) & (weights > 0))
-    hashes = scrambled(keys[rows])
-    order = np.argsort(hashes, kind="stable")
-    rows, hashes = rows[order], hashes[order]
-    bounds = np.flatnonzero(np.concatenate([[True], hashes[1:] != hashes[:-1], [len(rows) > 0]]))
-    bounds = bounds[: SAMPLED_VALUES + 1]
-    return rows[bounds[:-1]], rows[bounds[1:] - 1], np.diff(np.append(0, np.cumsum(weights[rows]))[bounds])
+    values, places = arrow.distinct(arrow.from_numpy(keys[rows]))
+    hashes = scrambled(arrow.to_numpy(values))
+    kept = np.argpartition(hashes, min(SAMPLED_VALUES, len(hashes)) - 1)[:SAMPLED_VALUES]
+    firsts, lasts = np.full(len(hashes), len(keys)), np.zeros(len(hashes), np.int64)
+    np.minimum.at(firsts, places, rows)
+    np.maximum.at(lasts, places, rows)
+    return firsts[kept], lasts[kept], np.bincount(places, weights[rows])[kept]
 
 
 def _values_in(batch: Batch, columns: list[Column]) -> dict[Column, _Values]:

@@ -60,8 +60,10 @@ class Ranked:
 
     def cost(self, costs: np.ndarray) -> np.ndarray:
         """The mean cost of a row at each cut-off, given actual x predicted costs with the class second."""
-        alarms, missed = self.flagged - self.found, self.found[-1] - self.found
-        return costs.ravel() @ np.array([alarms[-1] - alarms, alarms, missed, self.found]) / self.flagged[-1]
+        (passed, alarm), (missed, hit) = costs
+        unflagged = passed * (self.flagged[-1] - self.found[-1]) + missed * self.found[-1]
+        change = (alarm - passed) * (self.flagged - self.found) + (hit - missed) * self.found
+        return (unflagged + change) / self.flagged[-1]
 
     def place(self, cutoff: float) -> int:
         """The entry that flags the same rows as any cut-off."""
@@ -139,8 +141,8 @@ def study_cutoffs(
         alarm, miss = matrix[0, 1] - matrix[0, 0], matrix[1, 0] - matrix[1, 1]
         threshold = float(np.clip(alarm / (alarm + miss), 0, 1)) if alarm + miss > 0 else 0.5
     used = ranked.place(threshold)
-    reachable = np.arange(int(ranked.cutoffs[1] >= 1), len(cost))  # No cut-off spares a row of probability 1.
-    cheapest = reachable[np.isclose(cost[reachable], cost[reachable].min(), rtol=1e-12, atol=0)]
+    first = int(ranked.cutoffs[1] >= 1)  # No cut-off spares a row of probability 1.
+    cheapest = first + np.flatnonzero(cost[first:] <= cost[first:].min() + 1e-12 * np.abs(matrix).max())
     best = int(cheapest[np.abs(cheapest - used).argmin()])
     bands = np.unique(np.searchsorted(ranked.flagged, np.arange(1, BANDS + 1) * n_rows / BANDS))
     even = np.linspace(0, 1, DRAWN_POINTS // 2)
