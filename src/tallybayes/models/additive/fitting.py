@@ -1,10 +1,11 @@
 """Fitting the default model to a source: one pass draws the sample, and another tallies every row if it must."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from tallybayes.data.batch import Batch
 from tallybayes.data.schema import Schema
 from tallybayes.data.source import Source
 from tallybayes.models.additive.columns import distinct_features, line_hashes, number_features
@@ -31,6 +32,7 @@ from tallybayes.models.additive.words import (
     HeldOut,
     TermCounter,
     TermCounts,
+    WordWeights,
     fit_words,
     term_counters,
     with_repeats,
@@ -42,21 +44,31 @@ from tallybayes.tallies.hashed_cells import HashedCells, HashedCounter
 from tallybayes.tallies.hashing import factorize
 from tallybayes.tallies.row_sketch import RowSketchCounter
 from tallybayes.tallies.statistic import Counter
-from tallybayes.tallies.tally import Layout
+from tallybayes.tallies.tally import Layout, Tally
 from tallybayes.training.blas import one_blas_thread
 from tallybayes.training.distinct import DistinctRows
 from tallybayes.training.executor import Executor
-from tallybayes.training.model import Model
+from tallybayes.training.model import Model, Spec
 from tallybayes.training.passes import read_once
 
 
-@one_blas_thread()
-def fit(spec: Any, source: Source, executor: Executor) -> Model:
-    """Learn the terms from a sample, and tally all the rows."""
+class Prepared(NamedTuple):
+    """A source's tally, and its sample made ready for the optimiser."""
+
+    layout: Layout
+    tally: Tally
+    batch: Batch
+    design: Design
+    observations: Observations
+    words: dict[str, tuple[WordWeights, HeldOut]]
+
+
+def prepare(source: Source, executor: Executor, spec: Spec | None = None) -> Prepared:
+    """Draw the sample, choose its bins and values, and count every row. Given a `spec`, words are learned too."""
     source = read_once(source, executor)
     rows = draw_rows(source, executor)
     batch, numbers = rows.batch, number_features(rows.batch)
-    binned, texts = Features.of(numbers), term_counters(batch, spec.ngrams, spec.clean)
+    binned, texts = Features.of(numbers), term_counters(batch, spec.ngrams, spec.clean) if spec else {}
     layout: dict[str, Counter] = {ROWS: RowSketchCounter(), **texts}
     if numbers:
         layout[NUMBERS] = CellCounter(BinnedNumbers(binned))
@@ -68,17 +80,25 @@ def fit(spec: Any, source: Source, executor: Executor) -> Model:
     words = {
         name: fit_words(counter, sampled.part(name, TermCounts), batch, sampled.classes, spec.min_count)
         for name, counter in texts.items()
+        if spec
     }
-
     codes = codes_of(binned, batch)
     observations = observe(rows, codes, [held_out for _, held_out in words.values()])
     values = shared_values(tally.part(CATEGORIES, HashedCells), batch, observations) if batch.category else ()
     categories = [Feature("category", column, values=named) for column, named in enumerate(values)]
-    features = Features.of(numbers + categories)
     assert batch.labels is not None
     weights = (observations.weights / observations.design_effect).astype(np.float32)
     likelihood = Likelihood(batch.labels.codes_in(sampled.classes), weights, len(sampled.classes))
-    design = Design(features, np.vstack([codes, codes_of(Features.of(categories), batch)]), likelihood)
+    codes = np.vstack([codes, codes_of(Features.of(categories), batch)])
+    design = Design(Features.of(numbers + categories), codes, likelihood)
+    return Prepared(layout, tally.tidy(), batch, design, observations, words)
+
+
+@one_blas_thread()
+def fit(spec: Any, source: Source, executor: Executor) -> Model:
+    """Learn the terms from a sample, and tally all the rows."""
+    layout, tally, batch, design, observations, words = prepare(source, executor, spec)
+    features, likelihood = design.features, design.likelihood
     signs = signs_of(
         spec.monotonic_cst, batch.schema, features, likelihood.n_classes, read_as_words(layout, batch.schema)
     )
@@ -91,7 +111,7 @@ def fit(spec: Any, source: Source, executor: Executor) -> Model:
 
     tables, curvature, variances = _packed(outcome, observations.unit * observations.design_effect)
     learned = Learned(
-        sampled.classes,
+        tuple(tally.seen_classes()),
         outcome.bias - likelihood.by_class(likelihood.log_prior.T)[:, 0],
         tables and with_known_missing(tables, observations.unit),
         curvature * observations.design_effect,
@@ -106,7 +126,7 @@ def fit(spec: Any, source: Source, executor: Executor) -> Model:
         int(observations.repeats.sum()),
         np.array(outcome.losses),
     )
-    return Model.of(spec, without_private_spellings(source.schema, values), layout, tally.tidy(), learned)
+    return Model.of(spec, without_private_spellings(source.schema, features.values), layout, tally, learned)
 
 
 def observe(rows: DistinctRows, number_codes: np.ndarray, words: list[HeldOut]) -> Observations:

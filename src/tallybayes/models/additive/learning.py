@@ -269,7 +269,9 @@ def _smooth_tables(
         tables.append(
             Table(table.axes, table.scores[:, :-1], rows[:, :-1], spread, "effect" if f < n_plain else "pair")
         )
-        curvatures.append(0 * rows[:, :-1] if t is None else curvature[t][:, :-1])
+        curvatures.append(
+            curvature[0] * rows[:, :-1].sum(axis=0) / rows.sum() if t is None else curvature[t][:, :-1]
+        )
         variances.append(first[f] if t is None else fit.variances[t])
         bias += mean
     for t, term in enumerate(smoother.terms):

@@ -89,7 +89,7 @@ class SmoothFit:
         fit = replace(self, likelihood=likelihood)
         for _ in range(T["fs"]):
             fit = fit._stepped(*likelihood.derivatives(fit.prediction.proba), T["fcg"])
-        return fit
+        return fit.improved(T.get("fl", 0))
 
     def _stepped(self, residuals: np.ndarray, curvatures: np.ndarray, n_iterations: int) -> SmoothFit:
         """One Newton step, halved until it lowers the penalised loss."""

@@ -141,7 +141,9 @@ class Posterior:
         alike = (smoother.kinds[:, None] == np.arange(len(FIRST_VARIANCES))) * (np.arange(len(starts)) > 0)[
             :, None
         ]
-        pooled = ((alike.T @ sums + FIRST_VARIANCES) / (alike.T @ freedom + 1))[smoother.kinds]
+        pooled = (
+            (alike.T @ sums + T.get("pool", 1) * FIRST_VARIANCES) / (alike.T @ freedom + T.get("pool", 1))
+        )[smoother.kinds]
         variances = (sums + T["nu"] * np.minimum(pooled, T["cap"] * self.variances)) / (freedom + T["nu"])
         return variances.clip(LOWEST_VARIANCE, HIGHEST_VARIANCE)
 

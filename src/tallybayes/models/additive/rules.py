@@ -60,7 +60,7 @@ class FoldBooster(Booster):
         self.depth = int(
             min(T["depth"] + 2 * (n_classes > 8), np.log2(max(min(n / 1.5, MOST_RULE_SCORES / n_classes), 2)))
         )
-        self.favours = np.ones(len(splits.features))
+        self.favours = np.ones(len(splits.ranges))
         self.rules: list[np.ndarray] = []
         self.losses = [self.prediction.losses[fold.rows]]
         """Each held-out row's loss after each rule."""
@@ -68,13 +68,16 @@ class FoldBooster(Booster):
     def grow(self, n_rules: int) -> None:
         splits = self.splits
         for _ in range(n_rules):
-            keys = self.random.exponential(size=len(splits.ranges)) / (
-                splits.chances * self.favours[splits.ranges[:, 0]]
-            )
+            keys = self.random.exponential(size=len(splits.ranges)) / (splits.chances * self.favours)
             n_offered = min(T["nq"], len(keys))
             offered = np.sort(np.argpartition(keys, n_offered - 1)[:n_offered])
             chosen = splits.grow(offered, *self._drawn_rows(), self.depth, self.max_order, T["lam"])
-            self.favours[splits.ranges[chosen, 0]] = T.get("fav", 2)
+            self.favours[
+                (chosen[: T.get("first", 3), None] + np.arange(-T.get("near", 3), T.get("near", 3) + 1)).clip(
+                    0, len(keys) - 1
+                )
+            ] = T.get("fav", 8)
+            chosen.sort()
             self.add(splits.cells(chosen), len(chosen), T["lr"])
             self.rules.append(chosen)
             self.losses.append(self.prediction.losses[self.fold.rows])

@@ -69,9 +69,7 @@ class Splits:
             [_sides(codes, ranges[first : first + 32]) for first in range(0, len(ranges), 32)], axis=1
         )
         sides = np.unpackbits(bits.astype("<u4", copy=False).view(np.uint8), axis=1, bitorder="little")
-        return offered[
-            np.sort(_grow(sides, amounts, ranges[:, 0].copy(), depth, max_order, np.float32(damping)))
-        ]
+        return offered[_grow(sides, amounts, ranges[:, 0].copy(), depth, max_order, np.float32(damping))]
 
 
 def _category_splits(rows: np.ndarray, effect: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
