@@ -67,6 +67,7 @@ def migrate_default(old: Any) -> Model:
         tables,
         count_curvature(counts / unit),
         np.vstack([first_variances(features), np.zeros((len(rules), first_variances(features).shape[1]))]),
+        0.0,
         tuple(gaussians),
         words,
         dict.fromkeys(words, 1.0),

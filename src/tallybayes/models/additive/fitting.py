@@ -22,7 +22,7 @@ from tallybayes.models.additive.design import Design, codes_of
 from tallybayes.models.additive.folds import make_folds
 from tallybayes.models.additive.histograms import padded
 from tallybayes.models.additive.learned import Learned, with_known_missing
-from tallybayes.models.additive.learning import Outcome, Task, learn
+from tallybayes.models.additive.learning import NAIVE_WEIGHT, Outcome, Task, learn
 from tallybayes.models.additive.likelihood import Likelihood
 from tallybayes.models.additive.monotonic import signs_of
 from tallybayes.models.additive.observations import Observations, find_observations
@@ -77,11 +77,15 @@ def prepare(source: Source, executor: Executor, spec: Spec | None = None) -> Pre
     is_whole = batch.n_rows == source.n_rows
     sampled = count_batch(layout if is_whole else texts, batch)
     tally = sampled if is_whole else count_rows(layout, source, executor)
-    words = {
-        name: fit_words(counter, sampled.part(name, TermCounts), batch, sampled.classes, spec.min_count)
-        for name, counter in texts.items()
-        if spec
-    }
+    words, min_count = {}, spec.min_count if spec else 1
+    for name, counter in texts.items():
+        learned, held_out = fit_words(
+            counter, sampled.part(name, TermCounts), batch, sampled.classes, min_count
+        )
+        words[name] = (
+            with_repeats(learned, counter, tally.part(name, TermCounts), batch, rows.expansion),
+            held_out,
+        )
     codes = codes_of(binned, batch)
     observations = observe(rows, codes, [held_out for _, held_out in words.values()])
     values = shared_values(tally.part(CATEGORIES, HashedCells), batch, observations) if batch.category else ()
@@ -114,13 +118,11 @@ def fit(spec: Any, source: Source, executor: Executor) -> Model:
         tuple(tally.seen_classes()),
         outcome.bias - likelihood.by_class(likelihood.log_prior.T)[:, 0],
         tables and with_known_missing(tables, observations.unit),
-        curvature * observations.design_effect,
+        curvature,
         variances,
+        outcome.naive_weight,
         tuple(outcome.gaussians),
-        {
-            name: with_repeats(weights, texts[name], tally.part(name, TermCounts), batch, rows.expansion)
-            for name, (weights, _) in words.items()
-        },
+        {name: weights for name, (weights, _) in words.items()},
         dict(zip(words, outcome.word_weights, strict=True)),
         observations.unit,
         int(observations.repeats.sum()),
@@ -166,6 +168,7 @@ def _nothing_learned(design: Design, n_texts: int) -> Outcome:
         tables,
         [0 * rows for rows in counts],
         variances,
+        NAIVE_WEIGHT / np.sqrt(max(len(tables), 1)),
         [],
         [1.0] * n_texts,
         [0.0],
@@ -178,8 +181,10 @@ def _packed(outcome: Outcome, unit: float) -> tuple[Tables | None, np.ndarray, n
         return None, np.empty((len(outcome.bias), 0)), outcome.variances
     tables, curvature = Tables.of(outcome.features, outcome.tables), np.hstack(outcome.curvatures)
     assert tables.counts is not None
+    rows, overall = tables.counts[:, : curvature.shape[1]].sum(axis=0), curvature.sum(axis=1, keepdims=True)
+    per_row = (curvature + overall / rows.sum()) / (rows + 1)
     return (
         replace(tables, counts=tables.counts * unit),
-        np.pad(curvature.astype(np.float64), [(0, 0), (0, tables.starts[-1] - curvature.shape[1])]),
+        np.pad(per_row, [(0, 0), (0, tables.starts[-1] - curvature.shape[1])]),
         np.pad(outcome.variances, [(0, len(tables) - len(outcome.variances)), (0, 0)]),
     )

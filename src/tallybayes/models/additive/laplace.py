@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from tallybayes.models.additive.design import Design
-from tallybayes.models.additive.learned import Learned
+from tallybayes.models.additive.learned import Learned, with_known_missing
 from tallybayes.models.additive.naive import naive_evidence
 from tallybayes.models.additive.newton import SmoothFit
 from tallybayes.models.additive.posterior import Posterior
@@ -18,9 +18,14 @@ from tallybayes.models.additive.terms import FIRST_VARIANCES, Term, effect_term,
 from tallybayes.scoring.description import TABLE_KINDS, Tables
 from tallybayes.scoring.features import CATEGORY
 
-N_STEPS = 4
-LEAST_KEPT = 1 / 3
-"""Forgetting takes a step as if at least this share of the curvature stayed, since a longer one overshoots."""
+EFFECT = TABLE_KINDS.index("effect")
+N_STEPS, N_ITERATIONS = 6, 10
+OVERLAP = 2.0
+"""Terms that overlap hold each other more firmly than each one's own curvature says, by about this factor."""
+HIGHEST_VARIANCE = 1.0
+"""A first fit may leave a prior far wider, under which a few stray rows would move a table without bound."""
+LEAST_KEPT = 0.2
+"""Forgetting takes a step as if at least this share of the rows stayed, since a longer one overshoots."""
 
 
 class Step:
@@ -31,49 +36,62 @@ class Step:
         tables = learned.tables
         assert tables is not None
         self.learned, self.tables, self.likelihood = learned, tables, design.likelihood
-        self.moving = np.flatnonzero(learned.variances.any(axis=1))
-        fit = SmoothFit.start(design, [_term(tables, t, learned.unit) for t in self.moving.tolist()], scores)
-        sizes, starts = np.diff(tables.starts)[self.moving], fit.smoother.cell_starts[1:-1]
+        moving = np.flatnonzero(learned.variances.any(axis=1))
+        self.fit = fit = SmoothFit.start(
+            design, [_term(tables, t, learned.unit) for t in moving.tolist()], scores
+        )
+        sizes, starts = np.diff(tables.starts)[moving], fit.smoother.cell_starts[1:-1]
         within = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
         self.stored, self.fitted = (
-            np.repeat(first, sizes) + within for first in (tables.starts[self.moving], starts)
+            np.repeat(first, sizes) + within for first in (tables.starts[moving], starts)
         )
         """The same cells, among the tables' and among the fit's."""
-        earlier = np.zeros((design.likelihood.n_scores, fit.smoother.cell_starts[-1]), np.float32)
-        earlier[:, self.fitted] = learned.curvature[-len(earlier) :, self.stored]
-        earlier[:, 0] = np.add.reduceat(earlier, starts, axis=1).max(axis=1) if len(starts) else 1e9
+        self.rows = self._rows_of(learned)
         # What a few rows took for noise, many more may prove to be an effect.
-        fit.variances[1:] = np.maximum(
-            learned.variances[self.moving], share * FIRST_VARIANCES[fit.smoother.kinds[1:]]
-        )
-        self.fit = replace(fit, earlier=earlier)
+        least = share * FIRST_VARIANCES[fit.smoother.kinds[1:]]
+        fit.variances[1:] = learned.variances[moving].clip(least, HIGHEST_VARIANCE)
 
-    def learned_from_rows(self) -> Learned:
-        """The most probable change, given the rows."""
-        fit = self.fit.improved(N_STEPS, learn_variances=False)
-        curvature = fit.by_cell(self.likelihood.derivatives(fit.prediction.proba)[1]) + fit.earlier
-        return self._moved(fit.coefficients, Posterior(fit.smoother, fit.variances, curvature), curvature)
+    def learned_from_rows(self, earlier: Learned) -> Learned:
+        """The most probable change, given the rows. `earlier` has the counts without them."""
+        fit = replace(self.fit, earlier=self._curvature(self._rows_of(earlier)))
+        return self._moved(fit.improved(N_STEPS, N_ITERATIONS, learn_variances=False).coefficients, self.rows)
 
-    def without_rows(self) -> Learned:
+    def without_rows(self, earlier: Learned) -> Learned:
         """The change that learning the rows would undo."""
-        fit = self.fit
-        residuals, curvature = map(fit.by_cell, self.likelihood.derivatives(fit.prediction.proba))
-        posterior = Posterior(
-            fit.smoother, fit.variances, np.maximum(fit.earlier - curvature, LEAST_KEPT * fit.earlier)
-        )
-        change = -posterior.solve(fit.smoother.gradient(residuals))
-        return self._moved(change, posterior, np.maximum(fit.earlier - curvature, 0.01 * fit.earlier))
+        fit, rows = self.fit, self._rows_of(earlier)
+        residuals = fit.by_cell(self.likelihood.derivatives(fit.prediction.proba)[0])
+        kept = rows * max(1, LEAST_KEPT * self.rows.sum() / max(rows.sum(), 1e-9))
+        posterior = Posterior(fit.smoother, fit.variances, self._curvature(kept))
+        return self._moved(-posterior.solve(fit.smoother.gradient(residuals)), rows)
 
-    def _moved(self, coefficients: np.ndarray, posterior: Posterior, curvature: np.ndarray) -> Learned:
-        change, tables = self.likelihood.by_class(posterior.smoother.tables(coefficients)), self.tables
-        scores, held = tables.scores.copy(), self.learned.curvature.copy()
+    def _rows_of(self, learned: Learned) -> np.ndarray:
+        assert learned.tables is not None
+        assert learned.tables.counts is not None
+        return learned.tables.counts[:, self.stored].sum(axis=0) / self.learned.unit
+
+    def _curvature(self, rows: np.ndarray, overlap: float = OVERLAP) -> np.ndarray:
+        """That of so many rows in each cell. The bias has that of all the rows, and without any table it stays."""
+        smoother = self.fit.smoother
+        curvature = np.full((self.likelihood.n_scores, smoother.cell_starts[-1]), 1e-9, np.float32)
+        curvature[:, self.fitted] += overlap * rows * self.learned.curvature[-len(curvature) :, self.stored]
+        by_term = np.add.reduceat(curvature, smoother.cell_starts[:-1], axis=1)
+        curvature[:, 0] = by_term.max(axis=1) if len(rows) else 1e9
+        return curvature
+
+    def _moved(self, coefficients: np.ndarray, rows: np.ndarray) -> Learned:
+        smoother, tables = self.fit.smoother, self.tables
+        change, scores = self.likelihood.by_class(smoother.tables(coefficients)), tables.scores.copy()
         scores[:, self.stored] += change[:, self.fitted]
-        held[:, self.stored] = curvature[:, self.fitted]
+        posterior = Posterior(smoother, self.fit.variances, self._curvature(rows, overlap=1))
         errors = np.zeros(scores.shape) if tables.errors is None else tables.errors.copy()
-        spread = np.hstack([posterior.standard_errors(t) for t in range(len(posterior.smoother.terms))])
-        errors[:, self.stored] = spread[:, self.fitted]
-        tables = replace(tables, scores=scores, errors=errors)
-        return replace(self.learned, bias=self.learned.bias + change[:, 0], tables=tables, curvature=held)
+        errors[:, self.stored] = np.hstack([*map(posterior.standard_errors, range(len(smoother.terms)))])[
+            :, self.fitted
+        ]
+        return replace(
+            self.learned,
+            bias=self.learned.bias + change[:, 0],
+            tables=replace(tables, scores=scores, errors=errors),
+        )
 
 
 def _term(tables: Tables, t: int, unit: float) -> Term:
@@ -85,14 +103,38 @@ def _term(tables: Tables, t: int, unit: float) -> Term:
     return effect_term(tables.features, table.axes[0].feature, np.pad(counts, [(0, 0), (0, 1)]))
 
 
+def with_counts(learned: Learned, counts: np.ndarray) -> Learned:
+    """The model with other counts in its tables. The share of the effects that is naive Bayes follows them."""
+    tables = learned.tables
+    assert tables is not None
+    assert tables.counts is not None
+    change = _naive_scores(tables, counts / learned.unit) - _naive_scores(
+        tables, tables.counts / learned.unit
+    )
+    scores = tables.scores + learned.naive_weight * (change - change.mean(axis=0))
+    return replace(
+        learned, tables=with_known_missing(replace(tables, scores=scores, counts=counts), learned.unit)
+    )
+
+
+def _naive_scores(tables: Tables, counts: np.ndarray) -> np.ndarray:
+    """The evidence of these counts in the effects' cells, and 0 in the others."""
+    is_effect, sizes = tables.kinds == EFFECT, np.diff(tables.starts)
+    is_number = is_effect & (tables.features.blocks[tables.axes[tables.axis_starts[:-1], 0]] != CATEGORY)
+    return naive_evidence(counts, tables.starts[:-1], (sizes - 1) * is_number) * np.repeat(
+        is_effect * 1.0, sizes
+    )
+
+
 def count_curvature(counts: np.ndarray) -> np.ndarray:
-    """The curvature of cells whose rows each have the cell's own class shares as their probabilities."""
-    rows, shares = counts.sum(axis=0), counts.sum(axis=1, keepdims=True) / max(counts.sum(), 1e-300)
-    proba = (counts + shares) / (rows + 1)
-    return rows * proba * (1 - proba)
+    """The curvature of a row whose probabilities are its cell's class shares."""
+    proba = (counts + counts.sum(axis=1, keepdims=True) / max(counts.sum(), 1e-300)) / (
+        counts.sum(axis=0) + 1
+    )
+    return proba * (1 - proba)
 
 
-def with_late_class(learned: Learned, k: int, is_earlier: np.ndarray) -> tuple[Learned, np.ndarray]:
+def with_late_class(learned: Learned, k: int, is_earlier: Learned) -> tuple[Learned, np.ndarray]:
     """Give class k scores from its counts, as no earlier row was ever compared with it.
 
     In each cell it gets the mean score of the earlier classes' rows, plus its evidence against them by tempered
@@ -102,14 +144,8 @@ def with_late_class(learned: Learned, k: int, is_earlier: np.ndarray) -> tuple[L
     assert tables is not None
     assert tables.counts is not None
     counts, earlier = tables.counts / learned.unit, tables.counts[is_earlier] / learned.unit
-    is_effect, features = tables.kinds == TABLE_KINDS.index("effect"), tables.axes[tables.axis_starts[:-1], 0]
-    n_bins = np.where(
-        is_effect & (tables.features.blocks[features] != CATEGORY), np.diff(tables.starts) - 1, 0
-    )
-    rest, late = naive_evidence(np.stack([earlier.sum(axis=0), counts[k]]), tables.starts[:-1], n_bins)
-    evidence = (
-        (late - rest) * np.repeat(is_effect, np.diff(tables.starts)) * min(1, 2 / np.sqrt(is_effect.sum()))
-    )
+    rest, late = _naive_scores(tables, np.stack([earlier.sum(axis=0), counts[k]]))
+    evidence = (late - rest) * min(1, 2 / np.sqrt(np.count_nonzero(tables.kinds == EFFECT)))
     shares = earlier + earlier.sum(axis=1, keepdims=True) / max(earlier.sum(), 1e-300)
     scores = tables.scores.copy()
     scores[k] = (shares * scores[is_earlier]).sum(axis=0) / shares.sum(axis=0).clip(1e-300) + evidence

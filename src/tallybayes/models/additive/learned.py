@@ -27,9 +27,11 @@ class Learned:
     tables: Tables | None
     """The effects, then the pairs, then the rules."""
     curvature: np.ndarray
-    """In the shape of the tables' scores: the sum of p (1 - p) over each cell's observations."""
+    """In the shape of the tables' scores: the mean of p (1 - p) over each cell's rows in the first fit."""
     variances: np.ndarray
     """Tables x the components of their priors. A table whose variances are 0 is left alone by updates."""
+    naive_weight: float
+    """The weight of each column's naive Bayes evidence within its effect."""
     gaussians: tuple[JointGaussian, ...]
     words: Mapping[str, WordWeights]
     multipliers: Mapping[str, float]
@@ -106,12 +108,13 @@ class Learned:
         def taken(array: np.ndarray) -> np.ndarray:
             return np.where(sources < 0, 0, array[:, sources])
 
+        curvature = np.where(sources < 0, self.curvature.max(axis=1, keepdims=True), taken(self.curvature))
         arrays = {
             name: taken(array)
             for name in Tables.by_class
             if (array := getattr(self.tables, name)) is not None
         }
-        return replace(self, tables=replace(tables, **arrays), curvature=taken(self.curvature))
+        return replace(self, tables=replace(tables, **arrays), curvature=curvature)
 
 
 def with_known_missing(tables: Tables, unit: float) -> Tables:

@@ -28,6 +28,8 @@ from tallybayes.scoring.description import Axis, JointGaussian, Table
 from tallybayes.scoring.features import CATEGORY, Features
 from tallybayes.training.executor import Threads
 
+NAIVE_WEIGHT = 0.2
+"""What naive Bayes is expected to add. It makes a handful of rows lean the way that a textbook does."""
 SHARED_SCORES = 5000
 """From this many rows x padded scores, the folds are shared among threads."""
 
@@ -42,6 +44,7 @@ class Outcome(NamedTuple):
     curvatures: list[np.ndarray]
     """For the effects and pairs, which come first."""
     variances: np.ndarray
+    naive_weight: float
     gaussians: list[JointGaussian]
     word_weights: list[float]
     losses: list[float]
@@ -118,7 +121,17 @@ def learn(task: Task) -> Outcome:
                 bias += mean
     losses.append(likelihood.loss(final.prediction) / likelihood.n_observations)
     word_weights = stacked.weights[1 : 1 + len(task.words)].tolist()
-    return Outcome(design.features, bias, tables, curvatures, variances, gaussians, word_weights, losses)
+    return Outcome(
+        design.features,
+        bias,
+        tables,
+        curvatures,
+        variances,
+        float(naive_weight / np.sqrt(max(len(task.distinct), 1))),
+        gaussians,
+        word_weights,
+        losses,
+    )
 
 
 def _fit_smooth_terms(
@@ -168,7 +181,7 @@ def _stack_parts(
 ) -> tuple[Stacked, list[JointGaussian]]:
     """Weigh the smooth terms, the words and naive Bayes. Joint Gaussians join `parts` if they clearly help."""
     likelihood, folds = design.likelihood, task.folds
-    centre = np.append(np.ones(1 + len(task.words)), T["nb0"])
+    centre = np.append(np.ones(1 + len(task.words)), NAIVE_WEIGHT)
     if not folds or not (len(task.distinct) or task.words):
         return Stacked(centre, likelihood.log_prior, np.empty(0)), []
     held_out = Likelihood(

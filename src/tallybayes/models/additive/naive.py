@@ -19,7 +19,9 @@ def naive_evidence(counts: np.ndarray, starts: np.ndarray, n_bins: np.ndarray) -
     for size in np.unique(n_bins[n_bins > 2]).tolist():
         bins = starts[n_bins == size, None] + 1 + np.arange(size)
         smoothed[:, bins] = smoothed[:, bins] @ _bell_curves(size)
-    return np.log1p(smoothed / (PRIOR_ROWS * totals / totals.sum()).clip(1e-30).astype(np.float32))
+    return np.log1p(
+        smoothed / (PRIOR_ROWS * totals / max(totals.sum(), 1e-300)).clip(1e-30).astype(np.float32)
+    )
 
 
 @lru_cache(maxsize=256)

@@ -26,7 +26,7 @@ class SmoothFit:
     variances: np.ndarray
     """Terms x components."""
     prediction: Prediction
-    earlier: np.ndarray | float = 0.0
+    earlier: np.ndarray | None = None
     """In an update, the curvature that earlier rows gave each cell. It holds the tables' change near zero."""
     posterior: Posterior | None = None
     """As it was at the start of the last step."""
@@ -70,7 +70,7 @@ class SmoothFit:
         """The sum of the rows' values in each cell."""
         return histogram(self.cells, values, (self.likelihood.n_scores, self.smoother.cell_starts[-1]))
 
-    def improved(self, n_steps: int, learn_variances: bool = True) -> SmoothFit:
+    def improved(self, n_steps: int, n_iterations: int = 0, learn_variances: bool = True) -> SmoothFit:
         """The fit after some Newton steps, between which the prior's variances are learned."""
         fit = self
         for _ in range(n_steps):
@@ -78,10 +78,9 @@ class SmoothFit:
             if learn_variances and fit.posterior is not None:
                 variances = fit.posterior.likelier_variances(fit.coefficients)
             residuals, curvatures = fit.likelihood.derivatives(fit.prediction.proba)
-            posterior = Posterior(fit.smoother, variances, fit.by_cell(curvatures) + fit.earlier)
-            fit = replace(fit, variances=variances, posterior=posterior)._stepped(
-                residuals, curvatures, T["cg"]
-            )
+            curvature = fit.by_cell(curvatures) + (0 if fit.earlier is None else fit.earlier)
+            fit = replace(fit, variances=variances, posterior=Posterior(fit.smoother, variances, curvature))
+            fit = fit._stepped(residuals, curvatures, n_iterations or T["cg"])
         return fit
 
     def reweighted(self, likelihood: Likelihood) -> SmoothFit:
@@ -106,20 +105,30 @@ class SmoothFit:
 
     def _penalty(self, coefficients: np.ndarray) -> float:
         assert self.posterior is not None
-        held = (
-            _dot(tables := self.smoother.tables(coefficients), self.earlier * tables)
-            if np.ndim(self.earlier)
-            else 0
+        penalty = _dot(coefficients, self.posterior.precision * coefficients)
+        if self.earlier is not None:
+            tables = self.smoother.tables(coefficients)
+            penalty += _dot(tables, self._earlier_hessian_times(tables))
+        return penalty / 2
+
+    def _earlier_hessian_times(self, tables: np.ndarray) -> np.ndarray:
+        """The earlier rows hold each table's departures from its mean, and the sum of all the means."""
+        assert self.earlier is not None
+        weighted, weights = (
+            np.add.reduceat(a, self.smoother.cell_starts[:-1], axis=1)
+            for a in (self.earlier * tables, self.earlier)
         )
-        return (_dot(coefficients, self.posterior.precision * coefficients) + held) / 2
+        means = weighted / weights
+        shifts = means.sum(axis=1, keepdims=True) * weights[:, :1] / weights - means
+        return self.earlier * (tables + np.repeat(shifts, self.smoother.n_cells, axis=1))
 
     def _newton_step(
         self, residuals: np.ndarray, curvatures: np.ndarray, n_iterations: int
     ) -> tuple[np.ndarray, np.ndarray]:
         """The step in the coefficients and in the rows' scores. The terms' own steps are the preconditioner."""
-        smoother, posterior, is_update = self.smoother, self.posterior, np.ndim(self.earlier)
+        smoother, posterior, is_update = self.smoother, self.posterior, self.earlier is not None
         assert posterior is not None
-        by_cell = self.by_cell(residuals) - (self.earlier * self.tables if is_update else 0)
+        by_cell = self.by_cell(residuals) - (self._earlier_hessian_times(self.tables) if is_update else 0)
         gradient = smoother.gradient(by_cell) - posterior.precision * self.coefficients
         step, change = np.zeros_like(gradient), np.zeros_like(residuals)
         direction = posterior.solve(gradient)
@@ -129,7 +138,7 @@ class SmoothFit:
             moved = look_up(self.cells, tables)
             by_cell = self.by_cell(self.likelihood.hessian_times(self.prediction.proba, curvatures, moved))
             if is_update:
-                by_cell += self.earlier * tables
+                by_cell += self._earlier_hessian_times(tables)
             resistance = smoother.gradient(by_cell) + posterior.precision * direction
             length = size / max(_dot(direction, resistance), 1e-6 * size)
             step += length * direction

@@ -15,7 +15,7 @@ from tallybayes.models.additive.counting import CATEGORIES, ROWS, count_rows, dr
 from tallybayes.models.additive.design import Design, codes_of
 from tallybayes.models.additive.fitting import observe, read_as_words
 from tallybayes.models.additive.histograms import padded
-from tallybayes.models.additive.laplace import Step, with_late_class
+from tallybayes.models.additive.laplace import Step, with_counts, with_late_class
 from tallybayes.models.additive.learned import Learned, with_known_missing
 from tallybayes.models.additive.likelihood import Likelihood
 from tallybayes.models.additive.monotonic import constrained, signs_of
@@ -72,7 +72,7 @@ class Change:
                 scale * self.design.likelihood.counts(cells[:, None], size + 1)[:, :-1]
             )
         counts[counts < 1e-4 * learned.unit] = 0
-        return replace(learned, tables=with_known_missing(replace(tables, counts=counts), learned.unit))
+        return with_counts(learned, counts)
 
     def _cells(self, learned: Learned, t: int) -> np.ndarray:
         assert learned.tables is not None
@@ -134,11 +134,14 @@ def update(model: Model, source: Source, executor: Executor) -> Model:
         np.array([c in model.learned.classes for c in classes]),
     )
     before, totals = model.tally.for_classes(classes).totals, change.tally.totals
-    learned = _with_prior(change.counted(learned, 1), np.where(is_earlier, before, totals), 1)
+    earlier, learned = (
+        learned,
+        _with_prior(change.counted(learned, 1), np.where(is_earlier, before, totals), 1),
+    )
     learned = change.with_late_classes(learned, is_earlier, totals)
     if len(classes) > 1 and is_earlier[change.design.likelihood.labels].any():
         seen = share_seen(model.tally, model.tally.part(ROWS, RowSketch), rows, change.observations)
-        learned = change.step(learned, max(1 - seen, 1e-6)).learned_from_rows()
+        learned = change.step(learned, max(1 - seen, 1e-6)).learned_from_rows(earlier)
     return _finished(model, _with_prior(learned, totals, -1), tally)
 
 
@@ -159,16 +162,12 @@ def fit_like(model: Model, source: Source, executor: Executor) -> Model:
         learned = _with_prior(learned, totals, -1)
     learned = learned.for_classes(tally.seen_classes())
     if learned.tables is not None:
-        learned = replace(
-            learned,
-            tables=replace(learned.tables, counts=0 * learned.tables.scores),
-            curvature=0 * learned.curvature,
-        )
-        change = Change(model, learned, tally, rows)
-        learned = change.counted(replace(learned, unit=change.observations.unit), 1)
+        empty = with_counts(learned, 0 * learned.tables.scores)
+        change = Change(model, empty, tally, rows)
+        learned = change.counted(replace(empty, unit=change.observations.unit), 1)
         if len(learned.classes) > 1:
             change = Change(model, learned, tally, rows)
-            learned = change.step(_with_prior(learned, change.tally.totals, 1)).learned_from_rows()
+            learned = change.step(_with_prior(learned, change.tally.totals, 1)).learned_from_rows(empty)
             learned = _with_prior(learned, change.tally.totals, -1)
     return _finished(model, _without_lost_words(learned, tally), tally)
 
@@ -184,9 +183,9 @@ def forget(model: Model, source: Source, executor: Executor) -> Model:
         if learned.tables is not None:
             change = Change(model, learned, model.tally, rows)
             learned = _with_prior(learned, change.tally.totals, 1)
-            learned = change.counted(
-                change.step(learned).without_rows() if len(learned.classes) > 1 else learned, -1
-            )
+            if len(learned.classes) > 1:
+                learned = change.step(learned).without_rows(change.counted(learned, -1))
+            learned = change.counted(learned, -1)
         learned = _with_words_refitted(model, learned, tally, model.tally, rows, is_added=False)
         if learned.tables is not None:
             learned = learned.for_classes(tally.seen_classes())
@@ -239,7 +238,7 @@ def _averaged(learned: Learned, each: list[Learned], shares: np.ndarray) -> Lear
         counts=counts.sum(axis=0),
         errors=np.sqrt(np.square(weights * errors).sum(axis=0)),
     )
-    curvature = np.sum([one.curvature for one in each], axis=0)
+    curvature = (shares[:, :, None] * [one.curvature for one in each]).sum(axis=0)
     return replace(learned, tables=with_known_missing(tables, learned.unit), curvature=curvature)
 
 
