@@ -85,7 +85,8 @@ def test_the_readme_can_be_followed_in_a_fresh_shell(tmp_path):
         "PIP_IGNORE_INSTALLED": "1",
         "PIP_NO_BUILD_ISOLATION": "0",  # pip reads this one the other way round.
     }
-    script = newcomers_script("README.md", "docs/tutorial.md")
+    # The app would serve for ever. It has tests of its own.
+    script = newcomers_script("README.md", "docs/tutorial.md").replace("tallybayes app", "tallybayes app --help")
     done = subprocess.run(["sh", "-c", script], cwd=clone, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert (clone / ".venv/bin/tallybayes").exists()

@@ -11,6 +11,11 @@ from tallybayes.cli import main
 
 COMPILING = 300_000
 """Milliseconds. A job may be the first to need its kernels."""
+AT_REST = f"""new Promise((resolve, reject) => {{
+    setTimeout(reject, {COMPILING});
+    const look = () => document.querySelector("[aria-busy=true], #stop") ? setTimeout(look, 5) : resolve();
+    look();
+}})"""
 
 
 class User:
@@ -20,7 +25,7 @@ class User:
         self.page, self.folder = page, folder
 
     def rest(self):
-        self.page.wait_for_selector("html:not([aria-busy=true]):not(:has(#stop))", timeout=COMPILING)
+        self.page.evaluate(AT_REST)
         return self
 
     def click(self, selector):

@@ -3,6 +3,8 @@
 import csv
 import io
 import json
+import sqlite3
+from contextlib import closing
 
 import openpyxl
 import pytest
@@ -43,10 +45,7 @@ def test_results_are_those_of_their_commands(corrected, run):
         "tallybayes evaluate 'my loans.csv' --target loan --kind town=category --missing income=-1 "
         "--model nb --cv loo"
     )
-    assert (
-        user.text(".headlines strong")
-        == f"{json.loads(run([command + ' --json']))['metrics']['accuracy']:.1%}"
-    )
+    assert user.text(".headlines strong") == f"{json.loads(run([command + ' --json']))['accuracy']:.1%}"
     numbers = user.page.locator("#tables td.n").all_inner_texts()
     assert len(numbers) > 20
     assert set(numbers) <= set(run(user.commands("#learned")).split())
@@ -57,7 +56,7 @@ def test_each_model_is_saved_and_opened_again(corrected, run, model):
     user = corrected.train(model)
     assert (user.step, user.problem) == ("results", "")
     assert user.page.evaluate("[...document.images].filter(image => image.naturalWidth).length") > 3
-    user.go("sample").set("Fill in from a row of my loans.csv", "9")
+    user.go("sample").set("Fill in from a row", "9")
     assert user.page.get_by_label("income").input_value() == ""
     posterior = user.set("income", "44").line("posterior")
     *_, explain = commands = user.commands()
@@ -90,7 +89,38 @@ def test_a_saved_model_alone_has_a_form_and_is_tested_on_a_labelled_file(user, r
     book.save(file)
     assert "right on 1 of 2" in user.go("predict").upload("days.xlsx", file.getvalue()).text()
     assert "50.00%" in run(user.commands()[-1:])
-    assert user.go("sample").set("Fill in from a row of days.xlsx", "1").text(".verdict b") == "79.5%"
+    assert user.go("sample").set("Fill in from a row", "1").text(".verdict b") == "79.5%"
+
+
+def test_exports(corrected, run):
+    user = (
+        corrected.train()
+        .go("download")
+        .set("Database, for SQL", "sqlite")
+        .set("Table to score, for SQL", "new loans")
+    )
+    sql, onnx, workbook = (user.download(f"model.{suffix}") for suffix in ("sql", "onnx", "xlsx"))
+    expected = tb.load(user.download("model.tally")).predict_proba(
+        {"income": [61], "town": ["2"], "home": ["own"]}
+    )
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute("""create table "new loans" as select 61 as income, '2' as town, 'own' as home""")
+        assert database.execute(sql.read_text("utf-8")).fetchone()[-2:] == pytest.approx(expected[0])
+
+    run(dict.fromkeys(line for line in user.commands() if " report " not in line))
+    assert [path.read_bytes() for path in (sql, onnx)] == [
+        (user.folder / path.name).read_bytes() for path in (sql, onnx)
+    ]
+    ours, commands = (
+        [list(sheet.values) for sheet in openpyxl.load_workbook(path)] for path in (workbook, "model.xlsx")
+    )
+    assert ours == commands
+
+
+def test_an_export_that_cannot_hold_the_model_says_why(user):
+    user.click("[value='manning-13.1']").go("download").click("[value='model.sql']")
+    assert "text" in user.problem
+    assert user.download("model.tally").stat().st_size
 
 
 def test_the_report(user):

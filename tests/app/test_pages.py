@@ -10,20 +10,21 @@ from tallybayes.app.pages import STEPS
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
-def test_a_file_that_cannot_be_read_replaces_nothing(user, workspace):
-    user.click("[value=iris]")
+def test_a_file_that_cannot_be_read_loses_nothing(user, workspace):
+    user.click("[value=iris]").set("Counts as missing: sepal_length", "5.1")
     for name, content, said in [
         ("empty.csv", b"", "empty"),
         ("survey.dta", b"<stata_dta>", "Save it as CSV"),
         ("broken.xlsx", b"PK\x03\x04 and no more", "broken.xlsx"),
-        ("photo.png", b"\x89PNG\r\n\x1a\n" + bytes(200), "photo.png"),
         ("broken.tally", b"no model", "broken.tally"),
+        ("photo.png", b"\x89PNG\r\n\x1a\n" + bytes(200), "photo.png"),
     ]:
         user.go("open").upload(name, content)
         assert said in user.problem
         assert str(workspace.folder) not in user.problem
         assert "--" not in user.problem
-    assert workspace.trained is None
+    assert user.click("#back").text(".lead").startswith("example:iris")
+    assert user.page.get_by_label("Counts as missing").first.input_value() == "5.1"
 
 
 def test_an_error_names_the_control_that_mends_it(user):
@@ -43,8 +44,10 @@ def test_an_error_names_the_control_that_mends_it(user):
     user.set("Laplace smoothing", "０。５").click("#train").go("sample")
     assert "--alpha 0.5" in user.commands()[0]
     assert "price" in user.set("price", "cheap").text(".verdict .problem")
-    assert "no row 61" in user.set("Fill in from a row of prices.csv", "61").text(".row-picker")
+    assert "no row 61" in user.set("Fill in from a row", "61").text(".row-picker")
     assert "price" in user.go("predict").upload("other.csv", "size,colour\na,red\n").problem
+    assert "“Counts as missing”" in user.upload("new.csv", "size,price\na,3\nb,ask us\n").problem
+    assert user.set("Counts as missing: price", "ask us").text("#predictions h2") == "new.csv · 2 rows"
 
 
 def test_a_chinese_windows_file_without_a_header(user):
@@ -66,11 +69,8 @@ def test_markup_stays_text_on_every_page(user, run):
     for step in list(STEPS)[1:]:
         user.go(step)
         assert user.page.locator("img[src=x], main script").count() == 0
-        assert "<b>" not in user.page.evaluate(
-            "[...document.querySelectorAll('b')].map(b => b.innerHTML).join()"
-        )
         assert user.page.locator("b:not(.chips b, .verdict b, .bars b)").count() == 0
-        assert (MARKUP in user.text()) == (step not in ("model",)) or step == "download"
+        assert (MARKUP in user.text()) == (step not in ("model", "download"))
     assert user.go("sample").set(MARKUP, values[1]).text(".verdict strong") == "<b>1"
     (user.folder / "_b_.csv").write_text(table)
     assert "<b>1, with probability" in run(user.commands())

@@ -44,6 +44,9 @@ def correct_data() -> ResponseReturnValue:
     workspace, form = current_workspace(), request.form
     if (data := workspace.data) is None or form.get("edition") != workspace.edition:
         return to_page("data")
+    if "back" in form and workspace.earlier_data:
+        workspace.keep_data(workspace.earlier_data)
+        return to_page("data")
     options = ReadOptions() if "reset" in form else ReadOptions(**_format())
     # Another header, separator, encoding or sheet gives other columns, so what was said of these is dropped.
     same = all(
@@ -55,7 +58,7 @@ def correct_data() -> ResponseReturnValue:
         for place, (name, _column) in enumerate(table_columns(data)):
             if (kind := form.get(f"kind-{place}")) in KINDS and (name != target or kind == "category"):
                 kinds[name] = kind
-            if markers := re.findall(r"[^;；\s](?:[^;；]*[^;；\s])?", form.get(f"missing-{place}", "")):
+            if markers := _markers(form.get(f"missing-{place}", "")):
                 missing[name] = markers
         options = replace(options, target=target, kinds=kinds, missing=missing)
     return _after(work.read_again(workspace, data.file, options))
@@ -98,7 +101,9 @@ def predict() -> ResponseReturnValue:
     if not file and "same" in request.form and trained.data:
         file, options = trained.data.file, trained.data.as_input.options
     elif not file and before:
-        file, options = before.file, replace(before.options, **_format())
+        typed = zip(before.columns_with_markers, map(_markers, request.form.getlist("missing")), strict=False)
+        missing = {name: markers for name, markers in typed if markers}
+        file, options = before.file, ReadOptions(missing=missing, **_format())
         answers = Answers(reasons=controls.REASONS.value(request.form))
     if not file:
         return to_page("predict")
@@ -149,6 +154,10 @@ def _trained() -> Trained:
 
 def _format() -> dict[str, Any]:
     return {control.name: control.value(request.form) for control in controls.FORMAT}
+
+
+def _markers(text: str) -> list[str]:
+    return [marker.strip() for marker in re.split("[;；]", text) if marker.strip()]
 
 
 def _remember(*kept: controls.Control) -> None:

@@ -51,8 +51,13 @@ def using(trained: Trained, name: str, *words: str) -> list[str]:
 
 
 def explaining(trained: Trained) -> list[str]:
-    pairs = [f"{name}={value}" for name, value in trained.sample.values.items()]
-    pairs = [pair for pair in pairs if not pair.endswith("=")] or pairs[:1]
+    """A column whose name has an equals sign goes by its number."""
+    values, pairs = trained.sample.values, []
+    filled = {name: value for name, value in values.items() if value} or dict.fromkeys(list(values)[:1], "")
+    for name, value in filled.items():
+        if "=" in name or "＝" in name:
+            name = str([column.name for column in trained.model.schema.single_columns].index(name) + 1)
+        pairs.append(f"{name}={value}")
     return using(trained, "explain", *["--"] * any(pair.startswith("-") for pair in pairs), *pairs)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from tallybayes.command_line import as_flag
 from tallybayes.data.schema import KINDS, Schema
 from tallybayes.errors import OptionError
+from tallybayes.export.formats import DIALECTS
 from tallybayes.messages import Message, Setting, _
 from tallybayes.models.catalogue import MODELS
 from tallybayes.studies.splitting import Splitting
@@ -158,16 +159,18 @@ TESTING = Control(
 REASONS = Control(
     "reasons", Message("Reasons for each row"), {0: Message("None"), 1: "1", 3: "3", 5: "5"}, default=0
 )
+DIALECT = Control(
+    "dialect", Message("Database, for SQL"), {name: name for name in DIALECTS}, default=DIALECTS[0]
+)
+TABLE = Control("table", Message("Table to score, for SQL"), hint=Message("By default: data"))
 TARGET = Control("target", Message("Column to predict"))
 KIND = Control("kinds", Message("Kind"), KIND_NAMES)
 MISSING = Control("missing", Message("Counts as missing"))
 
 _MODEL_WORDS = {
     "tally": (
-        Message("Automatic"),
-        Message(
-            "Usually the most accurate, with probabilities that can be trusted. There is nothing to set."
-        ),
+        Message("The default model"),
+        Message("Usually the most accurate, with probabilities that can be trusted. It needs no settings."),
     ),
     "nb": (
         Message("Naive Bayes"),
@@ -232,8 +235,15 @@ class Choice:
 
 
 _BY_NAME = {
-    each.name: each for each in (*FORMAT, *MODEL_OPTIONS, TESTING, REASONS, TARGET, KIND, MISSING, MODEL)
+    each.name: each
+    for each in (*FORMAT, *MODEL_OPTIONS, TESTING, REASONS, DIALECT, TABLE, TARGET, KIND, MISSING, MODEL)
 }
+
+
+def step_of(setting: Setting) -> str | None:
+    """The page on which the training data's reading or the model is given this setting."""
+    pages = {"data": (*FORMAT, TARGET, KIND, MISSING), "model": (MODEL, TESTING, *MODEL_OPTIONS)}
+    return next((step for step, found in pages.items() if _BY_NAME.get(setting.name) in found), None)
 
 
 def on_the_page(setting: Setting) -> str:

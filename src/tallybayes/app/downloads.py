@@ -3,13 +3,15 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from tallybayes.app import commands, figures
-from tallybayes.app.controls import Control
+from tallybayes.app.controls import DIALECT, TABLE, Control
 from tallybayes.app.workspace import Trained
 from tallybayes.messages import Message
 from tallybayes.report.documents import document_of
 from tallybayes.report.publishing import publish
+from tallybayes.workflows.export import export
 from tallybayes.workflows.model_files import save
 from tallybayes.workflows.monitor import Monitor
 from tallybayes.workflows.predict import predict
@@ -57,6 +59,22 @@ def _write_predictions(trained: Trained, form: Form, path: Path, monitor: Monito
     predict(trained.model, trained.predictions.files, monitor, path, trained.predictions.answers)
 
 
+def _sql_options(form: Form) -> dict[str, Any]:
+    return {each.name: each.value(form) for each in (DIALECT, TABLE) if each.value(form) != each.default}
+
+
+def _write_export(trained: Trained, form: Form, path: Path, monitor: Monitor) -> None:
+    rows = trained.rows.as_input.files if trained.rows and path.suffix == ".xlsx" else None
+    export(trained.model, path, monitor, rows=rows, **(_sql_options(form) if path.suffix == ".sql" else {}))
+
+
+def _export_commands(trained: Trained, form: Form, name: str) -> list[str]:
+    words = commands.flags(_sql_options(form)) if name.endswith(".sql") else []
+    if trained.rows and name.endswith(".xlsx"):
+        words = ["--rows", *commands.reading(trained.rows.as_input)]
+    return commands.using(trained, "export", *words, "-o", name)
+
+
 REPORT = Group(
     Message("The report"),
     Message(
@@ -89,5 +107,21 @@ MODEL = Group(
     lambda trained, form, name: commands.training(trained),
 )
 
-GROUPS = (REPORT, PREDICTIONS, MODEL)
+WORKBOOK = Group(
+    Message("The model in Excel"),
+    Message("A workbook with live formulas: pick or type a sample, and follow its arithmetic cell by cell."),
+    {"model.xlsx": Message("Workbook")},
+    _write_export,
+    _export_commands,
+)
+EXPORTS = Group(
+    Message("The model for other programs"),
+    Message("One SQL query that predicts inside a database, or an ONNX file."),
+    {"model.sql": "SQL", "model.onnx": "ONNX"},
+    _write_export,
+    _export_commands,
+    controls=(DIALECT, TABLE),
+)
+
+GROUPS = (REPORT, PREDICTIONS, MODEL, WORKBOOK, EXPORTS)
 DOWNLOADS = {name: group for group in GROUPS for name in group.files}

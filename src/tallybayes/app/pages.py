@@ -128,6 +128,7 @@ def page(step: str) -> ResponseReturnValue:
     problem = job.problem if job and job.origin == step else None
     subject = data if step == "data" else trained.predictions if trained and step == "predict" else None
     problem = problem or (subject.problem if subject else None)
+    elsewhere = set(map(controls.step_of, problem.remedies)) if problem and step != "predict" else set()
     return render_template(
         f"{step}.html",
         step=step,
@@ -143,6 +144,7 @@ def page(step: str) -> ResponseReturnValue:
         is_outdated=bool(trained and _is_outdated(trained, workspace)),
         problem=problem,
         remedies=[remedy.name for remedy in problem.remedies] if problem else [],
+        remedy_steps=[one for one in steps if one != step and one in elsewhere],
         fresh_download=fresh,
         most_bytes=MAX_UPLOAD_BYTES,
         most_columns=MOST_COLUMNS,

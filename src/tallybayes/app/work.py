@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from tallybayes.app import figures
+from tallybayes.app import figures, sample
 from tallybayes.app.controls import MODEL_OPTIONS, TESTING, Choice
 from tallybayes.app.downloads import DOWNLOADS
 from tallybayes.app.exercises import Exercise
@@ -35,7 +35,7 @@ def open_file(workspace: Workspace, file: InputFile) -> Job:
         data = _read(file, ReadOptions(), monitor)
         if data.problem and not (data.top or data.problem.remedies):
             raise data.problem
-        _keep_data(workspace, data, monitor)
+        workspace.keep_data(data)
 
     def open_model(monitor: Monitor) -> None:
         name = file.name if isinstance(file, StoredFile) else file.path
@@ -50,7 +50,7 @@ def open_file(workspace: Workspace, file: InputFile) -> Job:
 
 def read_again(workspace: Workspace, file: InputFile, options: ReadOptions) -> Job:
     def work(monitor: Monitor) -> None:
-        _keep_data(workspace, _read(file, options, monitor), monitor)
+        workspace.keep_data(_read(file, options, monitor))
 
     return workspace.start(Message("Opening {name}", name=file.name), work, "data", "data")
 
@@ -58,12 +58,11 @@ def read_again(workspace: Workspace, file: InputFile, options: ReadOptions) -> J
 def train_model(workspace: Workspace, data: Data) -> Job:
     """Train, and then test. The model is kept even if testing fails or is stopped."""
     form = dict(workspace.fields)
-    return workspace.start(
-        Message("Training and testing"),
-        lambda monitor: _train(workspace, data, form, monitor),
-        "model",
-        "results",
-    )
+
+    def work(monitor: Monitor) -> None:
+        figures.prepare(_train(workspace, data, form, monitor), monitor)
+
+    return workspace.start(Message("Training and testing"), work, "model", "results")
 
 
 def do_exercise(workspace: Workspace, exercise: Exercise) -> Job:
@@ -71,7 +70,7 @@ def do_exercise(workspace: Workspace, exercise: Exercise) -> Job:
 
     def work(monitor: Monitor) -> None:
         data = _read(example_file(exercise.example), ReadOptions(kinds=exercise.kinds), monitor)
-        _keep_data(workspace, data, monitor)
+        workspace.keep_data(data)
         for control in (*MODEL_OPTIONS, TESTING):
             workspace.fields.pop(control.name, None)
         workspace.fields |= {"model": "nb"} | exercise.options
@@ -134,14 +133,8 @@ def _read(file: InputFile, options: ReadOptions, monitor: Monitor) -> Data:
         data.summary = preview.summarise_data(data.files, monitor)
     except TallyError as error:
         data.problem = as_problem(error)
-    return data
-
-
-def _keep_data(workspace: Workspace, data: Data, monitor: Monitor) -> None:
     monitor.check()
-    before, workspace.data = workspace.data, data
-    if not (before and before.top and data.top and before.top.names == data.top.names):
-        workspace.renew_forms()
+    return data
 
 
 def _keep_model(workspace: Workspace, trained: Trained, monitor: Monitor) -> None:
@@ -156,6 +149,8 @@ def _keep_model(workspace: Workspace, trained: Trained, monitor: Monitor) -> Non
         workspace.renew_forms()
     monitor.check()
     workspace.trained = trained
+    with suppress(TallyError):  # Its kernels compile now, while the page shows progress.
+        sample.answer(trained)
 
 
 def _train(workspace: Workspace, data: Data, form: Mapping[str, str], monitor: Monitor) -> Trained:
@@ -169,5 +164,4 @@ def _train(workspace: Workspace, data: Data, form: Mapping[str, str], monitor: M
         trained.evaluation = evaluate(data.files, choice.spec, monitor, choice.splitting)
     except TallyError as error:
         trained.evaluation_problem = as_problem(error)
-    figures.prepare(trained, monitor)
     return trained

@@ -63,6 +63,13 @@ class Predictions(Data):
     test: ModelEvaluation | None = None
     """Where the file has the true classes too."""
 
+    @property
+    def columns_with_markers(self) -> list[str]:
+        """Those that have markers of missing values in this file, or for which the problem suggests some."""
+        remedies = self.problem.remedies if self.problem else []
+        suggested = [name for remedy in remedies if remedy.name == "missing" for name in remedy.value or ()]
+        return list(dict.fromkeys([*self.options.missing, *suggested]))
+
 
 @dataclass(eq=False)
 class Sample:
@@ -118,6 +125,8 @@ class Workspace:
     folder: Path
     lang: str | None = None
     data: Data | None = None
+    earlier_data: Data | None = None
+    """What was open before a file that has not been read successfully yet."""
     trained: Trained | None = None
     fields: dict[str, str] = field(default_factory=dict)
     """What stands in the forms for pasting, the model and the downloads, as it was typed."""
@@ -138,6 +147,15 @@ class Workspace:
     def stop(self) -> None:
         if self.job is not None:
             self.job.stop()
+
+    def keep_data(self, data: Data) -> None:
+        before, self.data = self.data, data
+        if data.summary:
+            self.earlier_data = None
+        elif before and before.summary and before.file is not data.file:
+            self.earlier_data = before
+        if not (before and before.top and data.top and before.top.names == data.top.names):
+            self.renew_forms()
 
     def renew_forms(self) -> None:
         self.edition = secrets.token_hex(4)

@@ -29,7 +29,7 @@ async function request(url, { body, changed, isBack } = {}) {
   watchJob();
 }
 
-function show(page, { body, changed, isBack }) {
+function show(page, { body, isBack }) {
   const step = page.body.dataset.step;
   const fresh = page.getElementById("fresh-download");
   if (fresh) Object.assign(document.createElement("a"), { href: fresh.getAttribute("href"), download: "" }).click();
@@ -39,23 +39,18 @@ function show(page, { body, changed, isBack }) {
     if (step !== "closed") history[isBack ? "replaceState" : "pushState"](null, "", step);
     scrollTo(0, 0);
     document.querySelector("h1").focus({ preventScroll: true });
-  } else if (body && page.getElementById("stop") && page.documentElement.lang === document.documentElement.lang) {
+  } else if (body && page.getElementById("rereading") && page.documentElement.lang === document.documentElement.lang) {
     patch(byId("job"), page.getElementById("job")); // The forms stay as they were sent, until the job ends.
     byId("alerts").replaceChildren();
     byId("remarks").replaceChildren();
-    if (changed) patchResults(page);
   } else if (waiting.length) {
-    patchResults(page);
+    if (byId("answer")) patch(byId("answer"), page.getElementById("answer")); // The form has changed again.
   } else {
     const before = byId("alerts").textContent;
     patch(document.body, page.body);
     if (byId("alerts").textContent !== before) byId("alerts").firstChild?.scrollIntoView({ block: "center" });
   }
   document.documentElement.lang = page.documentElement.lang;
-}
-
-function patchResults(page) {
-  if (byId("answer")) patch(byId("answer"), page.getElementById("answer"));
 }
 
 // Make a node like another one, keeping the elements that are the same.
