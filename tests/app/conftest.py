@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
+from tallybayes.app import figures
 from tallybayes.app.server import running
 from tallybayes.app.workspace import Workspace
 from tallybayes.cli import main
@@ -97,7 +98,14 @@ def browser():
 
 
 @pytest.fixture
-def workspace(tmp_path_factory):
+def with_effects():
+    """Asks for the figures of the columns' effects, which are slow to draw and which most tests go without."""
+
+
+@pytest.fixture
+def workspace(tmp_path_factory, request, monkeypatch):
+    if "with_effects" not in request.fixturenames:
+        monkeypatch.setattr(figures, "drivers", lambda trained: "")
     return Workspace(tmp_path_factory.mktemp("workspace"))
 
 

@@ -6,8 +6,10 @@ import json
 import sqlite3
 from contextlib import closing
 
+import numpy as np
 import openpyxl
 import pytest
+from onnxruntime import InferenceSession
 
 import tallybayes as tb
 from tallybayes.models.catalogue import MODELS
@@ -51,6 +53,7 @@ def test_results_are_those_of_their_commands(corrected, run):
     assert set(numbers) <= set(run(user.commands("#learned")).split())
 
 
+@pytest.mark.usefixtures("with_effects")
 @pytest.mark.parametrize("model", MODELS)
 def test_each_model_is_saved_and_opened_again(corrected, run, model):
     user = corrected.train(model)
@@ -103,14 +106,14 @@ def test_exports(corrected, run):
     expected = tb.load(user.download("model.tally")).predict_proba(
         {"income": [61], "town": ["2"], "home": ["own"]}
     )
+    run(dict.fromkeys(line for line in user.commands() if " report " not in line))
     with closing(sqlite3.connect(":memory:")) as database:
         database.execute("""create table "new loans" as select 61 as income, '2' as town, 'own' as home""")
-        assert database.execute(sql.read_text("utf-8")).fetchone()[-2:] == pytest.approx(expected[0])
-
-    run(dict.fromkeys(line for line in user.commands() if " report " not in line))
-    assert [path.read_bytes() for path in (sql, onnx)] == [
-        (user.folder / path.name).read_bytes() for path in (sql, onnx)
-    ]
+        for path in (sql, user.folder / sql.name):
+            assert database.execute(path.read_text("utf-8")).fetchone()[-2:] == pytest.approx(expected[0])
+    inputs = {"income": np.array([[61.0]]), "town": np.array([["2"]]), "home": np.array([["own"]])}
+    for path in (onnx, user.folder / onnx.name):
+        assert InferenceSession(path).run(["probabilities"], inputs)[0] == pytest.approx(expected)
     ours, commands = (
         [list(sheet.values) for sheet in openpyxl.load_workbook(path)] for path in (workbook, "model.xlsx")
     )

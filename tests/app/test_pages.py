@@ -58,6 +58,7 @@ def test_a_chinese_windows_file_without_a_header(user):
     assert user.set("First row", "Names of the columns").text(".lead") == "西瓜.csv · 3 rows · 2 classes"
 
 
+@pytest.mark.usefixtures("with_effects")
 def test_markup_stays_text_on_every_page(user, run):
     values = ["</select><b>", "\"'><b>{{ 7 * 7 }}"]
     rows = "".join(

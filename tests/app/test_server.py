@@ -91,6 +91,12 @@ def test_a_form_from_a_forgotten_tab_is_not_applied_to_other_data(post, workspac
     assert workspace.data.summary.schema.target.name == "好瓜"
 
 
+def test_a_job_that_ends_during_the_redirect_still_leads_to_its_result(post):
+    post("open", example="iris")
+    assert post.get("open?follow=1").location.endswith("/data")
+    assert post.get("open").status_code == 200
+
+
 def test_an_upload_is_deleted_when_it_is_replaced(post, workspace, loans):
     for name in ("first.csv", "second.csv"):
         post("open", file=(io.BytesIO(loans.encode()), name))

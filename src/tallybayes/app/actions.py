@@ -140,7 +140,7 @@ def quit_app() -> ResponseReturnValue:
 
 def _after(job: Job) -> ResponseReturnValue:
     job.ended.wait(PATIENCE)
-    return to_page(job.page)
+    return to_page(job.page, follow=1)
 
 
 def _step() -> str:

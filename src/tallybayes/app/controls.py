@@ -227,7 +227,13 @@ class Choice:
 
     @property
     def spec(self) -> Spec:
-        return MODELS[self.model](**self.options)
+        try:
+            return MODELS[self.model](**self.options)
+        except OptionError as error:  # It calls the option as Python does.
+            values = error.message.values
+            if isinstance(name := values.get("option"), str) and name in self.options:
+                raise OptionError(error.message.template, **values | {"option": Setting(name)}) from None
+            raise
 
     @property
     def splitting(self) -> Splitting:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from flask import Blueprint, Flask, Request, abort, redirect, render_template, send_file, url_for
+from flask import Blueprint, Flask, Request, abort, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 from jinja2 import StrictUndefined
 from markupsafe import Markup
@@ -103,13 +103,16 @@ def open_steps(workspace: Workspace) -> list[str]:
     return [step for step in STEPS if needs.get(step, trained)]
 
 
-def to_page(step: str) -> ResponseReturnValue:
-    return redirect(url_for("pages.page", step=step), 303)
+def to_page(step: str, follow: int | None = None) -> ResponseReturnValue:
+    """With `follow`, the browser is sent on to the job's result if that is ready by the time it asks."""
+    return redirect(url_for("pages.page", step=step, follow=follow), 303)
 
 
 @blueprint.get("/")
 def start() -> ResponseReturnValue:
     job = current_workspace().job
+    if job and not job.ended.is_set():
+        return to_page(job.origin, follow=1)
     return to_page(job.page if job else "open")
 
 
@@ -120,6 +123,8 @@ def page(step: str) -> ResponseReturnValue:
     job = workspace.job
     # Read first: a job that ends while the page is drawn then brings on another drawing.
     is_running = job is not None and not job.ended.is_set()
+    if job and "follow" in request.args and not is_running and job.page != step:
+        return to_page(job.page)
     if step not in (steps := open_steps(workspace)):
         return to_page("open")
     data, trained = workspace.data, workspace.trained

@@ -78,7 +78,7 @@ def answer(trained: Trained) -> Answer:
     ]
     longest = max([1.0, *(abs(size) for _name, size in steps if np.isfinite(size))])
     return Answer(
-        worked.predicted,
+        odds.favoured,
         float(worked.proba.max()),
         [Bar(name, share, share, colours[name]) for name, share in shares],
         sides,

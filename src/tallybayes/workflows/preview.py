@@ -96,7 +96,7 @@ def _spelled(row: Batch) -> dict[str, str]:
     schema, found = row.schema, dict[str, Any]()
     for block in NUMBER_KINDS:
         if (matrix := getattr(row, block)) is not None:
-            found |= zip(schema.features(block), dense(matrix)[0].tolist(), strict=True)  # type: ignore[arg-type]
+            found |= zip(schema.features(block), dense(matrix)[0].tolist(), strict=True)
     if row.category is not None:
         cells = zip(schema.features("category"), row.category.levels, row.category.codes[0], strict=True)
         found |= {name: str(levels[code]) if code >= 0 else "" for name, levels, code in cells}

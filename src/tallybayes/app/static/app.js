@@ -171,5 +171,6 @@ for (const type of ["dragover", "dragleave", "drop"]) {
 }
 
 addEventListener("popstate", () => request(location.href, { isBack: true }));
+history.replaceState(null, "", document.body.dataset.step);
 byId("fresh-download")?.click();
 watchJob();
