@@ -72,6 +72,13 @@ class Job:
                 self.detail = text
 
 
+def all_have_ended(seconds: float) -> bool:
+    """Wait so long, at most, for stopped jobs to end."""
+    if has_turn := _turn.acquire(timeout=seconds):
+        _turn.release()
+    return has_turn
+
+
 @contextmanager
 def warnings_of(monitor: Monitor) -> Iterator[list[str]]:
     """Gathers the notices of the block, apart from those that say what the page shows anyway."""

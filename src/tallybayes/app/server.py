@@ -1,6 +1,7 @@
 """Serving the app on this computer alone, until it is closed."""
 
 import logging
+import os
 import secrets
 import signal
 import socket
@@ -15,6 +16,7 @@ from waitress import wasyncore
 from waitress.server import create_server
 
 from tallybayes.app import actions, pages, work
+from tallybayes.app.jobs import all_have_ended
 from tallybayes.app.storage import MAX_UPLOAD_BYTES, InputFile, temporary_folder
 from tallybayes.app.workspace import Workspace
 from tallybayes.errors import OptionError
@@ -25,6 +27,8 @@ from tallybayes.workflows.reading import Files
 LOOPBACK = "127.0.0.1"
 MAX_REQUEST_BYTES = MAX_UPLOAD_BYTES + 2**16
 """With room for the form around a file."""
+PATIENCE = 3
+"""Seconds that closing waits for work to end."""
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; "
     "base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
@@ -93,7 +97,8 @@ def running(workspace: Workspace, port: int = 0) -> Iterator[str]:
         yield f"http://{LOOPBACK}:{port}/{key}/"
     finally:
         workspace.stop()
-        server.task_dispatcher.shutdown(timeout=1)
+        all_have_ended(PATIENCE)
+        server.task_dispatcher.shutdown(timeout=PATIENCE)
         server.trigger.pull_trigger(lambda: wasyncore.close_all(connections))
         thread.join(1)
 
@@ -102,8 +107,9 @@ def serve(file: str | None, port: int, lang: str | None, open_browser: bool) -> 
     """Print the address, and serve until Ctrl-C or the page's Quit. Without `lang`, the browser's is used."""
     if file is not None:
         Files([file]).on_disk()  # A mistyped name is refused in the terminal.
-    if hasattr(signal, "SIGHUP") and threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGHUP, signal.default_int_handler)  # The terminal was closed.
+    is_main = threading.current_thread() is threading.main_thread()
+    if is_main and hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)  # Closing the terminal is as Ctrl-C.
     with temporary_folder() as folder, suppress(KeyboardInterrupt):
         workspace = Workspace(folder, lang)
         with running(workspace, port) as address:
@@ -115,3 +121,5 @@ def serve(file: str | None, port: int, lang: str | None, open_browser: bool) -> 
                 threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
             while not workspace.closed.wait(0.5):  # On Windows, an endless wait does not hear Ctrl-C.
                 pass
+    if not all_have_ended(0):
+        os._exit(0)  # Python's own exit aborts on a thread that is inside a C++ library.
