@@ -13,6 +13,7 @@ from onnxruntime import InferenceSession
 
 import tallybayes as tb
 from tallybayes.models.catalogue import MODELS
+from tallybayes.report.wording import percent
 
 APPLICANTS = "name,income,town,home\nAn,61,2,own\nBo,-1,3,rent\nCy,25,1,boat\n"
 
@@ -61,17 +62,19 @@ def test_each_model_is_saved_and_opened_again(corrected, run, model):
     assert user.page.evaluate("[...document.images].filter(image => image.naturalWidth).length") > 3
     user.go("sample").set("Fill in from a row", "9")
     assert user.page.get_by_label("income").input_value() == ""
-    posterior = user.set("income", "44").line("posterior")
-    *_, explain = commands = user.commands()
-    assert [
-        f"{p:.6g}" for p in json.loads(run([*commands[:-1], explain + " --json"]))["posterior"]
-    ] == posterior
+    numbers = user.set("income", "44").page.locator("#answer td.n").all_inner_texts
+    shown, (train, explain) = numbers(), user.commands()
+    printed = run([train, explain]).replace("−", "-")
+    assert len(shown) > 3
+    assert [cell for cell in shown if cell.replace("−", "-") not in printed] == []
+    assert user.text(".verdict b") == percent(max(json.loads(run([explain + " --json"]))["posterior"]))
 
     saved = user.go("download").download("model.tally")
     assert list(tb.load(saved).classes_) == ["bad", "good"]
     user.go("open").upload("kept.tally", saved.read_bytes())
     assert "holds no rows" in user.text("#quality")
-    assert user.go("sample").line("posterior") == posterior
+    user.go("sample")
+    assert numbers() == shown
     assert user.commands() == [explain.replace("model.tally", "kept.tally")]
 
 

@@ -3,6 +3,7 @@
 import gc
 import http.client
 import io
+import mimetypes
 import os
 import signal
 import subprocess
@@ -67,6 +68,12 @@ def test_an_upload_past_the_limit_is_refused_unread(address):
 def test_a_port_in_use_is_told(address, workspace):
     with pytest.raises(OptionError, match="is in use"), running(workspace, urlsplit(address).port):
         pass
+
+
+def test_the_script_is_served_as_one_whatever_the_system_says(workspace):
+    mimetypes.add_type("text/plain", ".js")
+    with create_app(workspace, "key", 80).test_client().get("/key/static/app.js") as response:
+        assert response.mimetype == "text/javascript"
 
 
 def test_no_path_in_a_request_is_opened(post, workspace, tmp_path, loans):

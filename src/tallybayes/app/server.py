@@ -1,6 +1,7 @@
 """Serving the app on this computer alone, until it is closed."""
 
 import logging
+import mimetypes
 import os
 import secrets
 import signal
@@ -29,6 +30,8 @@ MAX_REQUEST_BYTES = MAX_UPLOAD_BYTES + 2**16
 """With room for the form around a file."""
 PATIENCE = 3
 """Seconds that closing waits for work to end."""
+MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+"""Python takes these from the registry on Windows, where other programs often leave wrong ones."""
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; "
     "base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
@@ -41,6 +44,8 @@ HEADERS = {
 
 def create_app(workspace: Workspace, key: str, port: int) -> Flask:
     """Every address begins with the secret `key`, which no other site can know."""
+    for suffix, media in MEDIA_TYPES.items():
+        mimetypes.add_type(media, suffix)
     app = Flask(__name__, static_url_path=f"/{key}/static")
     app.config.update(MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES, MAX_FORM_MEMORY_SIZE=MAX_REQUEST_BYTES)
     app.extensions["workspace"] = workspace

@@ -104,7 +104,8 @@ async function watchJob() {
 }
 
 function send(form, submitter, changed) {
-  const fields = new FormData(form, submitter);
+  const fields = new FormData(form);
+  if (submitter?.name) fields.append(submitter.name, submitter.value);
   if (new Blob([fields.get("cells") ?? ""]).size > document.body.dataset.mostBytes) return complain(document.body.dataset.tooLarge);
   request(form.getAttribute("action"), { body: fields, changed });
 }
