@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from tallybayes.estimators.mixed import TAN as TAN
     from tallybayes.estimators.mixed import NaiveBayes as NaiveBayes
     from tallybayes.estimators.mixed import TallyClassifier as TallyClassifier
+    from tallybayes.estimators.scorecard import Scorecard as Scorecard
     from tallybayes.estimators.single_kind import BernoulliNB as BernoulliNB
     from tallybayes.estimators.single_kind import CategoricalNB as CategoricalNB
     from tallybayes.estimators.single_kind import ComplementNB as ComplementNB
@@ -38,6 +39,7 @@ _HOMES = {
     "NaiveBayes": "estimators.mixed",
     "AODE": "estimators.mixed",
     "TAN": "estimators.mixed",
+    "Scorecard": "estimators.scorecard",
     "GaussianNB": "estimators.single_kind",
     "MultinomialNB": "estimators.single_kind",
     "ComplementNB": "estimators.single_kind",

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 class Modelling:
     """A flag that is not given leaves the model's own default."""
 
-    model: Annotated[str | None, flag("tally|nb|aode|tan", "The model. By default tally.")] = None
+    model: Annotated[str | None, flag("tally|nb|aode|tan|scorecard", "The model. By default tally.")] = None
     numeric: Annotated[str | None, flag("gaussian|kde|bins", "How nb treats numbers.")] = None
     alpha: Annotated[float | None, flag("X", "Laplace smoothing, for nb, aode and tan.")] = None
     ddof: Annotated[int | None, flag("0|1", "nb divides squared deviations by n - ddof.")] = None
@@ -60,6 +60,15 @@ class Modelling:
             help="With that column, the second of two classes only grows likelier (1) or less likely (-1).",
             show_default=False,
         ),
+    ] = None
+    max_bins: Annotated[int | None, flag("N", "The most bins in a column of a scorecard.")] = None
+    base_points: Annotated[
+        float | None, flag("X", "The points at which a scorecard gives the base odds.")
+    ] = None
+    base_odds: Annotated[float | None, flag("X", "The odds of the good class at the base points.")] = None
+    pdo: Annotated[float | None, flag("X", "The points that double the odds.")] = None
+    good: Annotated[
+        str | None, flag("CLASS", "The class that points speak for. By default the commoner.")
     ] = None
 
     def given(self) -> dict[str, Any]:

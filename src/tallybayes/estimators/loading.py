@@ -4,6 +4,7 @@ import os
 
 from tallybayes.estimators.base import Estimator
 from tallybayes.estimators.mixed import AODE, TAN, NaiveBayes, TallyClassifier
+from tallybayes.estimators.scorecard import Scorecard
 from tallybayes.estimators.single_kind import (
     BernoulliNB,
     CategoricalNB,
@@ -14,7 +15,7 @@ from tallybayes.estimators.single_kind import (
 from tallybayes.storage.file import load_model
 
 ESTIMATORS: tuple[type[Estimator], ...] = (
-    *(TallyClassifier, NaiveBayes, AODE, TAN),
+    *(TallyClassifier, NaiveBayes, AODE, TAN, Scorecard),
     *(GaussianNB, MultinomialNB, ComplementNB, BernoulliNB, CategoricalNB),
 )
 

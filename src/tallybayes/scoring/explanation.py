@@ -12,6 +12,7 @@ from tallybayes.data.batch import Batch
 from tallybayes.display import Displayed
 from tallybayes.errors import OptionError
 from tallybayes.scoring.decisions import place_of
+from tallybayes.scoring.description import Points
 from tallybayes.scoring.linear import LinearTerm
 from tallybayes.scoring.phrases import Phrase, phrase
 from tallybayes.scoring.scorer import Scorer, softmax
@@ -32,6 +33,8 @@ class WorkedRow:
     proba: np.ndarray
     asides: list[Step]
     """What lies behind a step that is no sum, such as the parents that AODE averages."""
+    scale: Points | None = None
+    """A scorecard's."""
 
     @property
     def joint(self) -> np.ndarray:
@@ -82,6 +85,8 @@ class Explanation(Displayed):
         self.batch, self.classes, self.by = batch, description.classes, by or description.view
         self._is_calibrated = description.calibration is not None
         self._prior, self._groups = scorer.prior, scorer.by_column if self.by == "column" else scorer.terms
+        self._scale = description.points
+        self._reasoning = self._groups if self._scale is None else scorer.terms
         self.base: np.ndarray = scorer.bias.copy()
         """The score of each class before any term: its log prior, and any bias."""
         names = numbered(name for terms in self._groups for name in terms.names)
@@ -137,7 +142,9 @@ class Explanation(Displayed):
             steps.append(Step(CALIBRATION, difference(self.scores[row], log_sum)))
             log_sum = self.scores[row]
         asides = [step for terms in self._groups for step in terms.asides(one)]
-        return WorkedRow(self.classes, self._prior, steps, log_sum.copy(), self.proba[row], asides)
+        return WorkedRow(
+            self.classes, self._prior, steps, log_sum.copy(), self.proba[row], asides, self._scale
+        )
 
     def reasons(
         self, n: int = 3, chosen: np.ndarray | None = None, *, toward: Any = None
@@ -146,15 +153,20 @@ class Explanation(Displayed):
 
         Each comes with the log odds that it adds. The class is the predicted one, unless `toward` names one for
         all rows, or `chosen` gives each row's by its place.
+
+        A scorecard's reasons are the points that a row lost, against each column's best line. Toward its good
+        class, they are the points gained over the worst line.
         """
         if not isinstance(n, int | np.integer) or n < 0:
             raise OptionError("n must be a whole number of at least 0, not {n!r}.", n=n)
         if toward is not None:
             chosen = np.full(self.batch.n_rows, place_of(toward, self.classes))
+        elif self._scale is not None:
+            chosen = np.full(self.batch.n_rows, 1 - self._scale.favoured)
         winner = self.proba.argmax(axis=1) if chosen is None else chosen
         others = self.scores.clip(-1e300) - 1e301 * np.isneginf(self.base)
         others[np.arange(len(winner)), winner] = -np.inf
-        found = [terms.reasons(self.batch, winner, others.argmax(axis=1), n) for terms in self._groups]
+        found = [terms.reasons(self.batch, winner, others.argmax(axis=1), n) for terms in self._reasoning]
         if not found:
             return [[] for _ in winner]
         strengths, labels = (np.hstack(side) for side in zip(*found, strict=True))

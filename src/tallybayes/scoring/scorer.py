@@ -23,6 +23,7 @@ from tallybayes.scoring.gaussians import GaussianTerms
 from tallybayes.scoring.joint import JointTerm
 from tallybayes.scoring.linear import LinearTerm, PresenceTerm
 from tallybayes.scoring.phrases import phrase
+from tallybayes.scoring.points import CardTerms
 from tallybayes.scoring.smoothing import log
 from tallybayes.scoring.sparse_linear import SparseLinearTerm
 from tallybayes.scoring.tables import TableTerms
@@ -33,6 +34,8 @@ def terms_of(description: Description, part: Part) -> Terms:
     """What computes one part of a description."""
     schema = description.schema
     match part:
+        case Tables() if description.points is not None:
+            return CardTerms(schema, part, description.points)
         case Tables():
             return TableTerms(schema, part, names_numbers=description.view == "column")
         case Linear():

@@ -37,6 +37,9 @@ FEW_EDGES = 8
 class TableTerms(ColumnTerms):
     """One term for each table."""
 
+    names_groups = True
+    """Whether a row's category is shown with all the values that share its score."""
+
     def __init__(self, schema: Schema, tables: Tables, names_numbers: bool = False) -> None:
         """With `names_numbers`, a whole number in a column of few bins is shown as itself: `Pclass = 3`."""
         check_columns(schema, tables.features)
@@ -121,7 +124,7 @@ class TableTerms(ColumnTerms):
             cells = (
                 self.coder.cells(batch)[rows[firsts], side.number] - self.tables.features.starts[side.number]
             )
-            is_grouped = len(np.unique(side.offsets)) < len(side.offsets)
+            is_grouped = self.names_groups and len(np.unique(side.offsets)) < len(side.offsets)
             return [
                 side.condition(max(cell, 0))
                 if code < 0 or (cell > 0 and is_grouped)

@@ -95,6 +95,11 @@ class Terms(ABC):
         """Everything that the terms have learned."""
         return []
 
+    def margins(self, batch: Batch, winner: np.ndarray, rival: np.ndarray) -> np.ndarray:
+        """Rows x terms: how much each term favours a row's winner over its rival."""
+        evidence, each = self.evidence(batch), np.arange(batch.n_rows)
+        return difference(evidence[each, :, winner], evidence[each, :, rival])
+
     def reasons(
         self, batch: Batch, winner: np.ndarray, rival: np.ndarray, n: int
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -103,9 +108,8 @@ class Terms(ABC):
         strengths, strongest = np.empty((batch.n_rows, n)), np.empty((batch.n_rows, n), np.int64)
         slices = row_slices(batch.n_rows, len(self.names) * self.n_classes)
         for rows in slices:
-            evidence = self.evidence(batch[rows] if len(slices) > 1 else batch)
-            each = np.arange(len(evidence))
-            margin = difference(evidence[each, :, winner[rows]], evidence[each, :, rival[rows]])
+            margin = self.margins(batch[rows] if len(slices) > 1 else batch, winner[rows], rival[rows])
+            each = np.arange(len(margin))
             for rank in range(n):
                 best = strongest[rows, rank] = margin.argmax(axis=1)
                 strengths[rows, rank], margin[each, best] = margin[each, best], -np.inf

@@ -78,7 +78,7 @@ def _without_forgotten_spellings(model: Model) -> Schema:
 
 def merge(models: Sequence[Model]) -> Model:
     """One model of all their rows. Weights and calibration are those of the one with the most rows."""
-    for other in models[1:]:
+    for other in models[1:] if models[0].spec.is_incremental else ():  # Else no remedy here would help.
         _check_alike(models[0], other)
     largest = max(models, key=lambda model: model.tally.totals.sum())
     declared = [label for model in models if model.spec.classes is not None for label in model.spec.classes]

@@ -45,6 +45,8 @@ class Spec(ABC):
 
     counting_options: ClassVar[tuple[str, ...]] = ("calibration", "ngrams", "clean", "kinds")
     """The options that shape what is counted or learned. The others only turn a tally into a scorer."""
+    is_incremental: ClassVar[bool] = True
+    """Whether a fitted model can update, forget and merge."""
 
     prior: Any = "empirical"
     class_weight: Any = None

@@ -13,8 +13,10 @@ from tallybayes.data.schema import Label
 from tallybayes.data.write.output import check_output, with_columns, write_tables
 from tallybayes.errors import OptionError
 from tallybayes.messages import Message, Setting, language
+from tallybayes.scoring.decisions import place_of
 from tallybayes.scoring.explanation import Explanation
 from tallybayes.scoring.phrases import worded
+from tallybayes.scoring.points import total_points
 from tallybayes.scoring.policy import Policy
 from tallybayes.studies.data.input_check import InputCheck
 from tallybayes.training.model import Model
@@ -49,10 +51,14 @@ class Answers:
                 )
 
     def columns(self, model: Model, batch: Batch) -> dict[str, Any]:
-        """`predicted`, `p_<class>` and `reason_<n>`."""
+        """`predicted`, `p_<class>`, a scorecard's `points`, and `reason_<n>`."""
         proba = predict_batch(model, batch)
         columns = answer_columns(model.classes, proba, self.policy)
-        found = []
+        found, form = [], "{} ({:+.2f})"
+        if (scale := model.description.points) is not None:
+            columns["points"] = arrow.from_numpy(total_points(scale, predict_batch(model, batch, "joint")))
+            is_gained = self.toward is not None and place_of(self.toward, model.classes) == scale.favoured
+            form = "{} (+{:.0f})" if is_gained else "{} (-{:.0f})"
         if self.reasons:
             chosen = self.policy.choose(proba, model.classes)
             found = Explanation(model.scorer, batch, self.by).reasons(
@@ -61,7 +67,7 @@ class Answers:
         word = str if language() == "en" else worded
         for rank in range(self.reasons):
             spelled = [
-                f"{word(row[rank][0])} ({row[rank][1]:+.2f})" if rank < len(row) else "" for row in found
+                form.format(word(row[rank][0]), row[rank][1]) if rank < len(row) else "" for row in found
             ]
             columns[f"reason_{rank + 1}"] = arrow.texts(spelled)
         return columns

@@ -97,7 +97,11 @@ def _folds(model: Model, sample: Batch, n_folds: int) -> Iterator[tuple[np.ndarr
     for rows in np.array_split(np.random.default_rng(0).permutation(sample.n_rows), n_folds):
         if len(rows):
             fold = sample[rows]
-            yield rows, fold, forget(model, Source.of(fold), Threads(1))
+            yield (
+                rows,
+                fold,
+                forget(model, Source.of(fold), Threads(1)) if model.spec.is_incremental else model,
+            )
 
 
 def _overfits(held_out: np.ndarray, learned: np.ndarray, actual: np.ndarray) -> bool:

@@ -1,0 +1,198 @@
+"""Fitting a scorecard: smooth effects are cut into bins, whose log odds are then fitted together."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tallybayes.data.batch import Batch
+from tallybayes.data.source import Source
+from tallybayes.errors import DataError, Setting
+from tallybayes.models.additive.bases import NOISE
+from tallybayes.models.additive.columns import distinct_features, strongest_features
+from tallybayes.models.additive.counting import count_rows
+from tallybayes.models.additive.design import Design, codes_of
+from tallybayes.models.additive.fitting import prepare
+from tallybayes.models.additive.monotonic import signs_of
+from tallybayes.models.additive.privacy import without_private_spellings
+from tallybayes.models.additive.terms import effect_term
+from tallybayes.models.scorecard.binning import AUTO, Effect, K, Limits, category_bins, number_bins
+from tallybayes.models.scorecard.edges import round_edges
+from tallybayes.models.scorecard.lines import LINES, CardLines
+from tallybayes.models.scorecard.regression import LogOdds, effects_of, regress, start
+from tallybayes.scoring.coding import names_of, read_numbers
+from tallybayes.scoring.features import Feature, Features
+from tallybayes.tallies.cells import CellCounter
+from tallybayes.training.blas import one_blas_thread
+from tallybayes.training.executor import Executor
+from tallybayes.training.model import Model
+from tallybayes.training.passes import read_once
+
+MOST_REFITS = 3
+
+
+class Binned(NamedTuple):
+    """A column that is on the card so far."""
+
+    feature: int
+    lines: np.ndarray
+    """The line of each of its finest cells, as in `CardLines`."""
+    sign: int
+    precision: np.ndarray
+    """What each of those cells adds to its line's prior precision."""
+
+    @property
+    def variances(self) -> np.ndarray:
+        return 1 / np.bincount(self.lines + 1, self.precision)[1:].clip(K["ridge"])
+
+
+@one_blas_thread()
+def fit(spec: Any, source: Source, executor: Executor) -> Model:
+    """Choose the lines from a sample, and count all the rows on them."""
+    source = read_once(source, executor)
+    prepared = prepare(source, executor)
+    check_classes(prepared.tally.seen_classes())
+    design, roughness = _with_round_edges(prepared.design, prepared.batch)
+    n, shares = design.likelihood.n_observations, design.likelihood.shares
+    limits = Limits(spec.max_bins, K["share"] * n, max(K["floor"], -K["rel"] * n * shares @ np.log(shares)))
+    columns = _first_bins(design, roughness, _signs(spec.monotonic_cst, prepared.batch, design), limits)
+    for refits in range(1, MOST_REFITS + 1):
+        codes = np.array([column.lines.take(design.codes[column.feature]) for column in columns])
+        bias, effects = regress(codes, [column.variances for column in columns], design.likelihood)
+        merged = [_merged(design.features, *pair, limits) for pair in zip(columns, effects, strict=True)]
+        if refits == MOST_REFITS or all(
+            new and new.lines.max() == old.lines.max() for old, new in zip(columns, merged, strict=True)
+        ):
+            break
+        columns = [column for column in merged if column]
+    card = _card(design.features, columns)
+    layout = {LINES: CellCounter(card)}
+    schema = without_private_spellings(source.schema, design.features.values)
+    model = Model.of(
+        spec, schema, layout, count_rows(layout, source, executor), LogOdds.of(card, bias, effects)
+    )
+    check_classes(model.classes)
+    return model
+
+
+@one_blas_thread()
+def fit_like(model: Model, card: CardLines, source: Source, executor: Executor) -> Model:
+    """The same lines, with the counts and points of other rows."""
+    source = read_once(source, executor)
+    prepared = prepare(source, executor)
+    check_classes(prepared.tally.seen_classes())
+    variances = np.split(card.variances, card.starts[1:])[:-1]
+    learned = LogOdds.of(
+        card, *regress(card.code(prepared.batch).codes.T, variances, prepared.design.likelihood)
+    )
+    model = Model.of(
+        model.spec, model.schema, model.layout, count_rows(model.layout, source, executor), learned
+    )
+    check_classes(model.classes)
+    return model
+
+
+def check_classes(classes: Any) -> None:
+    """Refuse any number of classes but two."""
+    if len(classes) == 1:
+        raise DataError(
+            "A scorecard needs rows of two classes, and these have one class: {name!r}.", name=classes[0]
+        )
+    if len(classes) > 2:
+        raise DataError(
+            "Only binary classification is supported by a scorecard, and there are {n} classes. "
+            "Join them into two, or use the default model with {fix}, which gives a table for each column.",
+            n=len(classes),
+            fix=Setting("max_order", 1),
+        )
+
+
+def _with_round_edges(design: Design, batch: Batch) -> tuple[Design, list[np.ndarray]]:
+    """The design with its numbers cut at round edges, and how far each edge is from being the roundest."""
+    features, roughness = [design.features[f] for f in range(len(design.features))], []
+    for f, name in enumerate(names_of(batch.schema, design.features)):
+        block, column, edges = features[f][:3]
+        if edges is not None:
+            numbers, (at,) = read_numbers(batch, block, np.array([column]))
+            edges, rough = round_edges(np.sort(numbers[:, at]), batch.schema.is_time(name))
+            features[f] = Feature(block, column, edges)
+            roughness.append(rough)
+    n_numbers = len(roughness)  # They come first.
+    codes = np.vstack([codes_of(Features.of(features[:n_numbers]), batch), design.codes[n_numbers:]])
+    return Design(Features.of(features), codes, design.likelihood), roughness
+
+
+def _signs(constraints: Any, batch: Batch, design: Design) -> np.ndarray:
+    """Each feature's constraint. One that the user has not named is left to the data."""
+    if constraints is None or isinstance(constraints, str):
+        return np.full(len(design.features), AUTO if constraints == "auto" else 0)
+    signs = signs_of(constraints, batch.schema, design.features, 2, set())
+    if isinstance(constraints, Mapping):
+        inputs = [name for column in batch.schema.columns for name in column.names]
+        named = {str(key) for key in constraints}
+        named |= {name for at, name in enumerate(inputs) if at in constraints and str(at) not in inputs}
+        signs[[name not in named for name in names_of(batch.schema, design.features)]] = AUTO
+    return signs
+
+
+def _first_bins(
+    design: Design, roughness: list[np.ndarray], signs: np.ndarray, limits: Limits
+) -> list[Binned]:
+    """Fit a smooth effect of each column, and cut those that earn their lines."""
+    chosen = strongest_features(design, distinct_features(design.codes)).tolist()
+    if not chosen:
+        return []
+    counts = [design.counts_of(f) for f in chosen]
+    terms = [effect_term(design.features, f, rows) for f, rows in zip(chosen, counts, strict=True)]
+    fit = start(design, terms).improved(K["steps"])
+    residuals = fit.smoother.split(fit.by_cell(fit.likelihood.derivatives(fit.prediction.proba)[0]))
+    columns = []
+    for t, (f, effect) in enumerate(zip(chosen, effects_of(fit, counts), strict=True), 1):
+        lines, sign, has_rows = np.full(len(effect.rows), -1), 0, effect.rows > 0
+        if f < len(roughness):
+            # Smoothing blurs a sharp step, so part of what it left unexplained is put back.
+            sharper = effect.log_odds + K["alpha"] * residuals[t][0] / effect.curvature.clip(1e-9)
+            inner = effect._replace(log_odds=sharper).at(slice(1, -1))
+            lines[1:-1], sign = number_bins(inner, limits, signs[f], roughness[f])
+        elif len(values := 1 + np.flatnonzero(has_rows[1:])):
+            lines[values] = category_bins(effect.at(values), limits)
+        lines[0] = lines.max() + 1 if has_rows[0] else -1
+        # Values were grouped by their labels, so a group keeps all the shrinkage that its values had.
+        precision = has_rows / fit.variances[t, NOISE] * (f >= len(roughness))
+        if _earns_its_lines(effect.at(lines >= 0).pooled(lines[lines >= 0]), limits):
+            columns.append(Binned(f, lines, sign, precision))
+    return columns
+
+
+def _earns_its_lines(effect: Effect, limits: Limits) -> bool:
+    return len(effect.rows) > 1 and effect.gain > limits.penalty * (len(effect.rows) - 1)
+
+
+def _merged(features: Features, column: Binned, effect: Effect, limits: Limits) -> Binned | None:
+    """The column with bins joined where the joint fit has brought them close, or turned them the wrong way."""
+    n_bins = column.lines[1:].max() + 1
+    bins = effect.at(slice(n_bins))
+    if features[column.feature].edges is None:
+        joined = category_bins(bins, limits)
+    else:
+        joined = number_bins(bins, limits, column.sign, np.zeros(n_bins - 1))[0]
+    joined = np.append(joined, joined.max() + 1)[: len(effect.rows)]
+    if not _earns_its_lines(effect.pooled(joined), limits):
+        return None
+    return column._replace(lines=np.append(joined, -1)[column.lines])
+
+
+def _card(features: Features, columns: list[Binned]) -> CardLines:
+    """The lines, with only the edges that lie between two of them."""
+    kept, lines = [], []
+    for column in columns:
+        feature, its_lines = features[column.feature], column.lines
+        if feature.edges is not None:
+            edges = feature.edges[np.diff(its_lines[1:-1]) > 0]
+            feature = Feature(feature.block, feature.column, edges)
+            its_lines = np.array([its_lines[0], *range(len(edges) + 1), -1])
+        kept.append(feature._replace(known=its_lines[:-1] >= 0))
+        lines.append(its_lines.astype(np.int32))
+    signs = np.array([column.sign for column in columns], np.int64)
+    variances = np.concatenate([np.empty(0), *(column.variances for column in columns)])
+    return CardLines(Features.of(kept), tuple(lines), signs, variances)

@@ -1,0 +1,76 @@
+"""The log odds of a card's lines, fitted together: a logistic regression on the bins."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tallybayes.models.additive.bases import LINE, NOISE, Basis
+from tallybayes.models.additive.design import Design
+from tallybayes.models.additive.likelihood import Likelihood
+from tallybayes.models.additive.newton import SmoothFit
+from tallybayes.models.additive.terms import BIAS, Term
+from tallybayes.models.scorecard.binning import Effect, monotonic
+from tallybayes.models.scorecard.lines import CardLines
+from tallybayes.scoring.description import Axis
+from tallybayes.scoring.features import Feature, Features
+
+NEWTON_STEPS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class LogOdds:
+    """What a card learns, before it is scaled to points: the log odds of the second class."""
+
+    bias: float
+    """What is added to those of the prior."""
+    lines: np.ndarray
+    """For all the lines, end to end. Each column's have a mean of 0 over the training rows."""
+
+    @classmethod
+    def of(cls, card: CardLines, bias: float, effects: Sequence[Effect]) -> "LogOdds":
+        """From the result of `regress`. A column that must be monotonic is made so."""
+        columns = []
+        for f, effect in enumerate(effects):
+            log_odds, bins = effect.log_odds.copy(), slice(card.n_bins(f))
+            log_odds[bins] = monotonic(log_odds[bins], effect.curvature[bins], card.signs[f])
+            mean = effect.rows @ log_odds / max(effect.rows.sum(), 1e-300)
+            columns.append(log_odds - mean)
+            bias += mean
+        return cls(float(bias), np.concatenate([np.empty(0), *columns]))
+
+
+def regress(
+    codes: np.ndarray, variances: Sequence[np.ndarray], likelihood: Likelihood
+) -> tuple[float, list[Effect]]:
+    """The bias and each column's effect. `codes` is columns x rows: each row's line, or -1 where it has none."""
+    if not len(variances):
+        return 0.0, []
+    features = Features.of([Feature("category", f, values=range(len(v))) for f, v in enumerate(variances)])
+    design = Design(features, (codes + 1).astype(np.uint32), likelihood)
+    fit = start(design, [_term(f, of_lines) for f, of_lines in enumerate(variances)])
+    fixed = np.full_like(fit.variances, 1e-6)
+    fixed[:, LINE] = 1
+    fit = replace(fit, variances=fixed).improved(NEWTON_STEPS, learn_variances=False)
+    effects = effects_of(fit, [design.counts_of(f)[:, :-1] for f in range(len(features))])
+    return float(fit.tables[0, 0]), [effect.at(slice(1, None)) for effect in effects]
+
+
+def start(design: Design, terms: list[Term]) -> SmoothFit:
+    """Terms that add nothing yet to the prior."""
+    likelihood = design.likelihood
+    return SmoothFit.start(design, terms, np.repeat(likelihood.log_prior, len(likelihood.labels), axis=0))
+
+
+def effects_of(fit: SmoothFit, counts: Sequence[np.ndarray]) -> list[Effect]:
+    """Each term's effect, given the rows of each class in its cells."""
+    curvatures = fit.by_cell(fit.likelihood.derivatives(fit.prediction.proba)[1])
+    arrays = fit.smoother.split(np.vstack([fit.tables, curvatures], dtype=np.float64))[1:]
+    return [Effect(*both, rows.sum(axis=0)) for both, rows in zip(arrays, counts, strict=True)]
+
+
+def _term(f: int, variances: np.ndarray) -> Term:
+    """A free score for each line, with its prior variance. The first cell is for rows that have no line."""
+    functions, spectra = np.eye(len(variances) + 1), np.zeros((NOISE, len(variances) + 1))
+    functions[0], spectra[LINE, 1:] = 1, variances
+    return BIAS._replace(axes=(Axis(f),), across=Basis(functions, spectra))
