@@ -9,7 +9,8 @@ from tallybayes.models.scorecard.edges import CANDIDATES
 
 AUTO = 2
 """In place of a sign: monotonic unless that costs too much."""
-K = dict(share=0.05, turn=2.0, rough=0.1, alpha=0.5, floor=2.0, rel=3e-4, ridge=2.0, steps=4)
+SMALL_BIN, TURN, ROUGH_EDGE = 4.0, 2.0, 0.1
+"""In penalties for a line: what a small bin costs, a turn in the points, and each finer grid for an edge."""
 
 
 class Effect(NamedTuple):
@@ -41,6 +42,8 @@ class Limits(NamedTuple):
 
     max_bins: int
     fewest_rows: float
+    few_rows: float
+    """A bin of fewer rows must gain more."""
     penalty: float
     """How much a line must lower the summed log loss."""
 
@@ -53,6 +56,7 @@ def best_steps(effect: Effect, limits: Limits, edge_costs: np.ndarray | float = 
     )
     # gains[i, j] is that of one step from cell i up to, and without, cell j.
     gains = np.where(rows >= limits.fewest_rows, sums**2 / curvature.clip(1e-9) / 2, -np.inf)
+    gains -= SMALL_BIN * limits.penalty * (rows < limits.few_rows)
     gains[1:-1] -= np.reshape(limits.penalty + edge_costs, (-1, 1))
     best, starts = [gains[0]], []
     for _ in range(min(limits.max_bins, len(effect.rows)) - 1):
@@ -68,7 +72,7 @@ def best_steps(effect: Effect, limits: Limits, edge_costs: np.ndarray | float = 
 
 def number_bins(effect: Effect, limits: Limits, sign: int, roughness: np.ndarray) -> tuple[np.ndarray, int]:
     """Each interval's bin, and 1 or -1 if the bins' scores must rise or fall. `roughness` is each edge's."""
-    costs = K["rough"] * limits.penalty * roughness
+    costs = ROUGH_EDGE * limits.penalty * roughness
 
     def cut(sign: int) -> tuple[float, np.ndarray, int]:
         shaped = effect._replace(log_odds=monotonic(effect.log_odds, effect.curvature, sign))
@@ -82,7 +86,7 @@ def number_bins(effect: Effect, limits: Limits, sign: int, roughness: np.ndarray
     if len(set(changes.tolist())) < 2:
         return free[1], int(changes[0]) if len(changes) else 0
     one_way = max(cut(1), cut(-1), key=lambda found: found[0])
-    return (one_way if one_way[0] >= free[0] - K["turn"] * limits.penalty else free)[1:]
+    return (one_way if one_way[0] >= free[0] - TURN * limits.penalty else free)[1:]
 
 
 def category_bins(effect: Effect, limits: Limits) -> np.ndarray:

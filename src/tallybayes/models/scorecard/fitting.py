@@ -13,10 +13,11 @@ from tallybayes.models.additive.columns import distinct_features, strongest_feat
 from tallybayes.models.additive.counting import count_rows
 from tallybayes.models.additive.design import Design, codes_of
 from tallybayes.models.additive.fitting import prepare
+from tallybayes.models.additive.likelihood import Likelihood
 from tallybayes.models.additive.monotonic import signs_of
 from tallybayes.models.additive.privacy import without_private_spellings
 from tallybayes.models.additive.terms import effect_term
-from tallybayes.models.scorecard.binning import AUTO, Effect, K, Limits, category_bins, number_bins
+from tallybayes.models.scorecard.binning import AUTO, Effect, Limits, category_bins, number_bins
 from tallybayes.models.scorecard.edges import round_edges
 from tallybayes.models.scorecard.lines import LINES, CardLines
 from tallybayes.models.scorecard.regression import LogOdds, effects_of, regress, start
@@ -28,7 +29,17 @@ from tallybayes.training.executor import Executor
 from tallybayes.training.model import Model
 from tallybayes.training.passes import read_once
 
-MOST_REFITS = 3
+SMOOTH_STEPS = 5
+STAGES = 0.25, 1.0, 1.0
+"""The share of the penalty in each cut. Columns that say the same share an effect, so the first is lenient."""
+LEAST_PENALTY, PENALTY_SHARE = 1.5, 2e-4
+"""A line must lower the summed log loss by the first, and by this share of the prior's."""
+TINY, SMALL, ENOUGH_ROWS = 0.02, 0.05, 50
+"""A bin never has a tiny share of the rows, and a small share only if that is enough rows."""
+SHARPENING = 0.5
+"""Smoothing blurs a step, so this share of what it left unexplained is put back before a number is cut."""
+WIDEST_PRIOR = 1.0
+"""The prior variance of a line's log odds, at most."""
 
 
 class Binned(NamedTuple):
@@ -43,7 +54,7 @@ class Binned(NamedTuple):
 
     @property
     def variances(self) -> np.ndarray:
-        return 1 / np.bincount(self.lines + 1, self.precision)[1:].clip(K["ridge"])
+        return 1 / np.bincount(self.lines + 1, self.precision)[1:].clip(1 / WIDEST_PRIOR)
 
 
 @one_blas_thread()
@@ -53,18 +64,16 @@ def fit(spec: Any, source: Source, executor: Executor) -> Model:
     prepared = prepare(source, executor)
     check_classes(prepared.tally.seen_classes())
     design, roughness = _with_round_edges(prepared.design, prepared.batch)
-    n, shares = design.likelihood.n_observations, design.likelihood.shares
-    limits = Limits(spec.max_bins, K["share"] * n, max(K["floor"], -K["rel"] * n * shares @ np.log(shares)))
-    columns = _first_bins(design, roughness, _signs(spec.monotonic_cst, prepared.batch, design), limits)
-    for refits in range(1, MOST_REFITS + 1):
-        codes = np.array([column.lines.take(design.codes[column.feature]) for column in columns])
-        bias, effects = regress(codes, [column.variances for column in columns], design.likelihood)
-        merged = [_merged(design.features, *pair, limits) for pair in zip(columns, effects, strict=True)]
-        if refits == MOST_REFITS or all(
-            new and new.lines.max() == old.lines.max() for old, new in zip(columns, merged, strict=True)
-        ):
-            break
-        columns = [column for column in merged if column]
+    limits = _limits(spec.max_bins, design.likelihood)
+    signs = _signs(spec.monotonic_cst, prepared.batch, design)
+    stages = [limits._replace(penalty=limits.penalty * share) for share in STAGES]
+    columns = _first_bins(design, roughness, signs, stages[0])
+    bias, effects = _regress(design, columns)
+    for stage in stages[1:]:
+        pairs = zip(columns, effects, strict=True)
+        merged = [column for pair in pairs if (column := _merged(design.features, *pair, stage))]
+        if sum(len(column.variances) for column in merged) < sum(len(effect.rows) for effect in effects):
+            columns, (bias, effects) = merged, _regress(design, merged)
     card = _card(design.features, columns)
     layout = {LINES: CellCounter(card)}
     schema = without_private_spellings(source.schema, design.features.values)
@@ -107,6 +116,19 @@ def check_classes(classes: Any) -> None:
         )
 
 
+def _limits(max_bins: int, likelihood: Likelihood) -> Limits:
+    n, shares = likelihood.n_observations, likelihood.shares
+    fewest_rows = max(TINY * n, min(ENOUGH_ROWS, SMALL * n))
+    return Limits(
+        max_bins, fewest_rows, SMALL * n, max(LEAST_PENALTY, -PENALTY_SHARE * n * shares @ np.log(shares))
+    )
+
+
+def _regress(design: Design, columns: list[Binned]) -> tuple[float, list[Effect]]:
+    codes = np.array([column.lines.take(design.codes[column.feature]) for column in columns])
+    return regress(codes, [column.variances for column in columns], design.likelihood)
+
+
 def _with_round_edges(design: Design, batch: Batch) -> tuple[Design, list[np.ndarray]]:
     """The design with its numbers cut at round edges, and how far each edge is from being the roundest."""
     features, roughness = [design.features[f] for f in range(len(design.features))], []
@@ -144,14 +166,13 @@ def _first_bins(
         return []
     counts = [design.counts_of(f) for f in chosen]
     terms = [effect_term(design.features, f, rows) for f, rows in zip(chosen, counts, strict=True)]
-    fit = start(design, terms).improved(K["steps"])
+    fit = start(design, terms).improved(SMOOTH_STEPS)
     residuals = fit.smoother.split(fit.by_cell(fit.likelihood.derivatives(fit.prediction.proba)[0]))
     columns = []
     for t, (f, effect) in enumerate(zip(chosen, effects_of(fit, counts), strict=True), 1):
         lines, sign, has_rows = np.full(len(effect.rows), -1), 0, effect.rows > 0
         if f < len(roughness):
-            # Smoothing blurs a sharp step, so part of what it left unexplained is put back.
-            sharper = effect.log_odds + K["alpha"] * residuals[t][0] / effect.curvature.clip(1e-9)
+            sharper = effect.log_odds + SHARPENING * residuals[t][0] / effect.curvature.clip(1e-9)
             inner = effect._replace(log_odds=sharper).at(slice(1, -1))
             lines[1:-1], sign = number_bins(inner, limits, signs[f], roughness[f])
         elif len(values := 1 + np.flatnonzero(has_rows[1:])):
