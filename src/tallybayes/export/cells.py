@@ -2,15 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from tallybayes.data.cells.dates import WEEKDAYS
 from tallybayes.data.schema import Block, Schema
-from tallybayes.export.graph import Node, add, apply, bin_of, clip, lookup, missing, null_if, where
+from tallybayes.export.graph import (
+    SKIP,
+    Node,
+    add,
+    apply,
+    bin_of,
+    lookup,
+    missing,
+    null_if,
+    or_zero,
+    where,
+)
 from tallybayes.export.inputs import DATE_PARTS, DatePart, Input, inputs_by_block, known_values, spellings
+from tallybayes.scoring.description import Axis
 from tallybayes.scoring.features import Feature, Features
 
 MONTH_ENDS = np.cumsum([31, 30, 31, 30, 31, 31, 30, 31, 30, 31, 31]) - 1.0
@@ -88,26 +100,57 @@ class Row:
             lines = np.append(lines, -1)
         return lookup(self.cell(features, f), table[lines])
 
+    def position(self, features: Features, axis: Axis) -> Node:
+        """The row's position on an axis, or `SKIP`. Tables that have the same axis share it."""
+        positions = _positions(features, axis)
+        if (key := (features, axis.feature, positions.tobytes())) not in self._made:
+            node = self.by_cell(features, axis.feature, np.where(positions < 0, SKIP, positions))
+            column = node.args[0].name.removesuffix(" bin").removesuffix(" code")
+            self._made[key] = node.named(f"{column} {_question(features[axis.feature], positions)}")
+        return self._made[key]
+
 
 class Place:
     """Where a row falls in a table. Several arrays of that table's shape can be read there."""
 
-    def __init__(self, row: Row, features: Features, offsets: Mapping[int, np.ndarray], size: int) -> None:
-        """`offsets` has what each feature's cells add to the place in the flattened table, or -1 to skip it."""
-        self.row, self.features, self.offsets = row, features, offsets
-        if len(offsets) > 1:  # The first line is for rows that skip the table, and whose sum is below 0.
-            steps = [row.by_cell(features, f, np.where(by < 0, -size, by)) for f, by in offsets.items()]
-            self.skips = any((step.data < 0).any() for step in steps)
-            self.index = clip(add([*steps, 1]), 0) if self.skips else add(steps)
+    def __init__(self, row: Row, features: Features, axes: Sequence[Axis], shape: Sequence[int]) -> None:
+        self.row, self.features, self.axes = row, features, axes
+        if len(axes) > 1:
+            positions = [row.position(features, axis) for axis in axes]
+            strides = np.cumprod([1, *shape[:0:-1]])[::-1]
+            terms = [position * stride for position, stride in zip(positions, strides, strict=True)]
+            self.skips = any((position.data == SKIP).any() for position in positions)
+            self.index = or_zero(add([*terms, 1])) if self.skips else add(terms)
 
     def read(self, values: np.ndarray, name: str) -> Node:
-        """The row's line of cells x some width, or zeros where it skips the table."""
+        """The row's line of the flattened table's cells x some width, or zeros where it skips the table."""
         zeros = np.zeros_like(values[:1])
-        if len(self.offsets) == 1:
-            ((f, by_cell),) = self.offsets.items()
-            return self.row.by_cell(self.features, f, np.concatenate([values, zeros])[by_cell])
+        if len(self.axes) == 1:
+            lines = np.concatenate([values, zeros])[_positions(self.features, self.axes[0])]
+            return self.row.by_cell(self.features, self.axes[0].feature, lines)
         index = self.index.named(f"{name} cell")
         return lookup(index, np.concatenate([zeros, values]) if self.skips else values)
+
+
+def _positions(features: Features, axis: Axis) -> np.ndarray:
+    """The position on an axis of each cell, and then of an unseen value."""
+    groups = np.arange(features.sizes[axis.feature]) if axis.groups is None else axis.groups
+    return np.append(groups, axis.unseen).astype(np.int64)
+
+
+def _question(feature: Feature, positions: np.ndarray) -> str:
+    """What a position on an axis says of a column, as the end of a name."""
+    by_value = positions[1:-1]
+    if positions.max() != 1 or (by_value < 0).any():
+        return "group"
+    if feature.edges is not None and by_value[0] == 0 and by_value[-1] == 1:
+        return f"over {feature.edges[by_value.argmax() - 1]:.6g}".replace("-", "minus ")
+    if (
+        feature.values is not None
+        and 1 <= len(named := [v for v, cell in known_values(feature).items() if positions[cell]]) <= 2
+    ):
+        return "is " + " or ".join(named)
+    return "group"
 
 
 def _date_part(days: Node, part: DatePart) -> tuple[tuple[str, ...], Node]:

@@ -24,9 +24,16 @@ from tallybayes.export.graph import (
 )
 from tallybayes.export.joint import JointGraph
 from tallybayes.export.posterior import POSSIBLE, calibrated, softmax
-from tallybayes.scoring.cell_labels import offsets_by_feature
 from tallybayes.scoring.coding import inputs_of, names_of
-from tallybayes.scoring.description import Average, Description, Gaussians, JointGaussian, Linear, Tables
+from tallybayes.scoring.description import (
+    Average,
+    Axis,
+    Description,
+    Gaussians,
+    JointGaussian,
+    Linear,
+    Tables,
+)
 from tallybayes.scoring.gaussians import normal_curve
 from tallybayes.scoring.smoothing import log, smoothed_share
 from tallybayes.scoring.tables import TableTerms
@@ -130,8 +137,8 @@ class Formulas:
 
     def _place(self, tables: Tables, t: int) -> Place:
         if (tables, t) not in self.places:
-            offsets = offsets_by_feature(tables[t], tables.features.sizes)
-            self.places[tables, t] = Place(self.row, tables.features, offsets, tables[t].scores[0].size)
+            table = tables[t]
+            self.places[tables, t] = Place(self.row, tables.features, table.axes, table.scores.shape[1:])
         return self.places[tables, t]
 
     def _tables(self, tables: Tables, as_odds: bool = True) -> Iterator[Node]:
@@ -206,11 +213,7 @@ class Formulas:
             counts = counts if pairs[pair, 0] == parent else counts.mT
             totals = counts[..., 1:].sum(axis=2, keepdims=True)
             logs = log(smoothed_share(counts, totals, part.alpha[child], max(part.n_values[child], 1)))
-            n_parent, n_child = counts.shape[1:]
-            offsets = {parent: np.arange(n_parent) * n_child, child: np.arange(n_child)}
-            place = Place(
-                self.row, features, {f: np.append(by, -1) for f, by in offsets.items()}, logs[0].size
-            )
+            place = Place(self.row, features, [Axis(parent), Axis(child)], counts.shape[1:])
             name = f"{names[child]} given {names[parent]}"
             yield place.read(logs.reshape(len(logs), -1).T, name).named(name, self.classes)
 

@@ -15,13 +15,15 @@ import numpy as np
 Operation = Literal[
     "input", "constant", "null_if", "missing", "greater", "equal", "where",
     "add", "subtract", "multiply", "divide", "maximum", "minimum", "exp", "log", "sqrt", "square", "floor",
-    "bin", "code", "lookup", "stack", "dot", "largest", "argmax",
+    "bin", "code", "lookup", "stack", "dot", "largest", "argmax", "or_zero",
 ]  # fmt: skip
 
 IMPOSSIBLE = -1e300
 """Stands for the logarithm of 0, since most databases have no infinity. Millions of them still add up."""
 NEGLIGIBLE = -700.0
 """Below this, exp is taken to be 0. PostgreSQL raises an error where it would underflow."""
+SKIP = -(2**31)
+"""In a table of integers: no position. SQL writes it as NULL. Sums keep it, until `or_zero` replaces it."""
 
 
 @dataclass(eq=False)
@@ -136,6 +138,11 @@ def equal(a: Any, b: Any) -> Node:
 
 def where(condition: Node, chosen: Any, otherwise: Any) -> Node:
     return _each("where", condition, chosen, otherwise)
+
+
+def or_zero(position: Node) -> Node:
+    """A position, or 0 if `SKIP` went into it."""
+    return _each("or_zero", position)
 
 
 def stack(nodes: Sequence[Node]) -> Node:

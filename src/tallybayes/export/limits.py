@@ -35,17 +35,17 @@ def check_exportable(
     return replace(description, parts=tuple(parts))
 
 
-def check_size(target: str, things: Message, needed: int, most: int) -> None:
+def check_size(target: str, things: Message, needed: int, most: int, remedy: Message | None = None) -> None:
     if needed > most:
+        smaller = Message("Train a smaller model, such as one on fewer columns.")
         raise ModelError(
             "This model needs {needed:,} {things} in {target}, where the limit is {most:,}. {remedy}",
             needed=needed,
             things=things,
             target=target,
             most=most,
-            remedy=Message("Train on fewer columns, or with {fix}.", fix=Setting("max_order", 1))
-            if target == "ONNX"
-            else Message("Export to ONNX, or train a smaller model."),
+            remedy=remedy
+            or (smaller if target == "ONNX" else Message("Export to ONNX, or train a smaller model.")),
         )
 
 

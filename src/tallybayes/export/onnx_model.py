@@ -112,6 +112,8 @@ class _Graph:
                 return reduce(lambda total, term: self.call("Add", total, term), args)
             case "square":
                 return self.call("Mul", *args, *args)
+            case "or_zero":
+                return self.call("Max", *args, self.constant(0))
             case "null_if":
                 return self.call("Where", self.call("Equal", *args), self.constant(np.nan), args[0])
             case "bin":

@@ -60,8 +60,13 @@ def by_value(
     if len(groups) > FLAT or all(len(group) == 1 for group in groups.values()):
         pairs = ((value, engine.number(result)) for result, group in groups.items() for value in group)
         return case(pairs, engine.number(default), x.copy())
-    tests = (
-        exp.In(this=x.copy(), expressions=group) if group[1:] else exp.EQ(this=x.copy(), expression=group[0])
-        for group in groups.values()
-    )
+    tests = (_is_one_of(engine, x.copy(), group) for group in groups.values())
     return case(zip(tests, map(engine.number, groups), strict=True), engine.number(default))
+
+
+def _is_one_of(engine: Engine, x: Expression, values: list[Expression]) -> Expression:
+    if len(values) == 1:
+        return exp.EQ(this=x, expression=values[0])
+    spelled = [value.sql(engine.dialect) for value in values]  # SQLGlot would give each a line of its own.
+    lines = (", ".join(spelled[at : at + FLAT]) for at in range(0, len(spelled), FLAT))
+    return exp.In(this=x, expressions=[exp.Var(this=line) for line in lines])

@@ -10,6 +10,7 @@ from sqlglot import Dialect, exp, parse_one
 from sqlglot.dialects import Dialects
 
 from tallybayes.errors import ModelError, OptionError
+from tallybayes.export.graph import SKIP
 from tallybayes.export.inputs import Input
 from tallybayes.messages import Setting
 
@@ -54,6 +55,8 @@ class Engine:
 
     def number(self, value: float) -> Expression:
         """A literal. Most databases take 0.1 for an exact decimal, and 0.1e0 for a double."""
+        if isinstance(value, int) and value == SKIP:
+            return exp.Null()
         text = repr(value)
         if isinstance(value, float) and "e" not in text and self.name not in ("sqlite", "postgres"):
             text = text.removesuffix(".0") + "e0"
@@ -77,10 +80,8 @@ class Engine:
 
     def item(self, numbers: np.ndarray, index: Expression) -> Expression:
         """One of an array's numbers, counting from 1."""
-        listed, kind = (
-            ", ".join(map(repr, numbers.tolist())),
-            "double" if numbers.dtype.kind == "f" else "int",
-        )
+        kind = "double" if numbers.dtype.kind == "f" else "int"
+        listed = ", ".join("NULL" if one == SKIP else repr(one) for one in numbers.tolist())
         text = f"{{{listed}}}" if self.name == "postgres" else f"[{listed}]"
         array = exp.Cast(this=exp.Literal.string(text), to=exp.DataType.build(f"array<{kind}>"))
         return exp.Bracket(this=exp.Paren(this=array), expressions=[index], offset=1)

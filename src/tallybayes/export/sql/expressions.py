@@ -6,13 +6,14 @@ import math
 import operator
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from copy import deepcopy
 from functools import reduce
 from typing import Any
 
 import numpy as np
 from sqlglot import exp
 
-from tallybayes.export.graph import Node, walk
+from tallybayes.export.graph import SKIP, Node, walk
 from tallybayes.export.inputs import Input
 from tallybayes.export.sql.choices import FLAT, by_range, by_value, case, is_null, n_ranges
 from tallybayes.export.sql.engine import MOST_JOINS, Engine, Expression
@@ -33,6 +34,8 @@ FUNCTIONS: dict[str, tuple[Callable[..., float], type[exp.Func]]] = {
     "floor": (lambda x: x // 1, exp.Floor),
 }
 COMPARISONS = {"greater": (operator.gt, exp.GT), "equal": (operator.eq, exp.EQ)}
+TESTS = ("missing", *COMPARISONS)
+"""Some databases cannot hold their results in a column."""
 
 
 def is_constant(x: Scalar) -> bool:
@@ -48,6 +51,7 @@ class Translator:
         """By the names of their columns in the first step."""
         nodes = list(walk(outputs))
         self._uses = Counter([*outputs, *(arg for node in nodes for arg in node.args)])
+        self._n_lookups = sum(node.op == "lookup" and not node.is_integer for node in nodes)
         self._scalars: dict[Node, list[Scalar]] = {}
         spaced = {node.args[0] for node in nodes if node.op == "code" and " " in "".join(node.data.known)}
         for node in sorted((node for node in nodes if node.op == "input"), key=lambda node: node.data.place):
@@ -58,7 +62,7 @@ class Translator:
     def scalars(self, node: Node) -> list[Scalar]:
         if node not in self._scalars:
             self._scalars[node] = self._translate(node)
-            if self._uses[node] > 1 and node.op not in ("missing", *COMPARISONS):
+            if self._uses[node] > 1 and node.op not in TESTS:
                 self.columns(node)
         return self._scalars[node]
 
@@ -100,16 +104,19 @@ class Translator:
                 return [self._by_code(node, np.arange(node.data.unseen + 1))]
             case "lookup", [index]:
                 return self._lookup(node, index)
-        is_itemised = node.op == "add" and not node.is_integer and len(node.args) * node.width <= NAMED_TERMS
         by_arg = [
-            self.columns(arg)
-            if (arg.width < node.width and arg.op not in ("missing", *COMPARISONS))
-            or (arg.name and (is_itemised or node.name == "total points"))
-            or (node.op in ("missing", *COMPARISONS) and self._uses[node] > 1)
-            else self.scalars(arg)
-            for arg in node.args
+            self.columns(arg) if self._needs_column(node, arg) else self.scalars(arg) for arg in node.args
         ]
         return [self._each(node, *(xs[at % len(xs)] for xs in by_arg)) for at in range(node.width)]
+
+    def _needs_column(self, node: Node, arg: Node) -> bool:
+        """Whether an argument would be repeated, or is a term whose name helps the reader."""
+        if arg.op in TESTS:
+            return False
+        if arg.width < node.width or (node.op in TESTS and self._uses[node] > 1):
+            return True
+        is_short_sum = node.op == "add" and len(node.args) * node.width <= NAMED_TERMS
+        return bool(arg.name) and (is_short_sum or node.is_integer)
 
     def _each(self, node: Node, *xs: Scalar) -> Scalar:
         """An operation on one number of each argument."""
@@ -135,6 +142,8 @@ class Translator:
                 return self._extreme(exp.Greatest if node.op == "maximum" else exp.Least, xs)
             case "missing":
                 return False if is_known else is_null(x)
+            case "or_zero":
+                return x if is_known else exp.Coalesce(this=self.sql(x), expressions=[self.sql(0)])
             case "null_if":
                 return exp.Nullif(this=self.sql(x), expression=self.engine.edge(y))
             case "greater" | "equal":
@@ -190,13 +199,13 @@ class Translator:
         is_only_use = self._uses[index] == 1 and np.count_nonzero(np.ptp(node.data, axis=0)) == 1
         for at, results in enumerate(node.data.T):
             if n_ranges(results) == 1:
-                chosen[at] = results[0].item()
+                chosen[at] = exp.Null() if results[0] == SKIP else results[0].item()
                 continue
             if index.op == "bin" and n_ranges(results[1:]) <= (FLAT if is_only_use else 3):
                 choice = self._by_bin(index, results)
             elif index.op == "code" and is_only_use and len(results) <= HASHED_VALUES:
                 choice = self._by_code(index, results)
-            elif is_constant(line := self.columns(index)[0]):
+            elif is_constant(line := self._line(index)):
                 choice = results[line].item()
             elif n_ranges(results) <= (3 if self.engine.has_arrays else FLAT):
                 choice = by_range(self.engine, line, np.arange(len(results)), results)
@@ -210,8 +219,14 @@ class Translator:
                 continue
             chosen[at] = choice if node.is_integer or is_constant(choice) else self.engine.double(choice)
         if joined := [at for at in range(node.width) if at not in chosen]:
-            chosen |= self._joined(node, joined, self.columns(index)[0])
+            chosen |= self._joined(node, joined, self._line(index))
         return [chosen[at] for at in range(node.width)]
+
+    def _line(self, index: Node) -> Scalar:
+        """Among very many tables, as AODE has, a column for each one's index would pass the limit on columns."""
+        if index.op in ("add", "or_zero") and self._n_lookups > NAMED_TERMS:
+            return deepcopy(self.scalars(index)[0])
+        return self.columns(index)[0]
 
     def _joined(self, node: Node, places: list[int], line: Expression) -> dict[int, Expression]:
         name = self.steps.new_name(f"{node.name} table")

@@ -42,9 +42,17 @@ def sql_of(description: Description, dialect: str, table: str, contributions: bo
     ]
     added += _contributions(formulas) if contributions else []
     nodes = list(walk([best, *(node for _names, node in added)]))
-    check_size(
-        engine.name, Message("numbers"), sum(n.data.size for n in nodes if n.op == "lookup"), MOST_NUMBERS
-    )
+    if contributions:
+        remedy = Message("Export without {option}.", option=Setting("contributions", True))
+        n_numbers = sum(node.data.size for node in nodes if node.op == "lookup")
+        check_size(engine.name, Message("numbers"), n_numbers, MOST_NUMBERS, remedy)
+        check_size(
+            engine.name,
+            Message("columns"),
+            sum(node.width for _names, node in added),
+            engine.most_columns,
+            remedy,
+        )
 
     steps = Steps(engine, path)
     alias = steps.new_name("source row")
@@ -177,6 +185,13 @@ def _header(
     )
     if engine.name == "sqlite" and any(source.type == "date" for source, _values in inputs):
         yield _("A date is a text such as 2024-03-04 or 2024-03-04 15:30:00.")
+    yield ""
+    yield _(
+        "The steps number each cell's range or value (0 is missing), look up scores, and add them up by class."
+    )
+    yield _(
+        "A class's probability is exp(its score), over the sum of those. With two classes, tables hold log odds."
+    )
     if engine.name == "postgres":
         yield _(
             "Run SET jit = off first: on a large table, compiling this query takes longer than running it."
