@@ -13,12 +13,14 @@ import pytest
 
 import tallybayes as tb
 from tallybayes.data.batch import Batch
+from tallybayes.data.blocks import Sparse
 from tallybayes.data.read.memory import source_of
 from tallybayes.export.excel.workbook import workbook_of
-from tallybayes.scoring.description import Axis, JointGaussian, Table, Tables
+from tallybayes.scoring.description import Axis, JointGaussian, SparseLinear, Table, Tables
 from tallybayes.scoring.explanation import Explanation
 from tallybayes.scoring.features import Feature, Features
 from tallybayes.scoring.scorer import Scorer
+from tallybayes.tallies.sums import SumCounter
 
 DIALECTS = ["duckdb", "sqlite", "postgres"]
 COUNTS = ["apples", "pears", "member"]
@@ -50,22 +52,19 @@ MODELS = {
     "BernoulliNB": (2, partial(tb.BernoulliNB, binarize=1), COUNTS),
     "CategoricalNB": (3, tb.CategoricalNB, COUNTS),
 }
-BUILT = ["every part", "every part of two"]
-IN_EXCEL = [name for name in MODELS if "aode" not in name and name not in ("default", "default of two")]
 N_TYPED = 16
 """The last rows, which are the hardest, are typed into each workbook."""
 
 
-def every_part(description):
+def random_tables(description, deep=True):
     """A description with each option of the parts that training does not always choose."""
     rng, n_classes = np.random.default_rng(0), len(description.classes)
+    colours = ("red", "=1+1", "青绿", "1", "it's", "*", *(f"shade {n}" for n in range(120)))
     features = Features.of(
         [
             Feature("numeric", 0, np.arange(20.0, 70.0)),
             Feature("numeric", 1, np.sort(rng.normal(6, 2, 200))),
-            Feature(
-                "category", 0, values=("red", "=1+1", "青绿", "1"), known=np.array([1, 1, 0, 1, 1], bool)
-            ),
+            Feature("category", 0, values=colours, known=np.arange(len(colours) + 1) != 2),
             Feature("category", 2, values=("Feb", "Dec", "Jan", "Mar")),
             Feature("binary", 0, np.array([0.5])),
             Feature("count", 1, np.array([0.0, 2.0])),
@@ -74,33 +73,33 @@ def every_part(description):
     )
 
     def table(kind, *axes):
-        shape = [
+        sizes = [
             features.sizes[axis.feature] if axis.groups is None else axis.groups.max() + 1 for axis in axes
         ]
         return Table(
-            axes, rng.normal(size=(n_classes, *shape)), rng.poisson(3, (n_classes, *shape)), kind=kind
+            axes, rng.normal(size=(n_classes, *sizes)), rng.poisson(3, (n_classes, *sizes)), kind=kind
         )
 
     def split(f, at, missing):
         return Axis(f, np.array([missing, *(np.arange(1, features.sizes[f]) > at)], int))
 
-    subset = Axis(2, np.array([0, 1, 1, 0, 1]), unseen=1)
     tables = [
         *(table("effect", Axis(f)) for f in range(6)),
         table("pair", Axis(6)),
         table("pair", Axis(0, np.arange(52) // 5), Axis(3)),
-        table("rule", split(0, 20, 1), split(1, 100, 0), subset, split(0, 30, -1), split(6, 20, 0)),
+        table("pair", Axis(2, np.arange(len(colours) + 1).clip(0, 4)), Axis(4)),
     ]
+    if not deep:
+        return replace(description, parts=(Tables.of(features, tables),), view="column")
+    subset = Axis(2, np.arange(len(colours) + 1) % 2, unseen=1)
+    tables.append(table("rule", split(0, 20, 1), split(1, 100, 0), subset, split(0, 30, -1), split(6, 20, 0)))
 
     def joint(n_matrices, d, **options):
         roots = rng.normal(size=(n_matrices, d, d))
-        means, covariances = rng.normal(size=(n_classes, d)), roots @ roots.mT + np.eye(d)
-        scales = {"centre": np.array([40.0, 6, 1]), "scale": np.array([9.0, 2, 1]), "limit": 2.5}
-        shares = rng.dirichlet(np.ones(n_classes))
-        return JointGaussian(
-            features, np.array([0, 1, 5]), **scales, means=means, covariances=covariances, shares=shares,
-            floor=0.01, weight=0.7, **options
-        )  # fmt: skip
+        options |= {"centre": np.array([40.0, 6, 1]), "scale": np.array([9.0, 2, 1]), "limit": 2.5}
+        options |= {"means": rng.normal(size=(n_classes, d)), "covariances": roots @ roots.mT + np.eye(d)}
+        options |= {"shares": rng.dirichlet(np.ones(n_classes)), "floor": 0.01, "weight": 0.7}
+        return JointGaussian(features, np.array([0, 1, 5]), **options)
 
     by_rank = np.where(rng.random(features.starts[-1]) < 0.1, np.nan, rng.normal(6, 9, features.starts[-1]))
     joints = [
@@ -109,6 +108,32 @@ def every_part(description):
         joint(n_classes, 2, degrees=5.0, projection=rng.normal(size=(3, 2))),
     ]
     return replace(description, parts=(Tables.of(features, tables), *joints))
+
+
+def sparse_weights(description):
+    weights = Sparse(np.array([0, 2, 3]), np.array([0, 2, 1], np.int32), np.array([1.5, -0.5, 2.0]), 3)
+    return replace(
+        description, parts=(SparseLinear(SumCounter("count"), weights, np.ones(3), np.array([0.3, 0, -1])),)
+    )
+
+
+# Each has the model whose schema and classes it takes, and what replaces its parts.
+BUILT = {
+    "every part": ("gaussian", random_tables),
+    "every part of two": ("two classes", random_tables),
+    "every pair": ("two classes", partial(random_tables, deep=False)),
+    "sparse weights": ("gaussian", sparse_weights),
+}
+TOO_DEEP = {
+    "aode",
+    "aode without parents",
+    "waode",
+    "default",
+    "default of two",
+    "every part",
+    "every part of two",
+}
+IN_EXCEL = [name for name in [*MODELS, *BUILT] if name not in TOO_DEEP]
 
 
 def hard_rows(description, X):
@@ -145,7 +170,7 @@ def cases(people):
     @cache
     def make(name):
         if name in BUILT:
-            description = every_part(make("two classes" if "two" in name else "gaussian")[0])
+            description = BUILT[name][1](make(BUILT[name][0])[0])
             X = people(25, seed=1)[0]
         else:
             n_classes, estimator, *columns = MODELS[name]

@@ -185,15 +185,14 @@ class Formulas:
     def _average(self, part: Average) -> Node:
         features, naive = part.naive.features, add(self._tables(part.naive, as_odds=False))
         names, joints, weights = names_of(self.row.schema, features), [], []
+        shares = smoothed_share(part.joint.counts, part.joint.totals, part.joint.alpha, part.joint.n_values)
+        starts = log(np.where(part.weights > 0, shares * part.weights, 0)).T
         for parent in part.parents.tolist():
-            weight = np.append(part.weights[features.cells(parent)], 0)
-            weights.append(self.row.by_cell(features, parent, weight * 1.0))
-            fraction = part.joint
-            shares = smoothed_share(fraction.counts, fraction.totals, fraction.alpha, fraction.n_values)
-            start = np.where(weight[:-1] > 0, log(shares[:, features.cells(parent)] * weight[:-1]), -np.inf)
-            terms = [self.row.by_cell(features, parent, np.vstack([start.T, np.full(len(start), -np.inf)]))]
-            terms += self._children(part, parent, names)
-            joints.append(add(terms).named(f"parent {names[parent]}", self.classes))
+            cells, never = features.cells(parent), np.full(len(self.classes), -np.inf)
+            weights.append(self.row.by_cell(features, parent, np.append(part.weights[cells], 0.0)))
+            start = self.row.by_cell(features, parent, np.vstack([starts[cells], never]))
+            joint = add([start, *self._children(part, parent, names)])
+            joints.append(joint.named(f"parent {names[parent]}", self.classes))
         if not joints:
             return naive
         highest = Node("maximum", tuple(joints), width=naive.width).named("highest parent", self.classes)

@@ -25,7 +25,7 @@ def export(
     refuse_input(path, [*([model] if isinstance(model, Path) else []), *(rows.on_disk() if rows else [])])
     model = as_model(model)
     with monitor.working(Message("Exporting")):
-        samples = rows and rows.open(model.schema, labelled=False)
+        samples = None if rows is None else rows.open(model.schema, labelled=False)
         write_export(
             model.description, path, dialect=dialect, table=table, contributions=contributions, rows=samples
         )

@@ -44,7 +44,7 @@ class Lines:
             self.labels = [_range(edges, at, self.is_time) for at in range(len(places))]
             self.n_values, rest = len(places), {_("(missing)"): by_cell[0]}
         else:
-            self.known = sample.spelled(feature)
+            self.known, sample.categories[source.place] = sample.spelled(feature), feature
             listed, rest = {value: by_cell[cell] for value, cell in self.known.items()}, {}
             if not lists_all and len(listed) > FEW_VALUES:
                 commonest = Counter(listed.values()).most_common(1)[0][0]

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from typing import Any
 
-from tallybayes.data.cells.categories import markers_of
 from tallybayes.export.excel.axes import place_of
 from tallybayes.export.excel.sample import FIRST_OF_1970, Sample, Values
 from tallybayes.export.excel.sheet import Live, Sheet, area, cell, number, room
 from tallybayes.export.expectations import expectation
-from tallybayes.export.inputs import Input
+from tallybayes.export.inputs import Input, known_values, spellings
 from tallybayes.messages import _
+from tallybayes.scoring.features import Feature
 
 PICKER = 3, 1
 """The cell that holds the number of the sample."""
+MOST_SPELLINGS, LONGEST_SPELLING = 80, 30
+"""Other spellings of values stand in a formula, which holds 8,192 characters."""
 
 
 def style_of(source: Input) -> str:
@@ -48,12 +50,12 @@ class Entries:
         numbers = {"validate": "list", "source": f"={self.samples.at(1, 0, self.n_samples)}"}  # type: ignore[union-attr]
         self.sheet.cells.data_validation(*PICKER, *PICKER, numbers)
 
-    def write(self, row: int, source: Input, number_: int, tidied: int) -> None:
-        """The `number_`th input's entry, and in the column `tidied` the value that the terms read."""
+    def write(self, row: int, source: Input, order: int, tidied: int) -> None:
+        """The entry of the input that comes `order`th, and in the column `tidied` the value that the terms read."""
         sheet, value, given = self.sheet, self.sample.values.get(source.place, ""), cell(row, self.typed)
         sheet.write(row, self.typed, "" if self.samples else value, f"entry {style_of(source)}")
         if self.samples:
-            picked = f"INDEX({self.samples.at(1, 1 + number_, self.n_samples)},{area(*PICKER)})"
+            picked = f"INDEX({self.samples.at(1, 1 + order, self.n_samples)},{area(*PICKER)})"
             formula = f'IF({area(*PICKER)}="","",IF({picked}="","",{picked}))'
             sheet.write(row, 1, Live(formula, value), "line centre" + " date" * (source.type == "date"))
             overruled = {
@@ -66,7 +68,7 @@ class Entries:
         if source.column.kind == "category":
             known = self.sample.lists.get((source.place, ""))
             rule = known and {"validate": "list", "source": f"={known}", "show_error": False}
-            formula = _tidy_text(source, f"TRIM({given})", known)
+            formula = _tidy_text(source, self.sample.categories[source.place], f"TRIM({given})", known)
         else:
             low = 0 if source.column.kind == "count" or source.type == "date" else -1e150
             rule = {"validate": "decimal", "criteria": "between", "minimum": low, "maximum": 1e150}
@@ -82,18 +84,20 @@ class Entries:
         sheet.write(row, tidied, Live(formula, value), "muted")
 
 
-def _tidy_text(source: Input, text: str, known: str | None) -> str:
-    """A marker becomes empty, 1.0 becomes 1, and a text that differs from one value in letter case becomes that."""
-    formula = text
+def _tidy_text(source: Input, feature: Feature, text: str, known: str | None) -> str:
+    """Another spelling of a known value becomes that value, and a marker of a missing one becomes empty."""
+    formula, values = text, {0: ""} | {cell: value for value, cell in known_values(feature).items()}
     if known:
         small, sought = f"LOWER({known})", f"LOWER({text})"
         formula = (
             f"IF(SUMPRODUCT(--EXACT({small},{sought}))=1,INDEX({known},{place_of(sought, small)}),{text})"
         )
-        is_whole = f'SUMPRODUCT(--EXACT({known}&".0",{text}))*ISNUMBER({text}+0)>0'
-        formula = f"IF({is_whole},LEFT({text},LEN({text})-2),{formula})"
-    markers = markers_of(source.column)
-    listed = ",".join(
-        '"' + marker.replace('"', '""') + '"' for marker in sorted(markers) if len(marker) < 255
+    if source.column.coded:
+        return formula
+    others = [(other, values[cell]) for other, cell in spellings(source.column, feature).items()]
+    others = [pair for pair in others if pair[0] != pair[1] and max(map(len, pair)) <= LONGEST_SPELLING]
+    others = sorted(others, key=lambda pair: pair[1] != "")[:MOST_SPELLINGS]
+    typed, meant = (
+        ",".join('"' + one.replace('"', '""') + '"' for one in side) for side in zip(*others, strict=True)
     )
-    return f'IF(SUMPRODUCT(--EXACT({{{listed}}},{text}))>0,"",{formula})'
+    return f"IFERROR(INDEX({{{meant}}},{place_of(text, '{' + typed + '}')}),{formula})"

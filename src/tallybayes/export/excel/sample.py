@@ -35,6 +35,8 @@ class Sample:
     """For each input, the cell that holds its value, tidied."""
     lists: dict[tuple[int, str], str] = field(default_factory=dict)
     """For each category, by its input's place and its part of a date, the cells that list its known values."""
+    categories: dict[int, Feature] = field(default_factory=dict)
+    """A feature of each input that is a category."""
 
     def __post_init__(self) -> None:
         self.sources = inputs_by_block(self.schema)
@@ -143,4 +145,8 @@ def typical_values(description: Description) -> Values:
                 edge = feature.edges[min(middle, len(feature.edges) - 1)]
                 is_between_wholes = (feature.edges % 1 == 0.5).mean() > 0.5
                 put(source, edge // 1 + (middle == len(feature.edges)) if is_between_wholes else edge)
-    return {source.place: 1.0 for block in ("count", "binary") for source, _ in sources[block]} | values  # type: ignore[index]
+    return {
+        source.place: 1.0 + FIRST_OF_1970 * (source.type == "date")
+        for block in ("numeric", "count", "binary")
+        for source, _ in sources[block]
+    } | values

@@ -76,7 +76,7 @@ class Prediction:
         self.titles, self.reading, self.width = titles, 3 if rows else 2, 1 if description.points else self.n
         self.first = {block: self.reading + 1 + at * self.width for at, block in enumerate(titles)}
         self.hidden = self.reading + 1 + len(titles) * self.width
-        self.header = 6 if rows else 5
+        self.header = 7 if rows else 5
         self.top = self.header + (1 if description.points else 2)
 
     def write(self) -> None:

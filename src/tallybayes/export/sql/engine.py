@@ -14,7 +14,7 @@ from tallybayes.export.graph import SKIP
 from tallybayes.export.inputs import Input
 from tallybayes.messages import Setting
 
-Expression = exp.Expression
+Expression = exp.Expr
 
 MOST_COLUMNS = {"duckdb": 20_000, "sqlite": 2_000, "postgres": 1_600}
 """In one SELECT. DuckDB has no limit, but plans a wider query slowly. Elsewhere it is Oracle's 1,000."""

@@ -51,7 +51,8 @@ class Translator:
         """By the names of their columns in the first step."""
         nodes = list(walk(outputs))
         self._uses = Counter([*outputs, *(arg for node in nodes for arg in node.args)])
-        self._n_lookups = sum(node.op == "lookup" and not node.is_integer for node in nodes)
+        self._is_crowded = sum(node.op == "lookup" and not node.is_integer for node in nodes) > NAMED_TERMS
+        """Whether there are so many tables, as in AODE, that a column for each would pass the limit."""
         self._scalars: dict[Node, list[Scalar]] = {}
         spaced = {node.args[0] for node in nodes if node.op == "code" and " " in "".join(node.data.known)}
         for node in sorted((node for node in nodes if node.op == "input"), key=lambda node: node.data.place):
@@ -116,7 +117,7 @@ class Translator:
         if arg.width < node.width or (node.op in TESTS and self._uses[node] > 1):
             return True
         is_short_sum = node.op == "add" and len(node.args) * node.width <= NAMED_TERMS
-        return bool(arg.name) and (is_short_sum or node.is_integer)
+        return bool(arg.name) and (node.is_integer or (is_short_sum and not self._is_crowded))
 
     def _each(self, node: Node, *xs: Scalar) -> Scalar:
         """An operation on one number of each argument."""
@@ -223,8 +224,7 @@ class Translator:
         return [chosen[at] for at in range(node.width)]
 
     def _line(self, index: Node) -> Scalar:
-        """Among very many tables, as AODE has, a column for each one's index would pass the limit on columns."""
-        if index.op in ("add", "or_zero") and self._n_lookups > NAMED_TERMS:
+        if index.op in ("add", "or_zero") and self._is_crowded:
             return deepcopy(self.scalars(index)[0])
         return self.columns(index)[0]
 

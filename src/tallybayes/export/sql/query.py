@@ -56,6 +56,8 @@ def sql_of(description: Description, dialect: str, table: str, contributions: bo
 
     steps = Steps(engine, path)
     alias = steps.new_name("source row")
+    while any(alias == one.name.lower() for one in description.schema.columns):
+        alias = steps.new_name("source row")
     translator = Translator(engine, steps, alias, [best, *(node for _names, node in added)])
     results = [("predicted", translator.by_argmax(best, classes))]
     for names, node in added:
@@ -193,6 +195,4 @@ def _header(
         "A class's probability is exp(its score), over the sum of those. With two classes, tables hold log odds."
     )
     if engine.name == "postgres":
-        yield _(
-            "Run SET jit = off first: on a large table, compiling this query takes longer than running it."
-        )
+        yield _("Run SET jit = off first: compiling this query takes longer than it saves.")

@@ -32,7 +32,7 @@ class Lookup(NamedTuple):
 
     values: exp.Values
     columns: list[str]
-    index: Expression
+    line: Expression
 
 
 def column(name: str, table: str = "") -> exp.Column:
@@ -75,7 +75,7 @@ class Steps:
         name, step = self.new_name(hint), 0
         columns = [] if reads_table else list(formula.find_all(exp.Column))
         joins = list(dict.fromkeys(one.table for one in columns if one.table))
-        columns += [one for join in joins for one in self.lookups[join].index.find_all(exp.Column)]
+        columns += [one for join in joins for one in self.lookups[join].line.find_all(exp.Column)]
         reads = {one.name for one in columns if not one.table}
         if not reads_table:
             step = 1 + max((self.definitions[one].step for one in reads), default=0)
@@ -134,7 +134,7 @@ class Steps:
 
     def _join(self, name: str) -> exp.Join:
         lookup = self.lookups[name]
-        on = exp.EQ(this=column(lookup.columns[0], name), expression=lookup.index)
+        on = exp.EQ(this=column(lookup.columns[0], name), expression=lookup.line)
         return exp.Join(this=exp.Table(this=identifier(name)), on=on, side="LEFT")
 
 
