@@ -3,8 +3,9 @@ import pytest
 from scipy.stats import binomtest
 
 import tallybayes as tb
-from tallybayes.report.verdict import verdict, wilson_interval
+from tallybayes.report.verdict import verdict
 from tallybayes.studies.analysis import analyse
+from tallybayes.studies.performance.metrics import wilson_interval
 
 
 def answers(X, y, **options):

@@ -64,3 +64,19 @@ def test_huge_scores_do_not_flatten_the_rest():
     curves = {0: fit_platt(-odds, 1 - y, ones), 1: fit_platt(odds, y, ones)}
     for calibration in (Temperature(*fit_temperature(log_proba, y, ones)), Platt((0, 1), curves)):
         assert_allclose(softmax(calibration.adjusted(log_proba), axis=1)[:, 1], expit(truth), atol=0.03)
+
+
+@pytest.mark.parametrize("method", ["temperature", "platt", "isotonic"])
+def test_a_calibration_of_few_rows_keeps_the_held_out_ranking(watermelon, method):
+    """A far score once flattened each fold's line, and the folds' intercepts then ranked the rows backwards."""
+    plain, calibrated = (
+        tb.cross_validate(tb.NaiveBayes(calibration=calibration), *watermelon, cv="loo").metrics
+        for calibration in (None, method)
+    )
+    assert calibrated["roc_auc"] > plain["roc_auc"] - (0.03 if method == "platt" else 0.12) > 0.5
+    assert calibrated["log_loss"] < plain["log_loss"]
+
+
+def test_platts_line_rises_even_where_the_scores_mislead():
+    odds = np.linspace(-3, 3, 500)
+    assert fit_platt(odds, (odds < 0) * 1.0, np.ones(500))[0] > 0

@@ -24,10 +24,12 @@ SampleSize = Annotated[
 class Publishing:
     """Where the page and the figures go."""
 
-    output: Annotated[Path | None, Option("-o", "--output", metavar="PAGE", help="Write one HTML page.")] = (
-        None
-    )
+    output: Annotated[
+        Path | None, Option("-o", "--output", metavar="PAGE", help="Write one page: .html or .docx.")
+    ] = None
     figures: Annotated[Path | None, flag("DIR", "Write each figure there, as PNG and as SVG.")] = None
+    title: Annotated[str | None, flag("TEXT", "The page's title.")] = None
+    author: Annotated[str | None, flag("TEXT", "The name to put under the title.")] = None
 
     def check(self, inputs: "Files") -> None:
         """Refuse what could not be written, before any work is done."""
@@ -43,7 +45,8 @@ class Publishing:
         from tallybayes.report.sections import sections_of
 
         if self.output or self.figures:
-            publish(document_of(result, command_line(context)), self.output, self.figures, monitor)
+            document = document_of(result, command_line(context), self.title or "", self.author or "")
+            publish(document, self.output, self.figures, monitor)
         present(result, sections_of, as_json)
 
 
@@ -81,7 +84,7 @@ def report(
     columns: Drawn = 12,
     n_jobs: Jobs = None,
 ) -> None:
-    """Write every study that applies as one HTML page, by default report.html, that works offline."""
+    """Write a report on a model: report.html, which works offline, or with -o a Word file."""
     from tallybayes.cli.output import monitored
     from tallybayes.workflows.study import report
 

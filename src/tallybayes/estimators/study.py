@@ -175,11 +175,13 @@ class Study:
         lang: str | None = None,
         figures: str | os.PathLike[str] | None = None,
         *,
+        title: str = "",
+        author: str = "",
         costs: Any = None,
         threshold: Any = None,
         sure: float | None = None,
     ) -> None:
-        """Write every study that applies as one HTML page, and as PNG and SVG into the folder `figures`.
+        """Write the report as .html or .docx, and its figures as PNG and SVG into the folder `figures`.
 
         `costs`, `threshold` and `sure` are as in `decide`.
         """
@@ -188,8 +190,9 @@ class Study:
 
         lang = check_language(lang) or language()
         analysis = analyse(self._validation, self._spec, policy=Policy(costs, threshold, sure))
-        deciding = {"costs": costs, "threshold": threshold, "sure": sure}
-        more = "".join(f", {name}={value!r}" for name, value in deciding.items() if value is not None)
+        keywords = {"costs": costs, "threshold": threshold, "sure": sure}
+        keywords |= {"title": title or None, "author": author or None}
+        more = "".join(f", {name}={value!r}" for name, value in keywords.items() if value is not None)
         given = (
             f"{name}={name if value is ... else repr(value)}"
             for name, value in self._call.items()
@@ -199,7 +202,7 @@ class Study:
             f"tallybayes.Study(X, y, {', '.join(given)}).report({Path(path).name!r}, {lang!r}{more})".split()
         )
         with speaking(lang):
-            document = document_of(analysis, call)
+            document = document_of(analysis, call, title, author)
             publish(document, Path(path), None if figures is None else Path(figures))
 
 

@@ -35,6 +35,8 @@ class Chart:
     caption: str = ""
     table: Table | Lines | str | None = None
     """What a terminal shows in its place."""
+    title: str = ""
+    """For a numbered caption, where the section's title would not do."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Table:
     """So many columns of numbers belong together, and are not parted where a terminal is too narrow."""
     remarks: bool = False
     """Whether the last column holds words too."""
+    title: str = ""
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,13 @@ class Code:
     text: str
 
 
-Block = str | Chart | Table | Lines | Warnings | Code
+@dataclass(frozen=True)
+class Formula:
+    tex: str
+    """In matplotlib's subset of TeX. It never holds users' text."""
+
+
+Block = str | Chart | Table | Lines | Warnings | Code | Formula
 """A string is a paragraph."""
 
 
@@ -98,6 +107,7 @@ class Document:
     """Each question with its answer."""
     headlines: Sequence[tuple[str, str, str]] = ()
     """A few figures to set large: name, value and remark."""
+    author: str = ""
 
     @property
     def charts(self) -> list[Chart]:

@@ -104,6 +104,15 @@ def rendered(figure: Figure, form: str) -> bytes:
     return file.getvalue()
 
 
+def formula(tex: str, form: str) -> bytes:
+    """A formula as `png` or `svg`, at the size of running text."""
+    file, figure = io.BytesIO(), Figure()
+    with _styled():
+        figure.text(0, 0, f"${tex}$", fontsize=12, color="black", parse_math=True, math_fontfamily="stix")
+        figure.savefig(file, format=form, dpi=300, bbox_inches="tight", pad_inches=0.03)
+    return file.getvalue()
+
+
 def write_chart(chart: Chart, folder: Path) -> None:
     """Write a chart as PNG and as SVG."""
     figure = compose(chart.panels)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
+from colorsys import hsv_to_rgb
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,7 +18,16 @@ INK, GREY, LIGHT = "#1f2933", "#8a949e", "#e6e9ec"
 BLUE, ORANGE, RED = "#2166ac", "#e08214", "#b2382b"
 COLOURS = (BLUE, ORANGE, "#2a9470", "#a05fb0", "#5bb3e0", RED, "#7a6a3a", "#e58fb8", "#4d4d4d", "#a8b83a")
 """In an order in which the first few are also told apart without red or green vision."""
+SLATE = "#62748a"
+"""For bars that stand for no class."""
 TERM_CELLS = 36
+
+
+def class_colour(place: int) -> str:
+    """The colour of the class at this place, the same in every figure."""
+    if place < len(COLOURS):
+        return COLOURS[place]
+    return "#" + bytes(int(255 * part) for part in hsv_to_rgb(place * 0.382 % 1, 0.65, 0.75)).hex()
 
 
 def label(text: object, cells: int = 26) -> str:
@@ -30,14 +39,9 @@ def label(text: object, cells: int = 26) -> str:
 
 
 def folded(text: object, cells: int) -> list[str]:
-    """A term on up to three lines, broken between the columns where that is enough."""
+    """A term on up to three lines, broken at spaces."""
     lines: list[str] = []
-    conditions = re.split(r" (?=(?:and|given|且|×) )", visible(text))
-    for part in (
-        part
-        for condition in conditions
-        for part in (condition.split(" ") if cell_len(condition) > cells else [condition])
-    ):
+    for part in visible(text).split(" "):
         if lines and cell_len(f"{lines[-1]} {part}") <= cells:
             part = f"{lines.pop()} {part}"
         lines.append(part)
@@ -72,7 +76,7 @@ def bars(
     names: Sequence[object],
     values: Sequence[float],
     texts: Sequence[str],
-    colour: str | Sequence[str] = BLUE,
+    colour: str | Sequence[str] = SLATE,
     cells: int = 26,
 ) -> None:
     """Bars that lie on their side, each with its value in words at its end, so that they need no scale."""

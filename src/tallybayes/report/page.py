@@ -13,7 +13,7 @@ from rich.cells import cell_len
 from tallybayes import __version__
 from tallybayes.messages import LANGUAGES, _, language
 from tallybayes.report import drawing, typeface
-from tallybayes.report.blocks import Document, Panel, Section
+from tallybayes.report.blocks import Document, Formula, Panel, Section
 from tallybayes.report.wording import visible
 
 
@@ -43,9 +43,12 @@ def _address(content: bytes, media: str) -> Markup:
     return Markup(f"data:{media};base64,{base64.b64encode(content).decode()}")
 
 
-def _picture(panel: Panel) -> Markup:
+def _picture(drawn: Panel | Formula) -> Markup:
     """As an image, an SVG can neither run scripts nor clash with another's names."""
-    svg = drawing.rendered(drawing.compose([panel]), "svg")
+    if isinstance(drawn, Formula):
+        svg = drawing.formula(drawn.tex, "svg")
+    else:
+        svg = drawing.rendered(drawing.compose([drawn]), "svg")
     svg = re.sub(rb"(?s)<!--.*?-->|<!DOCTYPE.*?>|<metadata>.*?</metadata>", b"", svg)
     return _address(re.sub(rb"\s+", b" ", re.sub(rb"( \d+\.\d\d)\d+(?=[ \n])", rb"\1", svg)), "image/svg+xml")
 

@@ -17,9 +17,9 @@ def check_destinations(path: Path | None, figures: Path | None, inputs: Sequence
     """Refuse what could not be written, before any work is done."""
     if path is not None:
         refuse_input(path, inputs)
-        if path.suffix.lower() not in (".html", ".htm"):
+        if path.suffix.lower() not in (".html", ".htm", ".docx"):
             raise OptionError(
-                "{path} must end in .html. For a PDF, print the page from a browser.", path=path
+                "{path} must end in .html or .docx. For a PDF, print either of those.", path=path
             )
         if not path.absolute().parent.is_dir():
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path.parent))
@@ -29,19 +29,28 @@ def check_destinations(path: Path | None, figures: Path | None, inputs: Sequence
         )
 
 
+def _content(document: Document, path: Path) -> bytes:
+    if path.suffix.lower() == ".docx":
+        from tallybayes.report.word import word_file
+
+        return word_file(document)
+    from tallybayes.report.page import page
+
+    return page(document).encode()
+
+
 def publish(
     document: Document, path: Path | None, figures: Path | None = None, monitor: Monitor | None = None
 ) -> None:
-    """Write the page, and every chart as PNG and SVG into the folder `figures`."""
+    """Write the page, as HTML or for Word, and every chart as PNG and SVG into the folder `figures`."""
     from tallybayes.report.drawing import write_chart
-    from tallybayes.report.page import page
 
     monitor = monitor or Monitor()
     if path is not None:
         monitor.step(Message("Drawing the page"))
-        html = page(document).encode()
+        content = _content(document, path)
         with replacing(path) as file:
-            file.write(html)
+            file.write(content)
         monitor.notice(Message("Wrote {path}.", path=path))
     if figures is not None:
         monitor.step(Message("Writing the figures"))

@@ -1,7 +1,5 @@
 """The few sentences that open a report: how good, how sure, what drives it, and what to distrust."""
 
-from math import sqrt
-
 from tallybayes.messages import _
 from tallybayes.report.views.data import warning
 from tallybayes.report.wording import (
@@ -18,23 +16,15 @@ from tallybayes.report.wording import (
 from tallybayes.scoring.phrases import worded
 from tallybayes.studies.analysis import Analysis
 
-Z = 1.959964
 HEADLINES = 4
 HONEST = 0.05
 """Up to this calibration error, probabilities are called honest."""
 GRAVE = ("giveaway", "zeros", "copies", "few rows", "rare classes", "lopsided")
 
 
-def wilson_interval(share: float, n: int) -> tuple[float, float]:
-    """The 95% interval of a share of `n` rows."""
-    middle, reach = share + Z * Z / (2 * n), Z * sqrt(share * (1 - share) / n + Z * Z / (4 * n * n))
-    low, high = (round((middle + side * reach) / (1 + Z * Z / n), 12) for side in (-1, 1))
-    return low, high
-
-
 def headlines(analysis: Analysis) -> list[tuple[str, str, str]]:
     metrics = analysis.evaluation.metrics
-    low, high = map(percent, wilson_interval(metrics["accuracy"], analysis.independent_rows))
+    low, high = map(percent, analysis.interval)
     return [
         (_("Accuracy"), percent(metrics["accuracy"]), _("{low} to {high}", low=low, high=high)),
         *(
@@ -73,12 +63,12 @@ def _how_good(analysis: Analysis) -> str:
         name=quoted(result.classes[result.majority]),
         baseline=percent(baseline),
     )
-    if analysis.gain.low > 0:
+    if analysis.interval[0] > baseline:
         gain = _(
             "So the model avoids {share} of the baseline's mistakes.",
-            share=percent(analysis.gain.mean / (1 - baseline)),
+            share=percent((accuracy - baseline) / (1 - baseline)),
         )
-    elif analysis.gain.high < 0:
+    elif analysis.interval[1] < baseline:
         gain = _("The model is clearly less accurate than that.")
     else:
         gain = _("The difference could be chance: the model is not shown to beat the baseline.")
@@ -96,7 +86,7 @@ def _how_good(analysis: Analysis) -> str:
 
 def _how_sure(analysis: Analysis) -> str:
     metrics, data_set = analysis.evaluation.metrics, analysis.comparison.data_sets[0]
-    low, high = map(percent, wilson_interval(metrics["accuracy"], analysis.independent_rows))
+    low, high = map(percent, analysis.interval)
     gap = analysis.confidence - metrics["accuracy"]
     if metrics["calibration_error"] <= HONEST:
         honesty = _("Its probabilities can be taken at about their face value.")
@@ -131,10 +121,12 @@ def _how_sure(analysis: Analysis) -> str:
 
 def _what_drives_it(analysis: Analysis) -> str:
     ranking, top, said = analysis.inspection.ranking, analysis.inspection.words, []
-    if analysis.drivers is not None and not analysis.drivers.terms:
+    sizes = analysis.drivers.terms if analysis.drivers else analysis.effects and analysis.effects.importances
+    moving = sorted(((size, name) for name, size in (sizes or {}).items() if size), key=lambda pair: -pair[0])
+    if sizes is not None and not moving:
         return _("No column moves the scores: every row gets the prior.")
-    if analysis.drivers is not None and (len(analysis.drivers.terms) > 1 or top is None):
-        names = listed(map(worded, list(analysis.drivers.terms)[:3]))
+    if len(moving) > 1 or (moving and top is None):
+        names = listed(worded(name) for _size, name in moving[:3])
         said.append(_("What moves the scores most: {names}.", names=names))
     if ranking is not None and len(ranking.columns) > 3:
         names = listed(rank.column for rank in ranking.columns[:3])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from tallybayes.scoring.terms import EVIDENCE_CELLS, Listing, Step, Terms, spell
 AVERAGE = phrase("average")
 WORKED_COLUMNS = 12
 """Up to this many columns, a worked row spells out every parent's product."""
+LISTED_CELLS = 200_000
 
 
 class AverageTerm(Terms):
@@ -86,22 +88,34 @@ class AverageTerm(Terms):
         ]
 
     def listings(self) -> list[Listing]:
-        """P(class, value) for each value that may be a parent. The children's tables are too many to list."""
-        part, cells, labels = self.part, [], []
-        for parent in part.parents.tolist():
-            (side,) = self.naive.sides(parent)
-            for offset, said in side.groups():
-                if weight := part.weights[cell := part.naive.starts[parent] + offset]:
-                    cells.append(cell)
-                    labels.append(phrase("parent", conditions=(said,), number=weight))
-        joint = part.joint
-        counts, totals, alpha, n_values = (
-            array[:, cells].T
-            for array in np.broadcast_arrays(joint.counts, joint.totals, joint.alpha, joint.n_values)
-        )
-        return [
-            Listing(AVERAGE, "parents", labels, counts, log(smoothed_share(counts, totals, alpha, n_values)))
+        """P(class, value) for each value that may be a parent, then each child's table under each parent.
+
+        The children are left out where they would have more than `LISTED_CELLS` numbers.
+        """
+        part = self.part
+        sides = [self.naive.sides(column)[0] for column in range(len(part.naive))]
+        values = [
+            {start + offset: said for offset, said in side.groups()}
+            for start, side in zip(part.naive.starts.tolist(), sides, strict=False)
         ]
+        parents = {
+            parent: {cell: said for cell, said in values[parent].items() if part.weights[cell]}
+            for parent in part.parents.tolist()
+        }
+        cells = {cell: said for some in parents.values() for cell, said in some.items()}
+        labels = [phrase("parent", conditions=(said,), number=part.weights[at]) for at, said in cells.items()]
+        listings = [_listing(AVERAGE, "parents", labels, part.joint.take(list(cells)))]
+        if len(cells) * sum(map(len, values)) * self.n_classes > LISTED_CELLS:
+            return listings
+        for (parent, given), (child, taken) in product(parents.items(), enumerate(values)):
+            if parent != child and (cases := list(product(given, taken))):
+                counted = [self.tables.counts_given(parent, a, child, b) for a, b in cases]
+                counts, totals = np.array(counted).transpose(1, 2, 0)
+                labels = [phrase("value", conditions=(taken[b],), given=(given[a],)) for a, b in cases]
+                fractions = Fractions(counts, totals, part.alpha[child], part.n_values[child])
+                name = f"{sides[child].name} | {sides[parent].name}"
+                listings.append(_listing(name, "conditional", labels, fractions))
+        return listings
 
     def _product(self, parent: int, cells: np.ndarray) -> list[str]:
         """P(class, parent's value) times each P(child's value | class, parent's value), as fractions."""
@@ -113,6 +127,12 @@ class AverageTerm(Terms):
             count, total = self.tables.counts_given(parent, cells[parent], child, cells[child])
             factors.append(spell_fractions(Fractions(count, total, part.alpha[child], part.n_values[child])))
         return [" x ".join(by_class) for by_class in zip(*factors, strict=True)]
+
+
+def _listing(name: str, kind: str, labels: list[Phrase], fractions: Fractions) -> Listing:
+    return Listing(
+        name, kind, labels, fractions.counts.T, log(smoothed_share(*fractions.arrays)).T, fractions
+    )
 
 
 @kernel

@@ -183,7 +183,9 @@ class TableTerms(ColumnTerms):
                     else phrase("value", conditions=said[-1:], given=said[:-1])
                 )
         name = self.names[t] if is_interaction else " | ".join(side.name for side in reversed(sides))
-        return Listing(name, self.kind_of(t), labels, counts[places], scores[places])
+        kind = "conditional" if tables.kinds[t] == CONDITIONAL else self.kind_of(t)
+        fractions = tables.fractions and tables.fractions.take(cells.start + np.array(places, np.int64))
+        return Listing(name, kind, labels, counts[places], scores[places], fractions)
 
     @cached_property
     def _inputs(self) -> tuple[np.ndarray, np.ndarray]:

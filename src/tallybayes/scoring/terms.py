@@ -50,6 +50,8 @@ class Listing:
     """Labels x classes: counts, or the quantities that the labels name."""
     evidence: np.ndarray | None = None
     """Labels x classes: what each label adds to the score, where the labels are values of a column."""
+    fractions: Fractions | None = None
+    """Classes x labels: the counts that those factors come from."""
 
 
 class Terms(ABC):
@@ -169,7 +171,7 @@ def spell_fractions(fractions: Fractions | None, item: int | None = None, rest: 
     """Each class's factor for one cell or item as a student would write it: `3/8`. With `rest`, one less that."""
     if fractions is None:
         return []
-    parts = np.broadcast_arrays(fractions.counts, fractions.totals, fractions.alpha, fractions.n_values)
+    parts = fractions.arrays
     count, total, alpha, n_values = parts if item is None else (part[:, item] for part in parts)
     above, below = (total - count if rest else count) + alpha, total + alpha * n_values
     spelled = [f"{a:.10g}/{b:.10g}" for a, b in zip(above, below, strict=True)]

@@ -31,6 +31,12 @@ N_FOLDS = 5
 MOST_SCORES = 2_000_000
 """Rows times classes that a map is fitted to."""
 KNEES = (np.inf, 30.0, 1.0)
+FEW_ROWS = 100
+"""Fewer cannot show that a knee is needed, while one far score would flatten Platt's line. They get the lowest."""
+PRIOR_ROWS = 20
+"""The model's own probabilities weigh as much as so many rows, so that a few rows correct them only a little."""
+LEAST_SLOPE = 0.05
+"""In log odds at a score of average size. A flat line would erase the order of the rows."""
 
 
 @one_blas_thread()
@@ -49,10 +55,10 @@ def calibrate(spec: Spec, source: Source, executor: Executor) -> Calibration:
         return Temperature(*fit_temperature(log_proba, actual, weights))
     kind, fit_curve = (Platt, fit_platt) if spec.calibration == "platt" else (Isotonic, fit_isotonic)
     odds, present = log_odds(log_proba), np.unique(actual).tolist()
-    curves = {
-        class_counts.classes[k]: fit_curve(odds[:, k], platt_targets(actual == k, weights), weights)
-        for k in (present if len(present) > 1 else [])
-    }
+    trust, curves = PRIOR_ROWS / (PRIOR_ROWS + weights.sum()), {}
+    for k in present if len(present) > 1 else []:
+        targets = (1 - trust) * platt_targets(actual == k, weights) + trust * expit(odds[:, k])
+        curves[class_counts.classes[k]] = fit_curve(odds[:, k], targets, weights)
     return kind(class_counts.classes, curves)
 
 
@@ -117,7 +123,7 @@ def platt_targets(is_class: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def fit_platt(odds: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The slope, intercept and knee with the lowest log loss. The slope is not negative, so the order stays."""
+    """The slope, intercept and knee with the lowest log loss. The slope is positive, so the order stays."""
     weights = weights * (np.abs(odds) < LARGEST_LOG_ODDS)  # No line can soften a certainty.
     if not weights.any():
         return np.array([1.0, 0.0, np.inf])
@@ -132,10 +138,12 @@ def fit_platt(odds: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.
             errors = shares * (expit(z) - targets)
             return shares @ (np.logaddexp(0, z) - targets * z), np.array([errors @ x, errors.sum()])
 
-        bounds, options = [(0, None), (None, None)], {"ftol": 1e-13, "gtol": 1e-8}
-        found = minimize(loss, [0, 0], jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+        bounds, options = [(LEAST_SLOPE, None), (None, None)], {"ftol": 1e-13, "gtol": 1e-8}
+        found = minimize(loss, [LEAST_SLOPE, 0], jac=True, method="L-BFGS-B", bounds=bounds, options=options)
         return found.fun * weights.sum(), [found.x[0] / scale, found.x[1]]
 
+    if weights.sum() < FEW_ROWS:
+        return np.array([*fit(KNEES[-1])[1], KNEES[-1]])
     return np.array(_with_best_knee(fit, weights.sum()))
 
 

@@ -43,6 +43,8 @@ class Spec(ABC):
     title: ClassVar[str]
     """As in a sentence."""
 
+    is_naive: ClassVar[bool] = False
+    """Whether each column is counted alone, so that one can be left out without fitting again."""
     counting_options: ClassVar[tuple[str, ...]] = ("calibration", "ngrams", "clean", "kinds")
     """The options that shape what is counted or learned. The others only turn a tally into a scorer."""
     is_incremental: ClassVar[bool] = True
@@ -143,6 +145,10 @@ class Spec(ABC):
     def prior_shares(self, totals: np.ndarray, classes: Sequence[Label]) -> np.ndarray:
         """Numbers in proportion to the prior. A smoothed prior adds one row to each class."""
         return prior_shares(totals, classes, self.prior, 1.0, self.class_weight)
+
+    def smooths(self, schema: Schema) -> bool:
+        """Whether there is an option `alpha` that changes this model of these columns."""
+        return False
 
     def notes(self, model: Model) -> list[str]:
         """What training did that the user should be warned of."""

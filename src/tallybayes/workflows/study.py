@@ -90,10 +90,13 @@ def report(
         source, splitting = splitting.prepare(data.open(keep_cells="ignored"), threads, data.options.dates)
         held_out = data.open_test(test, source.schema)
         sample = _sample(source, monitor, threads, rows, splitting.seed)
-        analysis = analyse(CrossValidation(sample, threads, splitting), spec, columns, monitor.step, policy)
-        if held_out is not None:
-            monitor.step(Message("Training on all the rows, and testing on {data}", data=held_out.name))
-            analysis.test = score_test_rows(fit(spec, source, threads), held_out, threads)
+        validation, model = CrossValidation(sample, threads, splitting), None
+        if held_out is not None or sample.batch.n_rows < sample.n_total:
+            monitor.step(Message("Training on all the rows"))
+            model = fit(spec, source, threads)
+        analysis = analyse(validation, spec, columns, monitor.step, policy, model)
+        if held_out is not None and model is not None:
+            analysis.test = score_test_rows(model, held_out, threads)
     return analysis
 
 

@@ -51,6 +51,9 @@ class ClassicalSpec(Spec):
     def prior_shares(self, totals: np.ndarray, classes: Sequence[Label]) -> np.ndarray:
         return prior_shares(totals, classes, self.prior, self.alpha, self.class_weight)
 
+    def smooths(self, schema: Schema) -> bool:
+        return True
+
     def notes_of_update(self, before: Model, after: Model) -> list[str]:
         has_bins = before.schema.width("numeric") and self.fixed_layout(before.schema) is None
         is_given = not isinstance(self.bins, str | Integral)

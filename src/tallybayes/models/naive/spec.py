@@ -36,6 +36,7 @@ class NaiveBayesSpec(ClassicalSpec):
 
     name = "nb"
     title = "naive Bayes"
+    is_naive = True
 
     numeric: str = "gaussian"
     ddof: int = 1
@@ -63,6 +64,9 @@ class NaiveBayesSpec(ClassicalSpec):
     def fixed_layout(self, schema: Schema) -> Layout | None:
         needs_edges = schema.width("numeric") and (self.numeric != "gaussian" or self.keep is not None)
         return None if needs_edges else self.layout(schema)
+
+    def smooths(self, schema: Schema) -> bool:
+        return self.numeric != "gaussian" or any(map(schema.width, ("category", "text", "count", "binary")))
 
     def learn_layout(self, sample: Batch, threads: Threads) -> tuple[Layout, None]:
         if self.numeric == "bins":

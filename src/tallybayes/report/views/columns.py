@@ -12,17 +12,17 @@ from tallybayes.messages import Setting, _
 from tallybayes.report.blocks import Block, Chart, Panel, Section, Size, Table
 from tallybayes.report.marks import (
     BLUE,
-    COLOURS,
     ORANGE,
     RED,
     bars,
+    class_colour,
     heat_map,
     label,
     list_height,
     number_axis,
 )
 from tallybayes.report.wording import listed, number, quoted, sentences, shortened, with_amounts
-from tallybayes.studies.data.association import Correlations
+from tallybayes.studies.data.association import DEPENDENT, Correlations
 from tallybayes.studies.data.distributions import Distribution, Distributions
 from tallybayes.studies.data.ranking import Ranking
 from tallybayes.studies.data.regressions import Line, Regressions
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 RANKED, LISTED_PAIRS, CURVES = 20, 10, 3
 
 
-def ranking_section(ranking: Ranking) -> Section:
+def ranking_section(ranking: Ranking, brief: bool = False) -> Section:
     best = ranking.columns[:RANKED]
     rows = [
         [
@@ -48,21 +48,18 @@ def ranking_section(ranking: Ranking) -> Section:
     about = sentences(
         _(
             "What each column says about the target by itself. Numbers are counted in up to ten quantile "
-            "bins, and mutual information is in nats. Many values raise a score by chance, so a category of "
-            "over 20 values has those with under 5 rows counted as one."
+            "bins, and mutual information is in nats. Missing counts as a value. Many values raise a score by "
+            "chance, so a category of over 20 values has those with under 5 rows counted as one."
         ),
         _("These are the best {n} of {total:,}.", n=len(best), total=len(ranking.columns))
         * (len(best) < len(ranking.columns)),
     )
-    names, panels = [rank.column for rank in best], []
-    for title, values, colour in [
-        (_("Mutual information"), [rank.mutual_information for rank in best], BLUE),
-        (_("One-column R²"), [rank.r_squared for rank in best], ORANGE),
-    ]:
-        draw = partial(bars, names=names, values=values, texts=list(map(number, values)), colour=colour)
-        panels.append(Panel(title, draw, height=list_height(len(best), 0.45)))
+    names, values = [rank.column for rank in best], [rank.mutual_information for rank in best]
+    draw = partial(bars, names=names, values=values, texts=list(map(number, values)))
+    panels = [Panel(_("Mutual information"), draw, height=list_height(len(best), 0.45))]
     header = [_("Column"), _("Mutual information"), _("Chi-square"), _("p-value"), "R²"]
-    return Section(_("Columns ranked"), [about, Chart("ranking", panels), Table(header, rows)])
+    table = Table(header, rows)
+    return Section(_("Columns ranked"), [about, *([] if brief else [Chart("ranking", panels)]), table])
 
 
 def distributions_section(found: Distributions) -> Section:
@@ -109,8 +106,8 @@ def _draw_distribution(found: Distribution, classes: tuple[Label, ...], axes: Ax
         np.linspace(low - 0.06 * (high - low), high + 0.06 * (high - low), 120),
         histogram.density[shown].max(),
     )
-    for at, k in enumerate(shown):
-        colour, deviation = COLOURS[at if len(classes) > CURVES else k], histogram.deviation[k]
+    for k in shown:
+        colour, deviation = class_colour(k), histogram.deviation[k]
         axes.stairs(histogram.density[k], histogram.edges, fill=True, color=colour, alpha=0.27, linewidth=0)
         curve = np.full(len(x), np.nan)
         if deviation > 0:
@@ -125,21 +122,24 @@ def _draw_distribution(found: Distribution, classes: tuple[Label, ...], axes: Ax
     number_axis(axes)
 
 
-def correlations_section(found: Correlations) -> Section:
+def correlations_section(found: Correlations, brief: bool = False) -> Section:
+    """In `brief`, only the matrix within the classes is drawn, and only if some pair is dependent."""
     n = len(found.columns)
     size: Size = "half" if n <= 10 else "wide"
     height = 1.7 + 0.3 * max(n, 4) if size == "half" else 1.6 + 0.23 * n
-    matrices = [(_("Over all rows"), found.overall), (_("Within the classes"), found.within)]
+    matrices = [(_("Over all rows"), found.overall, found.overall_is_clear)] * (not brief)
+    if found.within is not None and (found.dependent or not brief):
+        matrices.append((_("Within the classes"), found.within, found.within_is_clear))
     panels = [
-        Panel(title, partial(_draw_correlations, found.columns, matrix), size, height)
-        for title, matrix in matrices
-        if matrix is not None
+        Panel(title, partial(_draw_correlations, found.columns, matrix, is_clear), size, height)
+        for title, matrix, is_clear in matrices
     ]
     caption = sentences(
         _(
             "Pearson's r for two numbers, the correlation ratio for a number and a category, and Cramér's V "
             "for two categories. Red is positive and blue negative; with a category there is no sign."
         ),
+        _("A figure that chance could explain is not shaded."),
         _(
             "Within the classes, it is the root mean square of each class's own figure, which small classes "
             "inflate."
@@ -170,7 +170,16 @@ def correlations_section(found: Correlations) -> Section:
             Table([_("Column"), _("With"), _("Over all rows"), _("Within the classes")], rows, left=2)
         )
     elif found.within is not None:
-        blocks.append(_("No pair of columns clearly breaks the independence that naive Bayes assumes."))
+        strengths = np.triu(np.abs(found.within), 1)
+        i, j = divmod(int(strengths.argmax()), n)
+        unsure = _(
+            "That does not show them to be independent: the pair {pair} reaches {strength} within the classes, "
+            "but with so few rows that could be chance.",
+            pair=listed(found.columns[at] for at in (i, j)),
+            strength=number(found.within[i, j], ".2f"),
+        )
+        clear = _("No pair of columns clearly breaks the independence that naive Bayes assumes.")
+        blocks.append(sentences(clear, unsure * bool(strengths[i, j] >= DEPENDENT)))
     else:
         pairs = sorted(zip(*np.triu_indices(n, 1), strict=True), key=lambda pair: -abs(found.overall[pair]))[
             :3
@@ -184,12 +193,12 @@ def correlations_section(found: Correlations) -> Section:
     return Section(_("Correlations"), [*blocks, Chart("correlations", panels, caption)])
 
 
-def _draw_correlations(names: list[str], matrix: np.ndarray, axes: Axes) -> None:
+def _draw_correlations(names: list[str], matrix: np.ndarray, is_clear: np.ndarray, axes: Axes) -> None:
     texts = np.array([[number(value, ".2f").replace("0.", ".") for value in row] for row in matrix], object)
     texts[np.eye(len(names), dtype=bool) | (np.abs(matrix) < 0.3 * (len(names) > 10)) | (len(names) > 26)] = (
         ""
     )
-    heat_map(axes, names, np.where(np.eye(len(names)), np.nan, matrix), texts, "RdBu_r", -1)
+    heat_map(axes, names, np.where(np.eye(len(names)), np.nan, matrix * is_clear), texts, "RdBu_r", -1)
 
 
 def regressions_section(found: Regressions) -> Section:

@@ -31,20 +31,24 @@ Bar = tuple[float, float | None]
 """A value and its standard deviation."""
 
 
-def comparison_section(comparison: Comparison) -> Section:
+def comparison_section(comparison: Comparison, brief: bool = False) -> Section:
+    """In `brief`, only the accuracy and the log loss, as a table."""
     data_sets, blocks = comparison.data_sets, []
     for data_set, name in zip(data_sets, _names(data_sets), strict=True):
-        blocks += _data_set(data_set, name)
+        blocks += _data_set(data_set, name, brief)
     has_spread = any(data_set.models[0].accuracy_std is not None for data_set in data_sets)
     blocks.append(
         sentences(
             _("± is the standard deviation over folds.") * has_spread,
             _(
                 "Δ is the difference from the first model on the same folds, with its 95% interval; for "
-                "accuracy, in percentage points. Seconds are for all the folds together."
+                "accuracy, in percentage points."
             ),
+            _("Seconds are for all the folds together.") * (not brief),
         )
     )
+    if brief:
+        return Section(_("Models compared"), blocks)
     caption = _("Whiskers on the bars show the standard deviation over folds.") * has_spread
     panels = _one_data_set(data_sets[0]) if len(data_sets) == 1 else _several_data_sets(data_sets)
     return Section(_("Models compared"), [*blocks, Chart("comparison", panels, caption)])
@@ -70,7 +74,7 @@ def _names(data_sets: Sequence[DataSetScores]) -> list[str]:
     return short if len(set(short)) == len(short) else [data_set.data for data_set in data_sets]
 
 
-def _data_set(data_set: DataSetScores, name: str) -> list[Block]:
+def _data_set(data_set: DataSetScores, name: str, brief: bool) -> list[Block]:
     design = data_set.design
     about = _(
         "{data}: {method}. The baseline is {baseline}.",
@@ -79,9 +83,11 @@ def _data_set(data_set: DataSetScores, name: str) -> list[Block]:
         baseline=percent(data_set.baseline),
     )
     header = [_("Model"), _("Accuracy"), "NMI", _("Log loss"), _("Δ accuracy"), _("Δ log loss"), _("Seconds")]
+    lines = [header, *map(_row, data_set.models)]
+    header, *rows = ([line[j] for j in (0, 1, 3, 4, 5)] for line in lines) if brief else lines
     return [
         sentences(about, sampling(design.rows_studied, design.rows, design.seed), _outcome(data_set)),
-        Table(header, list(map(_row, data_set.models))),
+        Table(header, rows),
     ]
 
 

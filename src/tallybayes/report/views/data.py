@@ -10,7 +10,7 @@ import numpy as np
 from tallybayes.data.overview import EMPTY, IDENTIFIER
 from tallybayes.messages import Setting, _
 from tallybayes.report.blocks import Block, Chart, Panel, Section, Table, Warnings
-from tallybayes.report.marks import COLOURS, bars, list_height
+from tallybayes.report.marks import bars, class_colour, list_height
 from tallybayes.report.wording import (
     NOTHING,
     listed,
@@ -72,7 +72,12 @@ def profile_section(profile: Profile) -> Section:
     if profile.classes:
         rows = [[str(name), f"{n:,}", percent(n / profile.rows)] for name, n in _largest_classes(profile)]
         blocks.append(
-            Chart("classes", _balance(profile), table=Table([_("Class"), _("Rows"), _("Share")], rows))
+            Chart(
+                "classes",
+                _balance(profile),
+                table=Table([_("Class"), _("Rows"), _("Share")], rows),
+                title=_("Rows in each class"),
+            )
         )
     return Section(_("Columns and classes"), blocks)
 
@@ -105,7 +110,7 @@ def _balance(profile: Profile) -> list[Panel]:
     texts = [f"{n:,} ({percent(n / profile.rows)})" for n in counts]
 
     def draw(axes: Axes) -> None:
-        bars(axes, names, counts, texts)
+        bars(axes, names, counts, texts, [class_colour(profile.classes.index(name)) for name in names])
         axes.set_xlim(0, 1.6 * max(counts))
 
     panels = [Panel(title, draw, height=list_height(len(names), 0.45))]
@@ -174,14 +179,14 @@ def words_section(top: TopWords) -> Section:
         for k, (name, words) in enumerate(zip(top.classes, by_class, strict=True)):
             if words:
                 title = f"{name}" if len(top.words) == 1 else f"{name} · {worded(column)}"
-                names, odds = zip(*words, strict=True)
-                texts, colour = [number(size, "+.1f") for size in odds], COLOURS[k % len(COLOURS)]
+                names, odds = zip(*sorted(words, key=lambda word: -word[1]), strict=True)
+                texts, colour = [number(size, "+.1f") for size in odds], class_colour(k)
                 draw = partial(bars, names=names, values=odds, texts=texts, colour=colour, cells=18)
                 panels.append(Panel(title, draw, "third", list_height(len(words), 0.3)))
                 rows.append([title, listed(names, len(names))])
     caption = _(
         "The log odds that a word adds for a class against the others, in {model} fitted on all the rows "
-        "studied. Common words rank higher than rare ones of the same strength.",
+        "studied. Of equally strong words, the common ones are chosen.",
         model=model_title(top.model),
     )
     if any("<num" in words or "<url>" in words for _title, words in rows):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tallybayes.messages import _
-from tallybayes.report.marks import COLOURS, GREY, LIGHT, label, name_rows, number_axis
+from tallybayes.report.marks import GREY, INK, LIGHT, class_colour, label, name_rows, number_axis
 from tallybayes.report.wording import number
 from tallybayes.scoring.effects import Effect, PairEffect
 from tallybayes.scoring.phrases import Phrase, spell_time, worded
@@ -45,7 +45,8 @@ def draw_effect(effect: Effect, lines: Mapping[int, str], reach: float, axes: Ax
 
 
 def _colour(line: int, lines: Mapping[int, str]) -> str:
-    return COLOURS[line if max(lines) < len(COLOURS) else list(lines).index(line)]
+    """A single line is that of the second of two classes."""
+    return class_colour(line if len(lines) > 1 else 1)
 
 
 def _draw_values(effect: Effect, odds: LogOdds, lines: Mapping[int, str], reach: float, axes: Axes) -> None:
@@ -134,12 +135,18 @@ def _remark(axes: Axes, text: str) -> None:
 
 def draw_pair(pair: PairEffect, line: int, favoured: str, axes: Axes) -> None:
     """One line of log odds as a heat map, with the first column down the side."""
+    from matplotlib.colors import LinearSegmentedColormap
+
     odds = log_odds(pair)
     rows = np.ones(odds.values.shape[1:]) if odds.rows is None else odds.rows
     down, across = (_shown(pair.labels[side], rows.sum(axis=1 - side)) for side in (0, 1))
     values = odds.values[line][np.ix_(down, across)]
     reach = min(max(float(np.abs(values).max()), 1e-3), FARTHEST)
-    mesh = axes.pcolormesh(values, cmap="RdBu", vmin=-reach, vmax=reach)
+    against, towards = (
+        (class_colour(0), class_colour(1)) if len(odds.values) == 1 else (INK, class_colour(line))
+    )
+    shades = LinearSegmentedColormap.from_list("", [against, "white", towards])
+    mesh = axes.pcolormesh(values, cmap=shades, vmin=-reach, vmax=reach)
     bar = axes.figure.colorbar(
         mesh, ax=axes, aspect=25, label=_("log odds for {name}", name=label(favoured, 16))
     )

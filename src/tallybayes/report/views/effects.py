@@ -90,6 +90,7 @@ def _importance_chart(effects: Effects, most: int | None = None) -> list[Block]:
             [Panel(_("Importance"), draw, height=list_height(len(names), 0.45))],
             caption,
             table,
+            _("Importance"),
         )
     ]
 
@@ -140,7 +141,7 @@ def _pairs_chart(effects: Effects) -> list[Block]:
         _("The {n} strongest of {total:,} pairs are drawn.", n=len(drawn), total=len(effects.pairs))
         * (len(drawn) < len(effects.pairs)),
     )
-    return [Chart("pairs", panels, caption)] if panels else []
+    return [Chart("pairs", panels, caption, title=_("Pairs of columns"))] if panels else []
 
 
 def _strongest_line(pair: PairEffect, effects: Effects) -> tuple[int, str]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from tallybayes.messages import _
 from tallybayes.report.blocks import Block, Chart, Panel, Section, Table, Warnings
-from tallybayes.report.marks import COLOURS, GREY, bars, heat_map, label, list_height
+from tallybayes.report.marks import COLOURS, GREY, bars, class_colour, heat_map, label, list_height
 from tallybayes.report.views import decisions
 from tallybayes.report.wording import (
     NOTHING,
@@ -21,6 +21,7 @@ from tallybayes.report.wording import (
     quoted,
     sentences,
 )
+from tallybayes.studies.analysis import FEWEST_ROWS_TO_RANK
 from tallybayes.studies.performance.curves import Curves
 from tallybayes.studies.performance.evaluation import Evaluation
 from tallybayes.workflows.evaluate import ModelEvaluation
@@ -29,8 +30,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_CLASSES, FEW_CLASSES, WIDEST_CONFUSION = 30, 10, 40
-FEWEST_ROWS_TO_RANK = 100
-"""With fewer, a terminal shows gains and coverage only where costs, a threshold or `sure` are given."""
 JOINED_ROWS = 5
 """A dot of fewer rows stands apart from the line of a reliability diagram."""
 
@@ -146,7 +145,8 @@ def _evaluation_blocks(result: Evaluation, brief: bool) -> list[Block]:
             percent(recall) if per_class[k]["rows"] else NOTHING
             for k, recall in zip(shown, recalls, strict=True)
         ]
-        draw = partial(bars, names=[result.classes[k] for k in shown], values=recalls, texts=texts)
+        names, colours = [result.classes[k] for k in shown], list(map(class_colour, shown))
+        draw = partial(bars, names=names, values=recalls, texts=texts, colour=colours)
         panels.append(
             Panel(_("Share of each class found (recall)"), draw, height=list_height(len(shown), 0.6))
         )
@@ -155,8 +155,12 @@ def _evaluation_blocks(result: Evaluation, brief: bool) -> list[Block]:
         *([Warnings(result.entity_warnings)] if result.by_entity else []),
         _measures(result, explained=brief),
         *([_("The results that follow are for random rows.")] if result.by_entity else []),
-        Table([_("Class"), _("Precision"), _("Recall"), "F1", _("Rows")], by_class),
-        Chart("confusion", panels, caption, _confusion_table(result)),
+        Table(
+            [_("Class"), _("Precision"), _("Recall"), "F1", _("Rows")],
+            by_class,
+            title=_("Results by class") * brief,
+        ),
+        Chart("confusion", panels, caption, _confusion_table(result), _("Confusion matrix")),
     ]
 
 
@@ -204,9 +208,11 @@ def curves_section(curves: Curves) -> Section:
     )
     if curves.positive is not None:
         about = _("The curves are those of the class {name}.", name=quoted(curves.positive))
-    caption = _(
-        "Honest probabilities lie on the diagonal of the reliability diagram; a larger dot holds more rows. "
-        "A calibration is fitted inside each fold."
+    caption = sentences(
+        _(
+            "Honest probabilities lie on the diagonal of the reliability diagram; a larger dot holds more rows."
+        ),
+        _("A calibration is fitted inside each fold.") * (len(curves.models) > 1),
     )
     rows = [
         [model_title(curve.model), area(curve.roc_auc), area(curve.average_precision), number(curve.log_loss)]
@@ -222,7 +228,9 @@ def curves_section(curves: Curves) -> Section:
         ]
     ]
     table = Table([_("Model"), "ROC AUC", _("Average precision"), _("Log loss")], rows)
-    return Section(_("Ranking and calibration"), [about, Chart("curves", panels, caption), table])
+    return Section(
+        _("Ranking and calibration"), [about, Chart("curves", panels, caption), *[table] * (len(rows) > 1)]
+    )
 
 
 def _frame(axes: Axes, x: str, y: str, guess: tuple[float, float]) -> None:

@@ -36,7 +36,7 @@ def drivers_section(drivers: Drivers) -> Section:
 
 def case_section(case: Case) -> Section:
     about = _(
-        "Row {row:,} is of the class {actual}. {model}, trained without it, answers {predicted} with "
+        "Row {row:,} is of the class {actual}. {model}, trained on all the rows, answers {predicted} with "
         "probability {p}.",
         row=case.row + 1,
         actual=quoted(case.actual),
@@ -84,7 +84,7 @@ def mistakes_section(mistakes: Mistakes) -> Section:
         panels.append(waterfall_panel(heading, case.waterfall))
     panels = [replace(drawn, height=max(panel.height for panel in panels)) for drawn in panels]
     header = [_("Row"), _("Actual"), _("Predicted"), *[_("Text")] * has_text, _("Margin")]
-    caption = _("Blue terms speak for the answer that was given, and orange ones for the truth.")
+    caption = _("Bars to the right speak for the answer that was given, and those to the left for the truth.")
     return Section(
         title, [about, Table(header, rows, left=len(header) - 1), Chart("mistakes", panels, caption)]
     )

@@ -9,7 +9,7 @@ import numpy as np
 
 from tallybayes.messages import _
 from tallybayes.report.blocks import Chart, Panel, Section, Table
-from tallybayes.report.marks import BLUE, GREY, ORANGE, as_percent, bars, list_height
+from tallybayes.report.marks import BLUE, GREY, ORANGE, SLATE, as_percent, bars, list_height
 from tallybayes.report.views.performance import confusion_panel
 from tallybayes.report.wording import listed, model_title, number, percent, sentences, shortened
 from tallybayes.studies.performance.dropping import Dropped
@@ -163,11 +163,11 @@ def dropped_section(dropped: Dropped) -> Section:
             names=[result.column for result in shown],
             values=changes,
             texts=[number(change, form) for change in changes],
-            colour=[BLUE if change * harm > 0 else ORANGE for change in changes],
+            colour=[SLATE if change * harm > 0 else GREY for change in changes],
         )
         panels.append(Panel(title, draw, height=list_height(len(shown), 0.45)))
     caption = sentences(
-        _("Blue: the model is worse without the column. Orange: it is better."),
+        _("Dark: the model is worse without the column. Light: it is better."),
         _("Of {total:,} columns, those that are missed most and least are drawn.", total=len(dropped.without))
         * (len(shown) < len(dropped.without)),
     )

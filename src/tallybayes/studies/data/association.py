@@ -30,6 +30,11 @@ class Association(NamedTuple):
     """It follows chi-square if the columns are independent."""
     freedom: np.ndarray
 
+    @property
+    def p_value(self) -> float:
+        """Of all the groups together."""
+        return float(chdtrc(self.freedom.sum(), self.statistic.sum())) if self.freedom.any() else 1.0
+
 
 @dataclass(frozen=True)
 class Pair:
@@ -51,6 +56,9 @@ class Correlations(Result):
     """The pairs that break the independence that naive Bayes assumes, strongest first."""
     n_columns: int
     """How many columns there were to choose from."""
+    overall_is_clear: np.ndarray
+    """Whether a figure is significant, after Bonferroni's correction for the number of pairs."""
+    within_is_clear: np.ndarray
 
 
 def association(a: Feature, b: Feature, groups: np.ndarray | None = None) -> Association:
@@ -109,9 +117,12 @@ def correlations(features: list[Feature], actual: np.ndarray | None, n_columns: 
     """The association of every pair of these columns. `actual` gives each row's class, if it has one."""
     features, dependent = list(map(lumped, features)), []
     overall, within = np.eye(len(features)), np.eye(len(features))
+    is_clear = np.zeros((2, *overall.shape), bool)
     pairs = list(combinations(enumerate(features), 2))
     for (i, a), (j, b) in pairs:
-        overall[i, j] = overall[j, i] = association(a, b).strength[0]
+        whole = association(a, b)
+        overall[i, j] = overall[j, i] = whole.strength[0]
+        is_clear[0, i, j] = is_clear[0, j, i] = whole.p_value * len(pairs) < CHANCE
         if actual is None:
             continue
         by_class = association(a, b, actual)
@@ -119,9 +130,9 @@ def correlations(features: list[Feature], actual: np.ndarray | None, n_columns: 
         within[i, j] = within[j, i] = np.copysign(
             np.sqrt(shares @ by_class.strength**2), shares @ by_class.strength
         )
-        p_value = chdtrc(by_class.freedom.sum(), by_class.statistic.sum())
-        if abs(within[i, j]) >= DEPENDENT and p_value * len(pairs) < CHANCE:
+        is_clear[1, i, j] = is_clear[1, j, i] = by_class.p_value * len(pairs) < CHANCE
+        if abs(within[i, j]) >= DEPENDENT and is_clear[1, i, j]:
             dependent.append(Pair(a.name, b.name, float(overall[i, j]), float(within[i, j])))
     dependent.sort(key=lambda pair: -abs(pair.within))
     names = [feature.name for feature in features]
-    return Correlations(names, overall, None if actual is None else within, dependent, n_columns)
+    return Correlations(names, overall, None if actual is None else within, dependent, n_columns, *is_clear)

@@ -17,7 +17,7 @@ from tallybayes.tallies.relevance import chi_square, mutual_information
 class Rank:
     column: str
     mutual_information: float
-    """In nats, times the share of rows that have a value."""
+    """In nats. Missing counts as a value."""
     chi_square: float
     p_value: float
     r_squared: float
@@ -50,13 +50,15 @@ def rank_columns(columns: Columns) -> Ranking:
     n_bins = max(2, min(RANKING_BINS, columns.sample.batch.n_rows // RARE_VALUE))
     for feature, binned in zip(columns.features, columns.binned(n_bins), strict=True):
         feature = lumped(feature, len(feature.values))
-        table = columns.table(binned if feature.is_numeric else feature)[:, 1:]
+        table = columns.table(binned if feature.is_numeric else feature)
+        if feature.levels is not None:
+            feature = Feature(feature.name, feature.values + 1, range(len(feature.levels) + 1))
         down, across = (max(int(np.count_nonzero(table.sum(axis=side))) - 1, 0) for side in (0, 1))
         statistic = float(chi_square(table))
         ranks.append(
             Rank(
                 feature.name,
-                float(mutual_information(table) * feature.present.mean()),
+                float(mutual_information(table)),
                 statistic,
                 float(chdtrc(down * across, statistic)) if down * across else 1.0,
                 float(association(feature, target).strength[0] ** 2),

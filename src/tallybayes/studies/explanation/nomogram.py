@@ -64,7 +64,7 @@ def build_nomogram(
         map(sample.classes.index, classes[::-1]) if classes else np.argsort(-sample.counts, kind="stable")[:2]
     )
     spec = replace(spec, calibration=None)
-    if sample.schema.width("numeric") and hasattr(spec, "numeric"):
+    if sample.schema.width("numeric") and spec.is_naive:
         spec = replace(spec, numeric="bins", ddof=1, shrink=0.0)  # type: ignore[call-arg]
     scorer, rulers = validation.fit(spec).scorer, []
     if not all(map(_is_additive, scorer.description.parts)):

@@ -15,8 +15,8 @@ from tallybayes.studies.cross_validation import CrossValidation, name_of
 from tallybayes.studies.explanation.effects import CERTAIN
 from tallybayes.studies.explanation.waterfall import Waterfall, waterfall
 from tallybayes.studies.result import Result
-from tallybayes.studies.sample import MOST_WORK, row_work
-from tallybayes.training.model import Spec
+from tallybayes.studies.sample import MOST_WORK, StudySample, row_work
+from tallybayes.training.model import Model, Spec
 
 WEIGHED_ROWS = 3_000
 
@@ -30,7 +30,7 @@ class Drivers(Result):
 
 @dataclass(frozen=True)
 class Case(Result):
-    """One row, by the model of a fold that held it out."""
+    """One row, worked out. A mistake is that of the fold's model that held it out."""
 
     model: str
     row: int
@@ -90,21 +90,19 @@ def worst_mistakes(validation: CrossValidation, spec: Spec, n: int = 6) -> Mista
     )
 
 
-def first_case(validation: CrossValidation, spec: Spec) -> Case:
-    """The first row that is held out, whether it was right or wrong."""
-    first = min(int(fold.test[0]) for fold in validation.folds if fold.repeat == 0)
-    return _cases(validation, spec, [first])[0]
+def worked_case(sample: StudySample, model: Model, row: int) -> Case:
+    """What a model makes of one row of the sample."""
+    assert sample.places is not None
+    one, actual = sample.batch[row : row + 1], int(sample.actual[row])
+    worked = Explanation(model.scorer, one).worked(0)
+    fall, margin = waterfall(worked, actual), float(worked.proba.max() - worked.proba[actual])
+    text, place = one.text[0].tolist()[0] if one.text else "", int(sample.places[row])
+    return Case(name_of(model.spec), place, sample.classes[actual], fall.favoured, margin, text, worked, fall)
 
 
 def _cases(validation: CrossValidation, spec: Spec, wanted: list[int]) -> list[Case]:
-    sample, found = validation.sample, {}
-    assert sample.places is not None
+    found = {}
     for fold, model in validation.models(spec) if wanted else ():
         for row in np.intersect1d(fold.test, wanted).tolist() if fold.repeat == 0 else ():
-            one, actual = sample.batch[row : row + 1], int(sample.actual[row])
-            worked = Explanation(model.scorer, one).worked(0)
-            fall, margin = waterfall(worked, actual), float(worked.proba.max() - worked.proba[actual])
-            text = one.text[0].tolist()[0] if one.text else ""
-            place, label = int(sample.places[row]), sample.classes[actual]
-            found[row] = Case(name_of(spec), place, label, fall.favoured, margin, text, worked, fall)
+            found[row] = worked_case(validation.sample, model, row)
     return [found[row] for row in wanted]

@@ -20,6 +20,7 @@ class Waterfall(Result):
     steps: list[tuple[str, float]]
     """The largest in size first."""
     prior_label: str
+    classes: tuple[Label, ...]
 
 
 def waterfall(worked: WorkedRow, rival: int | None = None) -> Waterfall:
@@ -34,4 +35,6 @@ def waterfall(worked: WorkedRow, rival: int | None = None) -> Waterfall:
     )
     steps = [(step.label, size) for step, size in zip(worked.steps, odds, strict=True) if size]
     steps.sort(key=lambda step: -abs(step[1]))
-    return Waterfall(worked.classes[top], worked.classes[rival], prior, steps, worked.prior.label)  # type: ignore[arg-type]
+    return Waterfall(
+        worked.classes[top], worked.classes[rival], prior, steps, worked.prior.label, worked.classes
+    )  # type: ignore[arg-type]

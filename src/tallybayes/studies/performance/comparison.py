@@ -189,12 +189,6 @@ def _model_score(
     )
 
 
-def gain_over_baseline(evaluation: Evaluation, validation: CrossValidation) -> Difference:
-    """The accuracy less that of always naming the largest class."""
-    actual = np.concatenate([fold.actual for fold in validation.folds])
-    return paired_difference(_row_scores(evaluation)[0] - (actual == evaluation.majority), validation)
-
-
 def _row_scores(evaluation: Evaluation) -> tuple[np.ndarray, np.ndarray]:
     """Whether each held-out row was right, and its log loss, in the order of the folds."""
     rows, folds, actual, proba = evaluation.tested

@@ -12,7 +12,7 @@ from tallybayes.data.blocks import Coded, dense
 from tallybayes.data.schema import Schema
 from tallybayes.data.source import Source
 from tallybayes.errors import DataError, OptionError
-from tallybayes.models.naive.spec import NaiveBayesSpec
+from tallybayes.models.summary import changed_options
 from tallybayes.scoring.scorer import softmax
 from tallybayes.scoring.terms import row_slices
 from tallybayes.studies.cross_validation import CrossValidation, name_of
@@ -53,7 +53,7 @@ def drop_columns(validation: CrossValidation, spec: Spec) -> Dropped:
         raise DataError(
             "{data} has fewer than two columns that could be dropped.", data=validation.sample.name
         )
-    is_plain = isinstance(spec, NaiveBayesSpec) and spec.keep is None and spec.calibration is None
+    is_plain = spec.is_naive and not {"keep", "calibration"} & set(changed_options(spec))
     without = (_from_evidence if is_plain else _from_refits)(validation, spec, names)
     metrics = validation.run(spec).evaluation.metrics
     without.sort(key=lambda result: (result.accuracy, -result.log_loss))

@@ -133,3 +133,10 @@ def roc_auc(actual: np.ndarray, proba: np.ndarray) -> float | None:
         )
         areas.append(beaten / 2 / len(positive) / len(others))
     return float(np.mean(areas))
+
+
+def wilson_interval(share: float, n: int, z: float = 1.959964) -> tuple[float, float]:
+    """The 95% interval of a share of `n` rows."""
+    middle, reach = share + z * z / (2 * n), z * (share * (1 - share) / n + z * z / (4 * n * n)) ** 0.5
+    low, high = (round((middle + side * reach) / (1 + z * z / n), 12) for side in (-1, 1))
+    return low, high

@@ -8,12 +8,9 @@ from typing import Literal
 
 import numpy as np
 
-from tallybayes.data.schema import Schema
 from tallybayes.errors import DataError, OptionError
-from tallybayes.models.naive.classical import ClassicalSpec
 from tallybayes.models.naive.spec import NaiveBayesSpec
 from tallybayes.studies.cross_validation import CrossValidation, name_of
-from tallybayes.studies.explanation.words import has_words
 from tallybayes.studies.performance.evaluation import Evaluation
 from tallybayes.studies.performance.metrics import RunningMetrics
 from tallybayes.studies.result import Result
@@ -60,16 +57,9 @@ class LossCurve(Result):
     losses: list[float]
 
 
-def smooths(spec: Spec, schema: Schema) -> bool:
-    """Whether alpha changes this model of these columns. A Gaussian has no counts to smooth."""
-    is_gaussian = isinstance(spec, NaiveBayesSpec) and spec.numeric == "gaussian"
-    has_counts = bool(schema.width("category")) or has_words(schema)
-    return hasattr(spec, "alpha") and (has_counts or not is_gaussian)
-
-
 def sweep_alpha(validation: CrossValidation, spec: Spec, values: Sequence[float] = ALPHAS) -> Sweep:
     """Smooth each fold's one tally with every alpha."""
-    if not smooths(spec, validation.sample.schema):
+    if not spec.smooths(validation.sample.schema):
         raise OptionError(
             "alpha smooths counts, and here {model} has none to smooth. Try NaiveBayes(numeric='bins').",
             model=spec.title,
@@ -80,21 +70,21 @@ def sweep_alpha(validation: CrossValidation, spec: Spec, values: Sequence[float]
 
 def sweep_kept(validation: CrossValidation, spec: Spec, values: Sequence[int] | None = None) -> Sweep:
     """Keep only the best columns, and as many words of each text. Each fold ranks them for itself."""
-    if not isinstance(spec, ClassicalSpec):
+    if "keep" not in spec.counting_options:
         raise OptionError("{model} has no option keep. NaiveBayes, AODE and TAN have.", model=spec.title)
     if values is None:
         most = _candidates(validation, spec)
         sizes = np.geomspace(1, most, N_SIZES).round() if most > 2 * N_SIZES else np.arange(1, most + 1)
         values = np.unique(sizes).astype(int).tolist()
-    specs = [replace(spec, keep=value) for value in values]
-    if isinstance(spec, NaiveBayesSpec) and specs:  # It counts every column, and chooses in the scorer.
+    specs = [replace(spec, keep=value) for value in values]  # type: ignore[call-arg]
+    if spec.is_naive and specs:  # It counts every column, and chooses in the scorer.
         metrics = _rescored(validation, specs[0], specs, lambda model, variant: replace(model, spec=variant))
     else:
         metrics = [validation.evaluate(variant, afresh=True).metrics for variant in specs]
-    return _sweep(replace(spec, keep=None), "keep", values, metrics)
+    return _sweep(replace(spec, keep=None), "keep", values, metrics)  # type: ignore[call-arg]
 
 
-def _candidates(validation: CrossValidation, spec: ClassicalSpec) -> int:
+def _candidates(validation: CrossValidation, spec: Spec) -> int:
     schema = validation.sample.schema
     sizes = [
         schema.width("numeric") + schema.width("category"),
@@ -160,7 +150,7 @@ def _sweep(
 
 def contrast_priors(validation: CrossValidation, spec: Spec) -> Contrast:
     """The prior as the classes' shares, against the same prior for all."""
-    if not isinstance(spec, ClassicalSpec) or spec.calibration is not None:
+    if not spec.is_naive or spec.calibration is not None:
         settings = {
             prior: validation.evaluate(replace(spec, prior=prior)) for prior in ("empirical", "uniform")
         }
