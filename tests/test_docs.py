@@ -86,7 +86,9 @@ def test_the_readme_can_be_followed_in_a_fresh_shell(tmp_path):
         "PIP_NO_BUILD_ISOLATION": "0",  # pip reads this one the other way round.
     }
     # The app would serve for ever. It has tests of its own.
-    script = newcomers_script("README.md", "docs/tutorial.md").replace("tallybayes app", "tallybayes app --help")
+    script = newcomers_script("README.md", "docs/tutorial.md").replace(
+        "tallybayes app", "tallybayes app --help"
+    )
     done = subprocess.run(["sh", "-c", script], cwd=clone, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert (clone / ".venv/bin/tallybayes").exists()

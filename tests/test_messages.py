@@ -41,8 +41,8 @@ def test_the_font_has_all_of_the_catalogue_and_of_gb2312():
 def test_a_space_parts_chinese_from_latin_only():
     with speaking("zh"):
         assert [_("always answering {name}", name=name) for name in ("Age", "年龄")] == [
-            "总是回答 Age",
-            "总是回答年龄",
+            "总是预测 Age",
+            "总是预测年龄",
         ]
     assert _("always answering {name}", name="年龄") == "always answering 年龄"
 
@@ -67,7 +67,7 @@ def test_the_chosen_language_holds_in_every_thread():
     try:
         tb.set_language("zh")
         with ThreadPoolExecutor(1) as pool:
-            assert pool.submit(str, note).result() == "总是回答 Age"
+            assert pool.submit(str, note).result() == "总是预测 Age"
     finally:
         tb.set_language("en")
     assert str(note) == "always answering Age"

@@ -34,7 +34,7 @@ def test_the_page_has_the_figures_of_evaluate_and_the_command_that_repeats_it(ru
 def test_a_chinese_report_has_no_english_sentence(run):
     run("report example:watermelon --lang zh -o 西瓜.html --cv 3")
     body = re.sub("(?s)<(style|pre)>.*?</\\1>|<[^>]*>", "\n", Path("西瓜.html").read_text(encoding="utf-8"))
-    assert "未使用的列：编号" in body
+    assert "未使用的属性：编号" in body
     assert re.findall("[a-z]+ [a-z]+ [a-z]+| and | is ", body) == []
 
 

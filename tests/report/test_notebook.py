@@ -18,6 +18,6 @@ def test_models_evaluations_and_explanations_display(awkward, kind):
 
 
 def test_a_result_displays_and_is_plain_data(analysis):
-    assert "Learning curve" in analysis.learning_curve._repr_html_()
+    assert "Reliability" in analysis.curves._repr_html_()
     plain = json.loads(json.dumps(analysis.to_dict(), allow_nan=False))
-    assert plain["learning_curve"]["accuracy"] == analysis.learning_curve.accuracy
+    assert plain["curves"]["models"][0]["roc_auc"] == analysis.curves.models[0].roc_auc

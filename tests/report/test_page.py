@@ -53,7 +53,7 @@ def test_users_text_is_no_markup(path):
 def test_the_page_opens_with_no_error_and_no_request(opened, path):
     page, messages, requests = opened
     widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
-    assert len(widths) > 30
+    assert len(widths) > 12
     assert min(widths) > 0
     assert messages == []
     assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]

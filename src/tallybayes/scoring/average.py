@@ -16,7 +16,7 @@ from tallybayes.scoring.parent_tables import ParentTables
 from tallybayes.scoring.phrases import Phrase, phrase
 from tallybayes.scoring.smoothing import log, smoothed_share
 from tallybayes.scoring.tables import TableTerms
-from tallybayes.scoring.terms import EVIDENCE_CELLS, Listing, Step, Terms, spell_fractions
+from tallybayes.scoring.terms import EVIDENCE_CELLS, Listing, Step, Terms, fractions_at, spell_fractions
 
 AVERAGE = phrase("average")
 WORKED_COLUMNS = 12
@@ -104,7 +104,7 @@ class AverageTerm(Terms):
         }
         cells = {cell: said for some in parents.values() for cell, said in some.items()}
         labels = [phrase("parent", conditions=(said,), number=part.weights[at]) for at, said in cells.items()]
-        listings = [_listing(AVERAGE, "parents", labels, part.joint.take(list(cells)))]
+        listings = [_listing(AVERAGE, "parents", labels, fractions_at(part.joint, list(cells)))]
         if len(cells) * sum(map(len, values)) * self.n_classes > LISTED_CELLS:
             return listings
         for (parent, given), (child, taken) in product(parents.items(), enumerate(values)):
@@ -130,9 +130,8 @@ class AverageTerm(Terms):
 
 
 def _listing(name: str, kind: str, labels: list[Phrase], fractions: Fractions) -> Listing:
-    return Listing(
-        name, kind, labels, fractions.counts.T, log(smoothed_share(*fractions.arrays)).T, fractions
-    )
+    shares = smoothed_share(fractions.counts, fractions.totals, fractions.alpha, fractions.n_values)
+    return Listing(name, kind, labels, fractions.counts.T, log(shares).T, fractions)
 
 
 @kernel

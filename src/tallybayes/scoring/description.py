@@ -40,16 +40,6 @@ class Fractions:
     inverted: bool = False
     """The factor is one over the fraction, as in complement naive Bayes."""
 
-    @property
-    def arrays(self) -> Sequence[np.ndarray]:
-        """The counts, totals, alpha and numbers of values, in one shape."""
-        return np.broadcast_arrays(self.counts, self.totals, self.alpha, self.n_values)
-
-    def take(self, cells: Any) -> Fractions:
-        """Those of some cells."""
-        counts, totals, alpha, n_values = (array[:, cells] for array in self.arrays)
-        return Fractions(counts, totals, alpha, n_values, self.inverted)
-
 
 class Part:
     """Some terms of the score."""

@@ -26,6 +26,7 @@ from tallybayes.scoring.terms import (
     Listing,
     Step,
     centred,
+    fractions_at,
     objects,
     spell_fractions,
 )
@@ -184,7 +185,9 @@ class TableTerms(ColumnTerms):
                 )
         name = self.names[t] if is_interaction else " | ".join(side.name for side in reversed(sides))
         kind = "conditional" if tables.kinds[t] == CONDITIONAL else self.kind_of(t)
-        fractions = tables.fractions and tables.fractions.take(cells.start + np.array(places, np.int64))
+        fractions = tables.fractions and fractions_at(
+            tables.fractions, cells.start + np.array(places, np.int64)
+        )
         return Listing(name, kind, labels, counts[places], scores[places], fractions)
 
     @cached_property

@@ -167,11 +167,18 @@ def centred(scores: np.ndarray, shares: np.ndarray) -> np.ndarray:
     return gaps - np.tensordot(shares, gaps, 1)
 
 
+def fractions_at(fractions: Fractions, cells: Any) -> Fractions:
+    """Those of some cells, with their four arrays in one shape."""
+    parts = np.broadcast_arrays(fractions.counts, fractions.totals, fractions.alpha, fractions.n_values)
+    counts, totals, alpha, n_values = (part[:, cells] for part in parts)
+    return Fractions(counts, totals, alpha, n_values, fractions.inverted)
+
+
 def spell_fractions(fractions: Fractions | None, item: int | None = None, rest: bool = False) -> list[str]:
     """Each class's factor for one cell or item as a student would write it: `3/8`. With `rest`, one less that."""
     if fractions is None:
         return []
-    parts = fractions.arrays
+    parts = np.broadcast_arrays(fractions.counts, fractions.totals, fractions.alpha, fractions.n_values)
     count, total, alpha, n_values = parts if item is None else (part[:, item] for part in parts)
     above, below = (total - count if rest else count) + alpha, total + alpha * n_values
     spelled = [f"{a:.10g}/{b:.10g}" for a, b in zip(above, below, strict=True)]

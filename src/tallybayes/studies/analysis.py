@@ -25,6 +25,7 @@ from tallybayes.studies.explanation.words import has_words
 from tallybayes.studies.performance import sweeps
 from tallybayes.studies.performance.comparison import (
     Comparison,
+    accuracy_interval,
     compare_models,
     shared_options,
     usual_models,
@@ -94,7 +95,7 @@ def analyse(
     analysis = Analysis(
         name_of(spec),
         evaluation,
-        wilson_interval(evaluation.metrics["accuracy"], validation.independent_rows(evaluation)),
+        accuracy_interval(evaluation, validation),
         float(evaluation.tested.answers.max(axis=1).mean()),
         inspection,
         compare_models(
@@ -120,7 +121,7 @@ def analyse(
             analysis.parameters, analysis.drivers = parameters_of(model), rank_drivers(validation, spec)
     if spec.is_naive:
         announce(Message("Trying other settings"))
-        chance = (analysis.interval[1] - analysis.interval[0]) / 2
+        chance = np.ptp(wilson_interval(evaluation.metrics["accuracy"], sample.batch.n_rows)) / 2
         analysis.settings = [
             study for study, scores in _settings(validation, naive) if np.ptp(scores) > chance
         ]

@@ -11,7 +11,7 @@ import numpy as np
 
 from tallybayes.messages import Message, _
 from tallybayes.report.blocks import Block, Chart, Lines, Panel, Section, Table
-from tallybayes.report.marks import GREY, INK, TERM_CELLS, class_colour, label, name_rows, term_height
+from tallybayes.report.marks import BLUE, GREY, INK, ORANGE, TERM_CELLS, label, name_rows, term_height
 from tallybayes.report.wording import number, percent, quoted, shortened
 from tallybayes.scoring.explanation import Explanation, WorkedRow
 from tallybayes.scoring.phrases import phrase, worded
@@ -74,7 +74,7 @@ def brief_arithmetic(worked: WorkedRow, fall: Waterfall) -> list[Block]:
     steps = [step for at, step in enumerate(worked.steps) if at in largest]
     if rest := [step.log for at, step in enumerate(worked.steps) if at not in largest]:
         steps.append(Step(phrase("name", name=_("{n:,} other terms", n=len(rest))), np.sum(rest, axis=0)))
-    return _arithmetic(worked, steps, shown, worked.asides if len(worked.asides) <= BRIEF_STEPS else ())
+    return _arithmetic(worked, steps, shown)
 
 
 def _arithmetic(
@@ -169,8 +169,7 @@ def _draw_waterfall(fall: Waterfall, steps: list[tuple[str, float]], axes: Axes)
     reach = 1.5 * max([1.0, *(abs(size) for size in odds if np.isfinite(size))])  # Stands for infinity.
     ends = np.cumsum(np.clip(np.nan_to_num(odds), -reach, reach))
     starts, ends, odds = np.append([0, *ends[:-1]], 0), np.append(ends, ends[-1]), [*odds, sum(odds)]
-    favoured, rival = (class_colour(fall.classes.index(name)) for name in (fall.favoured, fall.rival))
-    colours = [GREY, *(favoured if size > 0 else rival for size in odds[1:-1]), INK]
+    colours = [GREY, *(BLUE if size > 0 else ORANGE for size in odds[1:-1]), INK]
     axes.barh(range(len(odds)), ends - starts, 0.66, starts, color=colours)
     axes.vlines(ends[:-1], np.arange(len(steps)), np.arange(len(steps)) + 1, GREY, linewidth=0.6)
     low, high = min(0, ends.min()), max(0, ends.max())

@@ -8,7 +8,7 @@ from tallybayes.messages import Message, _
 from tallybayes.models.summary import changed_options
 from tallybayes.report.blocks import Block, Lines, Section, Table
 from tallybayes.report.views.effects import effect_charts, effect_tables
-from tallybayes.report.wording import listed, model_heading, number, sentences
+from tallybayes.report.wording import listed, model_heading, number
 from tallybayes.scoring.phrases import worded
 from tallybayes.scoring.terms import Listing, difference
 from tallybayes.training.model import Model
@@ -18,7 +18,7 @@ from tallybayes.workflows.show import ModelSummary
 BRIEF_CLASSES, BRIEF_TERMS, BRIEF_LINES = 10, 12, 8
 IN_EFFECTS = ("category", "bins", "kde", "pair")
 """The kinds of listing that a model's effects cover."""
-KINDS = [Message("bins"), Message("gaussian"), Message("counts"), Message("parents"), Message("conditional")]
+KINDS = [Message("bins"), Message("gaussian"), Message("counts"), Message("parents")]
 """The kinds of listing that are not also kinds of column, listed here so that they are translated."""
 
 
@@ -46,16 +46,14 @@ def summary_section(found: ModelSummary) -> Section:
     summary, classes = found.summary, list(map(str, found.model.classes))
     title, blocks = _head(found, classes)
     if found.effects is None:
-        terms, kinds = summary["terms"], [listing["kind"] for listing in summary["terms"]]
-        if "parents" in kinds:  # Its children's tables grow with the square of the columns.
-            terms = [listing for listing in terms if listing["kind"] != "conditional"]
-        blocks += [_term_table(listing, classes) for listing in terms]
-        if "parents" in kinds:
-            about = _(
-                "A parent's factor is P(class, value). It is multiplied by P(value | class, parent) of each "
-                "other column: explain prints those that a row uses."
+        blocks += [_term_table(listing, classes) for listing in summary["terms"]]
+        if any(listing["kind"] == "parents" for listing in summary["terms"]):
+            blocks.append(
+                _(
+                    "A parent's factor is P(class, value). It is multiplied by P(value | class, parent) of each "
+                    "other column: explain prints those that a row uses."
+                )
             )
-            blocks.append(sentences(about, _("--json has all their tables.") * ("conditional" in kinds)))
     else:
         blocks += effect_tables(found.effects)
         deeper = [

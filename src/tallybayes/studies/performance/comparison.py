@@ -17,7 +17,11 @@ from tallybayes.models.naive.spec import NaiveBayesSpec
 from tallybayes.models.tan import TanSpec
 from tallybayes.studies.cross_validation import CrossValidation, Run, name_of, timed
 from tallybayes.studies.performance.evaluation import Evaluation
-from tallybayes.studies.performance.metrics import SMALLEST_PROBABILITY, normalised_mutual_information
+from tallybayes.studies.performance.metrics import (
+    SMALLEST_PROBABILITY,
+    normalised_mutual_information,
+    wilson_interval,
+)
 from tallybayes.studies.result import Result
 from tallybayes.studies.sample import StudySample
 from tallybayes.studies.splitting import describe
@@ -187,6 +191,15 @@ def _model_score(
         gaps[0],
         gaps[1] if has_proba and first and first[1] else None,
     )
+
+
+def accuracy_interval(evaluation: Evaluation, validation: CrossValidation) -> tuple[float, float]:
+    """Wilson's 95% interval, widened to the t interval over the folds where they differ more than that allows."""
+    low, high = wilson_interval(evaluation.metrics["accuracy"], validation.independent_rows(evaluation))
+    if len(validation.folds) < 5 or validation.is_leave_one_out:  # Too few folds, or rows in each, to tell.
+        return low, high
+    over_folds = paired_difference(_row_scores(evaluation)[0], validation)
+    return max(min(low, over_folds.low), 0), min(max(high, over_folds.high), 1)
 
 
 def _row_scores(evaluation: Evaluation) -> tuple[np.ndarray, np.ndarray]:
