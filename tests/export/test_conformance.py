@@ -46,6 +46,7 @@ MODELS = {
     "default of two": (2, tb.TallyClassifier),
     "default of pairs": (3, partial(tb.TallyClassifier, max_order=2)),
     "default of effects": (2, partial(tb.TallyClassifier, max_order=1)),
+    "scorecard": (2, tb.Scorecard),
     "GaussianNB": (3, tb.GaussianNB, ["age", "apples"]),
     "MultinomialNB": (3, tb.MultinomialNB, COUNTS),
     "ComplementNB": (3, partial(tb.ComplementNB, norm=True), COUNTS),
@@ -203,7 +204,8 @@ def test_the_engine_gives_pythons_probabilities(cases, score, name, target):
     result = score(target, description, rows)
     assert_agrees(result, expected, 1e-6 if target == "onnx" else 1e-9)
     if target != "onnx":
-        assert list(result) == [*rows, "predicted", *(f"p_{label}" for label in description.classes)]
+        added = ["predicted", *(f"p_{label}" for label in description.classes)]
+        assert list(result) == [*rows, *added, *["points"] * (name == "scorecard")]
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
@@ -227,6 +229,17 @@ def test_contributions_are_those_of_the_explanation_by_column(cases, score, name
         else:
             found = np.transpose([result.filter([f"{n}_{k}" for n in names]).sum(axis=1) for k in classes])
         np.testing.assert_allclose(np.asarray(found, float), evidence, rtol=1e-9, atol=1e-8, err_msg=group[0])
+
+
+@pytest.mark.parametrize("target", [*DIALECTS, "onnx"])
+def test_a_scorecard_gives_its_points(people, score, target):
+    X, y = people(600, 2)
+    card = tb.Scorecard(kinds=people.kinds).fit(X, y)
+    rows = hard_rows(card.model_.description, X.head(20))
+    result = score(target, card.model_.description, rows, contributions=True)
+    assert result["points"].tolist() == card.points(rows).tolist()
+    if target != "onnx":
+        assert result.filter(regex="^(base|points_.*)$").sum(axis=1).tolist() == result["points"].tolist()
 
 
 @pytest.fixture(scope="module")

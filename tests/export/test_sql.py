@@ -65,6 +65,15 @@ def test_declared_markers_are_missing(score, target):
     assert_agrees(score(target, description, X), model, clean)
 
 
+@each_dialect
+@pytest.mark.parametrize("kind", [tb.NaiveBayes, tb.AODE])
+def test_extreme_numbers_and_empty_columns_raise_no_error(query, dialect, kind):
+    X = pd.DataFrame({"x": [-1.0, 1, -2, 2], "c": list("ppqp"), "empty": pd.Series([None] * 4, dtype=object)})
+    model = kind(kinds={"empty": "category"}).fit(X, list("aabb"))
+    X["x"] = [1e-200, 1e140, 0, -60]
+    assert_agrees(query(dialect, written(model, dialect), X), model, X)
+
+
 def test_nan_and_sqlites_empty_text_are_missing_numbers():
     model = tb.NaiveBayes().fit({"x": [1.0, 2, 5, 7, 9]}, list("aabbb"))
     for connect, dialect, cell in [

@@ -94,6 +94,12 @@ class Engine:
             this=args[0], expressions=args[1:], ignore_nulls=self.dialect.LEAST_GREATEST_IGNORES_NULLS
         )
 
+    def squared(self, x: Expression) -> Expression:
+        """PostgreSQL raises an error where a square underflows, as that of 1e-200 does if its mean is 0."""
+        if self.name == "postgres" and isinstance(x, exp.Column):
+            x = self.extreme(exp.Greatest, [exp.Abs(this=x), self.number(1e-100)])
+        return exp.Anonymous(this="POWER", expressions=[x, self.number(2)])
+
     def divided(self, a: Expression, b: Expression) -> Expression:
         return exp.Div(
             this=a, expression=b, typed=self.dialect.TYPED_DIVISION, safe=self.dialect.SAFE_DIVISION

@@ -136,9 +136,7 @@ class Translator:
             case "divide":
                 return self.engine.divided(self._operand(x, exp.Add, exp.Sub), self._operand(y, exp.Binary))
             case "square":
-                return (
-                    x * x if is_known else exp.Anonymous(this="POWER", expressions=[self.sql(x), self.sql(2)])
-                )
+                return x * x if is_known else self.engine.squared(self.sql(x))
             case "maximum" | "minimum":
                 return self._extreme(exp.Greatest if node.op == "maximum" else exp.Least, xs)
             case "missing":
@@ -200,7 +198,7 @@ class Translator:
         is_only_use = self._uses[index] == 1 and np.count_nonzero(np.ptp(node.data, axis=0)) == 1
         for at, results in enumerate(node.data.T):
             if n_ranges(results) == 1:
-                chosen[at] = exp.Null() if results[0] == SKIP else results[0].item()
+                chosen[at] = exp.cast(exp.Null(), "int") if results[0] == SKIP else results[0].item()
                 continue
             if index.op == "bin" and n_ranges(results[1:]) <= (FLAT if is_only_use else 3):
                 choice = self._by_bin(index, results)
