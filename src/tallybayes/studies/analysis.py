@@ -99,7 +99,10 @@ def analyse(
         float(evaluation.tested.answers.max(axis=1).mean()),
         inspection,
         compare_models(
-            [validation], [spec, *rivals], lambda _, name: announce(Message("Comparing: {model}", model=name))
+            [validation],
+            [spec, *rivals],
+            lambda _, name: announce(Message("Comparing: {model}", model=name)),
+            is_timed=False,
         ),
         performance_curves(validation, calibrated),
     )

@@ -153,14 +153,18 @@ class CrossValidation:
             result.add(Tested(fold.test, np.full(len(proba), fold.number), fold.actual, proba))
         return result
 
-    def run(self, spec: Spec) -> Run:
-        """Cross-validate a model, and time it."""
+    def run(self, spec: Spec, is_timed: bool = False) -> Run:
+        """Cross-validate a model, once. Its seconds are NaN unless `is_timed`, which may take a second run."""
         for known, run in self._runs:
-            if is_same(known, spec):
+            if is_same(known, spec) and not (is_timed and np.isnan(run.seconds)):
                 return run
-        is_fitted = any(is_same(known, spec) for known, _ in self._models)
-        self._runs.append((spec, timed(lambda again: self.evaluate(spec, afresh=again or is_fitted))))
-        return self._runs[-1][1]
+        if is_timed:
+            is_fitted = any(is_same(known, spec) for known, _ in self._models)
+            run = timed(lambda again: self.evaluate(spec, afresh=again or is_fitted))
+        else:
+            run = Run(self.evaluate(spec), np.nan)
+        self._runs.append((spec, run))
+        return run
 
     def with_entities(self, spec: Spec) -> Evaluation:
         """A model's evaluation, and beside it those on new entities."""

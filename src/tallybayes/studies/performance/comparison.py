@@ -130,6 +130,7 @@ def compare_models(
     validations: Sequence[CrossValidation],
     models: Sequence[Candidate] | Mapping[str, Candidate],
     announce: Callable[[str, str], None] = lambda data, model: None,
+    is_timed: bool = True,
 ) -> Comparison:
     """Cross-validate every model on every data set. `announce` is told of each run before it starts."""
     if not models:
@@ -140,7 +141,7 @@ def compare_models(
         scores: list[ModelScore] = []
         first = None
         for given, candidate in candidates:
-            name, job, has_proba = _runner(candidate, validation)
+            name, job, has_proba = _runner(candidate, validation, is_timed)
             announce(validation.sample.name, given or name)
             run = job()
             scores.append(_model_score(given or name, run, has_proba, first, validation))
@@ -150,9 +151,11 @@ def compare_models(
     return Comparison(data_sets, [note for validation in validations for note in validation.sample.notes])
 
 
-def _runner(candidate: Candidate, validation: CrossValidation) -> tuple[str, Callable[[], Run], bool]:
+def _runner(
+    candidate: Candidate, validation: CrossValidation, is_timed: bool
+) -> tuple[str, Callable[[], Run], bool]:
     if isinstance(candidate, Spec):
-        return name_of(candidate), partial(validation.run, candidate), True
+        return name_of(candidate), partial(validation.run, candidate, is_timed), True
     from tallybayes.studies.performance.sklearn_models import evaluate_sklearn, sklearn_model
 
     if isinstance(candidate, str) and candidate in SKLEARN_MODELS:
