@@ -54,3 +54,13 @@ def test_a_category_is_picked_from_its_values(watermelon, tmp_path):
     sheet, cells = rule.formula1.split("!")
     assert [row[0].value for row in book[sheet][cells]] == ["乌黑", "浅白", "青绿"]
     assert entry.number_format == "@"
+
+
+def test_another_alpha_reaches_counts_binary_columns_and_a_smoothed_prior(people, tmp_path, recalculate):
+    X, y = people(30)
+    first, second = (tb.NaiveBayes(alpha=a, prior="smoothed", kinds=people.kinds).fit(X, y) for a in (1, 2.5))
+    first.export(tmp_path / "m.xlsx", rows=X)
+    book = openpyxl.load_workbook(tmp_path / "m.xlsx")
+    cell_of(book["Model"], "Smoothing (alpha)", 1).value = 2.5
+    posterior = row_of(recalculate([book])[0]["Predict"], "Posterior = product ÷ sum of the products")
+    assert posterior == pytest.approx(second.predict_proba(X)[0], abs=1e-9)

@@ -71,7 +71,9 @@ class Formulas:
         if (scale := self.description.points) is not None:
             assert self.points is not None
             slopes = scale.factor * (np.arange(len(self.classes)) == scale.favoured)
-            return ((self.points - float(scale.even)) * slopes).named("score", self.classes)
+            return ((self.points - float(scale.even)).named("points over even odds") * slopes).named(
+                "score", self.classes
+            )
         terms = [term for part in self.description.parts for term in self._terms(part)]
         return add([_as_odds(self.description.bias), *terms]).named("score", self.classes)
 

@@ -46,6 +46,10 @@ class Lines:
         else:
             self.known, sample.categories[source.place] = sample.spelled(feature), feature
             listed, rest = {value: by_cell[cell] for value, cell in self.known.items()}, {}
+            if lists_all and len(set(listed.values())) < len(
+                listed
+            ):  # Values that share a bin stand together.
+                listed = dict(sorted(listed.items(), key=lambda item: item[1]))
             if not lists_all and len(listed) > FEW_VALUES:
                 commonest = Counter(listed.values()).most_common(1)[0][0]
                 listed = {value: place for value, place in listed.items() if place != commonest}

@@ -15,6 +15,7 @@ from tallybayes.scoring.description import Description, Fractions, Table, Tables
 
 FIRST = 2
 """The first column of numbers. Before it are a line's label, and the top of its range."""
+ALPHA = 3, 1
 
 
 class Written(NamedTuple):
@@ -59,24 +60,25 @@ class ModelSheet(Sheet):
         self.write(
             1, 0, _("The first sheet looks its numbers up here. A range includes its upper end."), "muted"
         )
-        self.row, self.alpha = 3, None
-        fractions = [
-            part.fractions for part in description.parts if isinstance(part, Tables) and part.fractions
-        ]
-        if len(alphas := {float(a) for one in fractions for a in np.unique(one.alpha)}) == 1:
-            self.alpha = area(self.row, 1)
+        self.row, self.alpha = 3, _one_alpha(description)
+        if self.alpha is not None:
             self.write(self.row, 0, _("Smoothing (alpha)"), "heading")
-            self.write(self.row, 1, alphas.pop(), "entry")
-            self.write(
-                self.row,
-                2,
-                "  " + _("Factor = (count + alpha) / (total + alpha × number of values)"),
-                "muted",
-            )
-            self.cells.data_validation(
-                self.row, 1, self.row, 1, {"validate": "decimal", "criteria": ">=", "value": 0}
-            )
+            self.write(*ALPHA, self.alpha, "entry")
+            said = _("Factor = (count + alpha) / (total + alpha × number of values)")
+            self.write(self.row, 2, f"  {said}", "muted")
+            self.cells.data_validation(*ALPHA, *ALPHA, {"validate": "decimal", "criteria": ">=", "value": 0})
             self.row += 2
+
+    def fraction(self, count: Live, total: Live, alpha: float, n_values: float) -> tuple[Live, str]:
+        """Laplace smoothing: the fraction as a text, and the formula of its value."""
+        above, below = count.formula, total.formula
+        if n_values:
+            smoothing = number(alpha) if self.alpha is None else area(*ALPHA)
+            above, below = f"({above}+{smoothing})", f"({below}+{smoothing}*{number(n_values)})"
+        text = f"{round(count.value + alpha, 6):.15g}/{round(total.value + alpha * n_values, 6):.15g}"
+        # In a class without rows, every value is equally likely, with or without smoothing.
+        share = f"{above}/{below}" if total.value else f"1/{number(max(n_values, 1))}"
+        return Live(f'ROUND({above},6)&"/"&ROUND({below},6)', text), share
 
     def shown(self, scores: np.ndarray) -> np.ndarray:
         """Scores with the classes last, as this sheet holds them."""
@@ -131,7 +133,7 @@ class ModelSheet(Sheet):
         """The bias: its cells, and its fractions if it has them."""
         bias, fractions, n = self.description.bias, self.description.bias_fractions, len(self.classes)
         if self.points is not None:
-            lines = {
+            lines: dict[str, Any] = {
                 _("Points to start with"): self.points.start,
                 _("Points at even odds"): self.points.even,
                 _("Points that double the odds"): np.log(2) / self.points.factor,
@@ -141,21 +143,39 @@ class ModelSheet(Sheet):
                 self.across(row, 0, [label, "", value], "line")
             self.row, self.scale = top + len(lines) + 1, (self.at(top + 1, FIRST), self.at(top + 2, FIRST))
             return [Live(self.at(top, FIRST), self.points.start)], []
-        values, rows = self.shown(bias), self.description.totals
+        values, rows, kinds = self.shown(bias), self.description.totals, [(0.0, 0)]
+        kinds += [(self.alpha, int(np.count_nonzero(rows)))] if self.alpha else []
+        for alpha, n_values in kinds if fractions is not None and not self.holds_scores else ():
+            if np.allclose(values, (rows + alpha) / (rows.sum() + alpha * n_values), 1e-13, 0):
+                lines = {_("Training rows"): rows}
+                total = Live(f"SUM({area(self.row + 1, FIRST, 1, n)})", rows.sum())
+                return self.shares(self.title_of_bias, lines, values, [total] * n, alpha, n_values)
         top = self.block(self.title_of_bias, {_("Training rows"): rows, self.title_of_scores: values})
         self.across(top + 1, FIRST, values, self.style_of_scores)
-        workings = []
-        if (
-            fractions is not None
-            and not self.holds_scores
-            and np.allclose(values, rows / rows.sum(), 1e-13, 0)
-        ):
-            for k in range(n):
-                share = Live(f"{cell(top, FIRST + k)}/SUM({area(top, FIRST, 1, n)})", values[k])
-                self.write(top + 1, FIRST + k, share, self.style_of_scores)
-                spelled = f'{self.at(top, FIRST + k)}&"/"&SUM({self.at(top, FIRST, 1, n)})'
-                workings.append(Live(spelled, f"{rows[k]:.15g}/{rows.sum():.15g}"))
-        return [Live(self.at(top + 1, FIRST + k), values[k]) for k in range(n)], workings
+        return [Live(self.at(top + 1, FIRST + k), values[k]) for k in range(n)], []
+
+    def shares(
+        self,
+        name: str,
+        lines: Mapping[str, Any],
+        values: np.ndarray,
+        totals: list[Live],
+        alpha: float,
+        n_values: float,
+    ) -> tuple[list[Live], list[Live]]:
+        """A block whose first line has counts, with their fractions and factors. Gives those two lines' cells."""
+        top, counts = (
+            self.block(name, {**lines, _("Fraction"): [], _("Factor"): []}),
+            next(iter(lines.values())),
+        )
+        row, factors, texts = top + len(lines), [], []
+        for k, column in enumerate(range(FIRST, FIRST + len(values))):
+            text, share = self.fraction(Live(cell(top, column), counts[k]), totals[k], alpha, n_values)
+            self.write(row, column, text, "line right muted")
+            self.write(row + 1, column, Live(share, values[k]), self.style_of_scores)
+            texts.append(Live(self.at(row, column), text.value))
+            factors.append(Live(self.at(row + 1, column), values[k]))
+        return factors, texts
 
     def effect(self, name: str, lines: Lines, table: Table, fractions: list[np.ndarray] | None) -> Written:
         """A table of one feature: each line's rows, its fraction if it has one, and its factor, score or points."""
@@ -166,32 +186,29 @@ class ModelSheet(Sheet):
         groups[self.title_of_scores] = [""] if self.points else self.classes
         top, first = self.start(name, groups, bool(lines.tops)), FIRST + n * (len(groups) - 1)
         counts = np.empty((len(lines), 0)) if table.counts is None else _lines_of(table.counts, lines.offsets)
-        texts = np.full(values.shape, "", object)
+        texts, counts = np.full(values.shape, "", object), counts.round(6)
         for at, row in enumerate(range(top, top + len(lines))):
             self._label(row, lines, at)
-            muted = "" if at < lines.n_values else " muted"
-            self.across(
-                row, FIRST, [one if is_read[at] else "" for one in counts[at].round(6)], "line" + muted
-            )
-            for k, value in enumerate(values[at]):
-                if fractions:
-                    spelled: Any = ""
-                    if is_read[at]:
-                        count, total, alpha, n_values = (part[at, k] for part in fractions)
-                        rows = f"SUM({area(top, FIRST + k, lines.n_values)})"
-                        rows = rows if counts[: lines.n_values, k].round(6).sum() == total else number(total)
-                        above = cell(row, FIRST + k) if counts[at, k].round(6) == count else number(count)
-                        above = f"({above}+{self.alpha or number(alpha)})"
-                        below = f"({rows}+{self.alpha or number(alpha)}*{number(n_values)})"
-                        texts[at, k] = (
-                            f"{round(count + alpha, 6):.15g}/{round(total + alpha * n_values, 6):.15g}"
-                        )
-                        spelled = Live(f'ROUND({above},6)&"/"&ROUND({below},6)', texts[at, k])
-                        # A class without rows and without smoothing has every value equally likely.
-                        share = f"{above}/{below}" if total else f"1/{number(max(n_values, 1))}"
-                        value = Live(share, value)
-                    self.write(row, FIRST + n + k, spelled, "line right muted")
-                self.write(row, first + k, value, self.style_of_scores + muted)
+            muted, blank = "" if at < lines.n_values else " muted", [""] * counts.shape[1]
+            if at and lines.offsets[at] == lines.offsets[at - 1] and is_read[at]:  # One bin has both lines.
+                self.across(row, FIRST, [_("same bin")] * len(blank), "line right muted")
+            else:
+                is_counted = is_read[at] and (
+                    at < lines.n_values or lines.offsets[at] not in lines.offsets[:at]
+                )
+                self.across(row, FIRST, counts[at] if is_counted else blank, "line" + muted)
+            self.across(row, first, values[at], self.style_of_scores + muted)
+            for k in range(n if fractions else 0):
+                self.write(row, FIRST + n + k, "", "line")
+                if fractions and is_read[at]:
+                    count, total, alpha, n_values = (part[at, k] for part in fractions)
+                    rows = f"SUM({area(top, FIRST + k, lines.n_values)})"
+                    below = Live(rows if counts[: lines.n_values, k].sum() == total else number(total), total)
+                    above = Live(cell(row, FIRST + k) if counts[at, k] == count else number(count), count)
+                    text, share = self.fraction(above, below, alpha, n_values)
+                    self.write(row, FIRST + n + k, text, "line right muted")
+                    self.write(row, first + k, Live(share, values[at, k]), self.style_of_scores + muted)
+                    texts[at, k] = text.value
         self.row = top + len(lines) + 1
         if self.holds_scores:
             self._colour(top, first, values)
@@ -257,6 +274,17 @@ class ModelSheet(Sheet):
             self.cells.conditional_format(
                 top, first, top + len(values) - 1, first + values.shape[1] - 1, scale
             )
+
+
+def _one_alpha(description: Description) -> float | None:
+    """The smoothing, if it is one number and all that it touches is written as a formula of it."""
+    alphas: set[float] = set()
+    for part in description.parts:
+        if (fractions := getattr(part, "fractions", None)) is not None:
+            if fractions.inverted or (isinstance(part, Tables) and (part.n_axes > 1).any()):
+                return None
+            alphas.update(np.unique(fractions.alpha).astype(float).tolist())
+    return alphas.pop() if len(alphas) == 1 else None
 
 
 def _lines_of(by_class: np.ndarray, offsets: np.ndarray) -> np.ndarray:

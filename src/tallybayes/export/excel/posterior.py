@@ -57,7 +57,7 @@ class Posterior:
         values = np.array([one.value for one in odds])
         label = _("Posterior") if calibration else _("Posterior = product ÷ sum of the products")
         return self._row(
-            label,
+            _("Probability") if self.model.points else label,
             lambda k: f"{odds[k].formula}/SUM({self._above(1)})",
             values / values.sum(),
             "result percent",

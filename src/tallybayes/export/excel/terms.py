@@ -12,7 +12,7 @@ import numpy as np
 from tallybayes.export.excel.axes import Lines
 from tallybayes.export.excel.model_sheet import FIRST, ModelSheet, fraction_at
 from tallybayes.export.excel.sample import Sample
-from tallybayes.export.excel.sheet import Live, number
+from tallybayes.export.excel.sheet import Live, cell, number
 from tallybayes.export.graph import IMPOSSIBLE, NEGLIGIBLE, finite
 from tallybayes.export.inputs import Input
 from tallybayes.messages import _
@@ -144,7 +144,8 @@ class Terms:
 
     def _gaussian(self, part: Gaussians, at: int, source: Input, _cells: Sequence[str]) -> Worked:
         means, variances = np.nan_to_num(part.means[:, at]), part.variances[:, at]
-        row = self.sheet.block(source.name, {_("Mean"): means, _("Variance"): variances})
+        title = _("{name} (days since 1970)", name=source.name) if source.type == "date" else source.name
+        row = self.sheet.block(title, {_("Mean"): means, _("Variance"): variances})
         raw, x = self.sample.column("numeric", part.columns[at]), self.sample.days(part.columns[at])
         said = _("N(mean, variance)") if variances.any() else _("(constant in training)")
         worked, is_missing = Worked(self._unless_missing(raw, said)), f'{raw.formula}=""'
@@ -179,17 +180,13 @@ class Terms:
                 f"IF({amount.formula}=0,0,LN(1+{amount.formula})/SQRT({squares}))",
                 amount.value and np.log1p(amount.value) / length,
             )
-        weights = [part.weights[:, j] * part.known[j], *([] if part.absent is None else [part.absent[:, j]])]
-        titles = [_("For each one")] if part.absent is None else [_("If present"), _("If absent")]
-        shown = list(map(self.sheet.shown, weights))
-        row = self.sheet.block(source.name, dict(zip(titles, shown, strict=True)), self.sheet.style_of_scores)
+        written, working = self._write_item(part, j, source.name)
         times = [Live(cells[0], amount.value), Live(f"(1-{cells[0]})", 1 - amount.value)]
         logs = []
-        for k in self.classes:
-            each = [Live(self.sheet.at(row + at, FIRST + k), one[k]) for at, one in enumerate(shown)]
+        for each in zip(*written, strict=True):
             pairs = list(zip(times, each if self.sheet.holds_scores else map(log_of, each), strict=False))
             formula = "+".join(f"{n.formula}*{one.formula}" for n, one in pairs)
-            if not np.isfinite(weights).all():  # So that a large count of a factor of 0 does not overflow.
+            if not self.sheet.holds_scores:  # So that a large count of a factor of 0 does not overflow.
                 formula = f"IFERROR(MAX({formula},{number(IMPOSSIBLE)}),{number(IMPOSSIBLE)})"
             value = 0 if x.value == "" else finite(sum(float(n.value) * float(one.value) for n, one in pairs))
             logs.append(Live(f'IF({x.formula}="",0,{formula})', value))
@@ -197,7 +194,39 @@ class Terms:
             f'IF({x.formula}="","{_("(missing)")}","× "&ROUND({cells[0]},4))',
             _("(missing)") if x.value == "" else f"× {round(amount.value, 4):.15g}",
         )
-        return Worked(reading, [amount], logs=logs)
+        if working and part.absent is None:
+            working = [
+                Live(f'"("&{one.formula}&")^"&{cells[0]}', f"({one.value})^{amount.value:.15g}")
+                for one in working
+            ]
+        elif working:
+            working = [
+                Live(
+                    f'IF({x.formula}="","",IF({cells[0]}=1,"","1 − ")&{one.formula})',
+                    (x.value != "") * ("1 − " * (amount.value != 1) + one.value),
+                )
+                for one in working
+            ]
+        return Worked(reading, [amount], working, logs=logs)
+
+    def _write_item(self, part: Linear, j: int, name: str) -> tuple[list[list[Live]], list[Live]]:
+        """Gives the cells for each one of an item, then any for its absence; and its fractions, if it has them."""
+        sheet, fractions = self.sheet, fraction_at(part.fractions, np.array([j]))
+        weights = [part.weights[:, j] * part.known[j], *([] if part.absent is None else [part.absent[:, j]])]
+        shown = list(map(sheet.shown, weights))
+        if fractions is None or part.fractions.inverted:  # type: ignore[union-attr]
+            titles = [_("For each one")] if part.absent is None else [_("If present"), _("If absent")]
+            top = sheet.block(name, dict(zip(titles, shown, strict=True)), sheet.style_of_scores)
+            return [
+                [Live(sheet.at(row, FIRST + k), one[k]) for k in self.classes]
+                for row, one in enumerate(shown, top)
+            ], []
+        counts, totals, alpha, n_values = (one[0] for one in fractions)
+        below = [Live(cell(sheet.row + 2, FIRST + k), totals[k]) for k in self.classes]
+        lines = {_("Count"): counts, _("Total"): totals}
+        factors, texts = sheet.shares(name, lines, shown[0], below, alpha[0], n_values[0])
+        absent = [Live(f"(1-{one.formula})", 1 - one.value) for one in factors]
+        return [factors, absent][: len(shown)], texts
 
     def _amount(self, part: Linear, j: int) -> Live:
         x, threshold = self.sample.column(part.source.block, j), part.source.threshold  # type: ignore[union-attr]
