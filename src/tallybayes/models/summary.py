@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tallybayes.scoring.effects import Effects, effects
+from tallybayes.scoring.points import Card
 from tallybayes.scoring.terms import Listing
 from tallybayes.training.model import Model, Spec
 
@@ -20,7 +21,7 @@ def summarise(model: Model, n_words: int = 10) -> dict[str, Any]:
     """The options, columns, priors, every term's numbers, and each class's most telling words."""
     scorer, schema = model.scorer, model.schema
     shares = model.spec.prior_shares(model.tally.totals, model.classes)
-    return {
+    summary = {
         "model": model.spec.name,
         "options": {
             field.name: getattr(model.spec, field.name) for field in fields(model.spec) if field.repr
@@ -38,7 +39,12 @@ def summarise(model: Model, n_words: int = 10) -> dict[str, Any]:
         "terms": [_plain(listing) for listing in scorer.listings()],
         "words": scorer.telling_words(n_words),
         "notes": model.notes + model.spec.remarks(model),
-    } | ({"effects": _plain_effects(effects(scorer))} if model.description.view == "column" else {})
+    }
+    if model.description.view == "column":
+        summary["effects"] = _plain_effects(effects(scorer))
+    if model.description.points is not None:
+        summary["card"] = Card(model.description).to_dict()
+    return summary
 
 
 def _plain_effects(found: Effects) -> dict[str, Any]:

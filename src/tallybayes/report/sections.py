@@ -21,11 +21,13 @@ from tallybayes.report.views import (
     nomogram,
     performance,
     reasons,
+    scorecard,
     settings,
 )
 from tallybayes.report.views.effects import effects_section
 from tallybayes.scoring.effects import Effects
 from tallybayes.scoring.explanation import Explanation
+from tallybayes.scoring.points import Card
 from tallybayes.studies.analysis import Analysis
 from tallybayes.studies.data.association import Correlations
 from tallybayes.studies.data.distributions import Distributions
@@ -75,6 +77,7 @@ _VIEWS: dict[type, Callable[[Any], Section]] = {
     Mistakes: reasons.mistakes_section,
     Nomogram: nomogram.nomogram_section,
     Drift: drift.drift_section,
+    Card: scorecard.card_section,
     Model: model.model_section,
     Explanation: arithmetic.explanation_section,
     Waterfall: arithmetic.waterfall_section,

@@ -98,14 +98,20 @@ def sentences(*parts: str) -> str:
 
 def model_heading(spec: Spec) -> str:
     """A kind of model, as it begins a heading."""
-    titles = {"nb": _("Naive Bayes"), "tally": _("The default model")}
+    titles = {"nb": _("Naive Bayes"), "tally": _("The default model"), "scorecard": _("Scorecard")}
     return titles.get(spec.name, spec.title[0].upper() + spec.title[1:])
 
 
 def model_title(name: str) -> str:
     """A model's name as `compare --model` spells it, in words. Any other name stays as it is."""
     kind, _colon, options = name.partition(":")
-    titles = {"nb": _("Naive Bayes"), "aode": "AODE", "tan": "TAN", "tally": "TallyClassifier"}
+    titles = {
+        "nb": _("Naive Bayes"),
+        "aode": "AODE",
+        "tan": "TAN",
+        "tally": "TallyClassifier",
+        "scorecard": _("Scorecard"),
+    }
     if kind not in titles:
         return name
     known = {

@@ -32,6 +32,11 @@ def line_points(scale: Points, scores: np.ndarray) -> np.ndarray:
     return np.rint(scores[..., scale.favoured] / scale.factor).astype(np.int64)
 
 
+def doubling_points(scale: Points) -> float:
+    """The points that double the odds."""
+    return round(float(np.log(2) / scale.factor), 9)
+
+
 class CardTerms(TableTerms):
     """A scorecard's columns. A reason is the points that a row lost against a column's best line."""
 
@@ -95,14 +100,33 @@ class Card(Displayed):
     def bad(self) -> Label:
         return self.description.classes[1 - self.scale.favoured]
 
-    @property
-    def pdo(self) -> float:
-        """The points that double the odds."""
-        return float(np.log(2) / self.scale.factor)
-
     def probability(self, points: Any) -> Any:
         """That of the good class, at some totals."""
         return (1 + np.tanh((points - self.scale.even) * self.scale.factor / 2)) / 2
+
+    def header(self) -> list[str]:
+        """The titles of a line's fields, in the current language."""
+        return [_("Column"), _("Bin"), _("Rows"), _("Rate of {bad}", bad=self.bad), "WoE", "IV", _("Points")]
+
+    def legend(self) -> list[str]:
+        """How to read the card, in the current language."""
+        names = {"good": repr(self.good), "bad": repr(self.bad)}
+        return [
+            _(
+                "More points mean {good}. Add one line of each column to the start; a value with no line adds 0.",
+                **names,
+            ),
+            _(
+                "The odds of {good} are even at {even:.7g} points, and double with every {pdo:g} more.",
+                good=names["good"],
+                even=self.scale.even,
+                pdo=doubling_points(self.scale),
+            ),
+            _(
+                "WoE is ln(share of all {good} / share of all {bad}). The points also allow for the other columns.",
+                **names,
+            ),
+        ]
 
     def start(self) -> Line:
         """The points that every row starts with, in the current language."""
@@ -127,6 +151,10 @@ class Card(Displayed):
             if column.kind != "ignore"
             and used.isdisjoint([column.name, *column.features("numeric"), *column.features("category")])
         ]
+
+    def to_dict(self) -> dict[str, Any]:
+        scale = {"good": self.good, "even": self.scale.even, "pdo": doubling_points(self.scale)}
+        return scale | {"lines": [line._asdict() for line in self.lines()], "left_out": self.left_out()}
 
     def _tables(self) -> Iterator[tuple[str, Feature, Table]]:
         schema = self.description.schema

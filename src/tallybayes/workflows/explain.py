@@ -7,6 +7,7 @@ from typing import Any
 from tallybayes.errors import OptionError
 from tallybayes.messages import Message
 from tallybayes.scoring.explanation import Explanation, WorkedRow
+from tallybayes.scoring.points import total_points
 from tallybayes.scoring.terms import Step
 from tallybayes.studies.data.input_check import InputCheck
 from tallybayes.training.model import Model
@@ -34,7 +35,7 @@ class ExplainedRow:
             "joint": worked.joint,
             "posterior": worked.proba,
             "notes": worked.notes,
-        }
+        } | ({} if worked.scale is None else {"points": total_points(worked.scale, worked.log_sum).item()})
 
 
 def _plain(step: Step) -> dict[str, Any]:

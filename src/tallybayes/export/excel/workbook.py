@@ -11,6 +11,7 @@ import xlsxwriter
 
 from tallybayes.data.batch import Batch
 from tallybayes.errors import ModelError
+from tallybayes.export.excel.card_sheet import write_card
 from tallybayes.export.excel.entries import Entries, write_samples
 from tallybayes.export.excel.model_sheet import ModelSheet
 from tallybayes.export.excel.posterior import Posterior
@@ -21,6 +22,7 @@ from tallybayes.export.inputs import Input
 from tallybayes.export.limits import check_exportable, check_size
 from tallybayes.messages import Message, Setting, _
 from tallybayes.scoring.description import TABLE_KINDS, Average, Description, JointGaussian, Linear, Tables
+from tallybayes.scoring.points import Card
 
 MOST_COLUMNS, MOST_TABLES, MOST_NUMBERS = 1_000, 2_000, 300_000
 MOST_CLASSES, MOST_SCALED_COLUMNS = 30, 100
@@ -33,6 +35,8 @@ def workbook_of(description: Description, rows: Iterable[Batch] = ()) -> bytes:
     content = io.BytesIO()
     book = xlsxwriter.Workbook(content, {"in_memory": True})
     Prediction(book, description, values_of(rows, description.schema)).write()
+    if description.points is not None:
+        write_card(book, Card(description))
     book.close()
     return content.getvalue()
 

@@ -185,8 +185,9 @@ def _first_bins(
     return columns
 
 
-def _earns_its_lines(effect: Effect, limits: Limits) -> bool:
-    return len(effect.rows) > 1 and effect.gain > limits.penalty * (len(effect.rows) - 1)
+def _earns_its_lines(effect: Effect, limits: Limits, search: float = 0.0) -> bool:
+    """`search` is what the best of all the edges that were tried would gain by chance."""
+    return len(effect.rows) > 1 and effect.gain > limits.penalty * (len(effect.rows) - 1) + search
 
 
 def _merged(features: Features, column: Binned, effect: Effect, limits: Limits) -> Binned | None:
@@ -194,11 +195,12 @@ def _merged(features: Features, column: Binned, effect: Effect, limits: Limits) 
     n_bins = column.lines[1:].max() + 1
     bins = effect.at(slice(n_bins))
     if features[column.feature].edges is None:
-        joined = category_bins(bins, limits)
+        joined, search = category_bins(bins, limits), 0.0
     else:
         joined = number_bins(bins, limits, column.sign, np.zeros(n_bins - 1))[0]
+        search = np.log(features.sizes[column.feature] - 2) if n_bins > 1 else 0.0
     joined = np.append(joined, joined.max() + 1)[: len(effect.rows)]
-    if not _earns_its_lines(effect.pooled(joined), limits):
+    if not _earns_its_lines(effect.pooled(joined), limits, search):
         return None
     return column._replace(lines=np.append(joined, -1)[column.lines])
 

@@ -12,6 +12,7 @@ import numpy as np
 from tallybayes.messages import Message, _
 from tallybayes.report.blocks import Block, Chart, Lines, Panel, Section, Table
 from tallybayes.report.marks import BLUE, GREY, INK, ORANGE, TERM_CELLS, label, name_rows, term_height
+from tallybayes.report.views.scorecard import points_added_up
 from tallybayes.report.wording import number, percent, quoted, shortened
 from tallybayes.scoring.explanation import Explanation, WorkedRow
 from tallybayes.scoring.phrases import phrase, worded
@@ -80,6 +81,8 @@ def brief_arithmetic(worked: WorkedRow, fall: Waterfall) -> list[Block]:
 def _arithmetic(
     worked: WorkedRow, steps: Sequence[Step], shown: Sequence[int], asides: Sequence[Step] = ()
 ) -> list[Block]:
+    if worked.scale is not None:
+        return points_added_up(worked, worked.scale)
     classes = [cell for k in shown for cell in (str(worked.classes[k]), "ln")]
     rows = [
         *(_factors(step, shown) for step in (worked.prior, *steps)),

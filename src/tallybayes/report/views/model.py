@@ -8,8 +8,10 @@ from tallybayes.messages import Message, _
 from tallybayes.models.summary import changed_options
 from tallybayes.report.blocks import Block, Lines, Section, Table
 from tallybayes.report.views.effects import effect_charts, effect_tables
+from tallybayes.report.views.scorecard import card_section
 from tallybayes.report.wording import listed, model_heading, number
 from tallybayes.scoring.phrases import worded
+from tallybayes.scoring.points import Card
 from tallybayes.scoring.terms import Listing, difference
 from tallybayes.training.model import Model
 from tallybayes.workflows.reading import count_of_rows, describe_columns
@@ -30,6 +32,8 @@ def model_section(model: Model) -> Section:
     found = ModelSummary.of(model)
     terms, classes = found.summary["terms"], list(map(str, model.classes[:BRIEF_CLASSES]))
     title, blocks = _head(found, classes)
+    if model.description.points is not None:
+        return Section(title, [blocks[0], *card_section(Card(model.description)).blocks])
     if found.effects is not None:
         blocks += effect_charts(found.effects)
     else:
@@ -45,6 +49,8 @@ def summary_section(found: ModelSummary) -> Section:
     """The result of the job `show`: every term, in full where it is a table of counts, and otherwise in short."""
     summary, classes = found.summary, list(map(str, found.model.classes))
     title, blocks = _head(found, classes)
+    if found.model.description.points is not None:
+        return Section(title, [blocks[0], *card_section(Card(found.model.description)).blocks])
     if found.effects is None:
         blocks += [_term_table(listing, classes) for listing in summary["terms"]]
         if any(listing["kind"] == "parents" for listing in summary["terms"]):

@@ -193,6 +193,9 @@ class Baseline:
             bins = np.arange(len(counts)) if axis.groups is None else axis.groups
             rest = self.n_rows - counts.sum()
             counts = np.append(counts, rest if rest > 1e-9 * self.n_rows else 0)
+            if axis.unseen >= 0:  # The bin that takes unseen values becomes the last.
+                counts[-1], counts[axis.unseen] = counts[-1] + counts[axis.unseen], 0
+                bins = np.where(bins == axis.unseen, -1, bins)
             place = feature.block, feature.column
             yield Histogram(place, feature.edges, feature.values, bins % len(counts), counts)
 
