@@ -61,6 +61,7 @@ def main():
     X, y = table(400)
     models = {name: model.set_params(kinds=KINDS).fit(X, y) for name, model in MIXED.items()}
     models |= {type(model).__name__: model.fit(X[["apples", "pears", "washed"]], y) for model in SINGLE}
+    models["scorecard"] = tb.Scorecard(kinds=KINDS).fit(X, y == "ripe")
     for name, model in models.items():
         model.save(folder / f"{name}.tally")
     X[:8].assign(label=y[:8]).to_csv(folder / "rows.csv", index=False)

@@ -26,11 +26,13 @@ def test_a_saved_model(path, tmp_path):
     assert_allclose(tb.load(tmp_path / "again.tally").predict_proba(rows), expected, rtol=0, atol=1e-9)
     why = model.explain(rows)
     assert_allclose(softmax(why.base + why.evidence.sum(axis=1), axis=1), expected, rtol=0, atol=1e-9)
-    assert sum(model.partial_fit(rows, rows["label"]).summary()["counts"]) == 408
+    if not isinstance(model, tb.Scorecard):
+        assert sum(model.partial_fit(rows, rows["label"]).summary()["counts"]) == 408
 
 
 @pytest.mark.parametrize(
     "number", sorted({*range(1, FORMAT), *(int(p.name[7:]) for p in SAVED.glob("format-*"))})
 )
 def test_each_format_has_every_kind_of_model(number):
-    assert {type(tb.load(path)) for path in SAVED.glob(f"format-{number}/*.tally")} == set(ESTIMATORS)
+    kinds = {kind for kind in ESTIMATORS if number > 1 or kind is not tb.Scorecard}
+    assert {type(tb.load(path)) for path in SAVED.glob(f"format-{number}/*.tally")} == kinds

@@ -53,7 +53,7 @@ def test_the_command_line_and_the_library_agree(run, model):
     data, loaded = tb.read_data("example:pima"), tb.load("m.tally")
     fitted = type(loaded)().fit(data.X, data.y)
     predicted = pd.read_csv(io.StringIO(run("predict m.tally example:pima").out))
-    assert list(predicted)[-4:] == ["Outcome", "predicted", "p_0", "p_1"]
+    assert list(predicted)[8:] == ["Outcome", "predicted", "p_0", "p_1", *["points"] * (model == "scorecard")]
     assert_allclose(predicted[["p_0", "p_1"]], fitted.predict_proba(data.X), atol=1e-9)
     found = run(f"evaluate example:pima --model {model} --cv 3 --seed 4 --json").json
     assert found["log_loss"] == pytest.approx(

@@ -35,7 +35,7 @@ def test_update_merge_and_forget_equal_fresh_fits(run, parts):
     assert_same("a.tally", "all.tally", parts)
 
 
-@pytest.mark.parametrize("model", [name for name in MODELS if name != "nb"])
+@pytest.mark.parametrize("model", [name for name in MODELS if name not in ("nb", "scorecard")])
 def test_like_is_the_remedy_for_a_refused_merge(run, parts, model):
     run(f"train train.csv --model {model} -o a.tally")
     run(f"train test.csv --model {model} -o b.tally")

@@ -26,11 +26,17 @@ from tallybayes.training.executor import Threads
 y = np.arange(300) % 3
 X = np.random.default_rng(0).poisson(np.array([[1, 4, 1], [4, 1, 1], [1, 1, 4]])[y])
 FRAME = pd.DataFrame(X, columns=list("uvw"))
-each_estimator = pytest.mark.parametrize("kind", ESTIMATORS)
+each_estimator = pytest.mark.parametrize(
+    ("kind", "y"),
+    [
+        pytest.param(kind, y.clip(max=1) if kind is tb.Scorecard else y, id=kind.__name__)
+        for kind in ESTIMATORS
+    ],
+)
 
 
 @each_estimator
-def test_pipelines_searches_and_calibration(kind):
+def test_pipelines_searches_and_calibration(kind, y):
     pipeline = make_pipeline(FunctionTransformer(np.abs), kind())
     search = GridSearchCV(
         pipeline, {f"{pipeline.steps[1][0]}__n_jobs": [1, None]}, cv=2, n_jobs=2, error_score="raise"
@@ -49,7 +55,7 @@ def test_pipelines_searches_and_calibration(kind):
         *(lambda t, own=own: t.astype(own) for own in ("Int64", "int64[pyarrow]", object)),
     ],
 )
-def test_every_frame_gives_the_arrays_numbers(kind, convert):
+def test_every_frame_gives_the_arrays_numbers(kind, y, convert):
     model = kind().fit(convert(FRAME), y)
     assert model.feature_names_in_.tolist() == list("uvw")
     assert_allclose(
@@ -58,7 +64,7 @@ def test_every_frame_gives_the_arrays_numbers(kind, convert):
 
 
 @each_estimator
-def test_categorical_columns(kind):
+def test_categorical_columns(kind, y):
     frame = FRAME.astype("category")
     assert kind().fit(frame, pd.Series(y, dtype="category")).score(frame, y) > 0.4
 
@@ -75,7 +81,7 @@ def test_labels_in_any_container(labels):
 
 
 @each_estimator
-def test_threads_change_nothing(kind, monkeypatch):
+def test_threads_change_nothing(kind, y, monkeypatch):
     monkeypatch.setattr(arrays, "BATCH_ROWS", 32)
     alone = kind(n_jobs=1).fit(X, y).predict_proba(X)
     model = kind(n_jobs=3).fit(X, y)
@@ -87,7 +93,7 @@ def test_threads_change_nothing(kind, monkeypatch):
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="this system has no fork")
 @pytest.mark.filterwarnings("ignore:.*fork.*")
 @each_estimator
-def test_predicting_after_a_fork(kind, monkeypatch):
+def test_predicting_after_a_fork(kind, y, monkeypatch):
     monkeypatch.setattr(arrays, "BATCH_ROWS", 32)
     model = kind(n_jobs=2).fit(X, y)
     before = model.predict_proba(X)

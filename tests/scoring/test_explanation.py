@@ -9,7 +9,7 @@ from scipy.special import softmax
 import tallybayes as tb
 from tallybayes.estimators.loading import ESTIMATORS
 
-MIXED = [kind() for kind in ESTIMATORS if "kinds" in kind().get_params()]
+MIXED = [kind() for kind in ESTIMATORS if "ngrams" in kind().get_params()]
 MODELS = [
     *MIXED,
     *(type(model)(calibration="temperature") for model in MIXED),
@@ -42,7 +42,7 @@ def test_a_mixed_table(model, mixed):
 @pytest.mark.parametrize("form", [np.asarray, sp.csr_array])
 def test_numbers(kind, form):
     rng = np.random.default_rng(0)
-    y = np.arange(90) % 3
+    y = np.arange(90) % (2 if kind is tb.Scorecard else 3)
     X = rng.poisson(rng.uniform(0, 2, (3, 40))[y]) * 1.0
     X[0, 0] = np.nan
     X = X if kind is tb.CategoricalNB else form(X)

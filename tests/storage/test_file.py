@@ -25,6 +25,7 @@ def saved(mixed, tmp_path_factory):
 @pytest.mark.parametrize("kind", ESTIMATORS)
 def test_a_model_comes_back_as_its_class(kind, tmp_path):
     X, y = np.random.default_rng(0).poisson(2, (50, 3)), np.arange(50) % 2
+    X[:, 0] += 3 * y
     model = kind().fit(X, y)
     model.save(tmp_path / "模型 1.tally")
     loaded = tb.load(tmp_path / "模型 1.tally")

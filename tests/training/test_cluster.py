@@ -17,7 +17,7 @@ import tallybayes as tb
 from tallybayes.cli import main
 from tallybayes.estimators.loading import ESTIMATORS
 
-MIXED = [kind for kind in ESTIMATORS if "kinds" in kind().get_params()]
+MIXED = [kind for kind in ESTIMATORS if "ngrams" in kind().get_params()]
 pytestmark = pytest.mark.filterwarnings(
     "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
 )

@@ -9,7 +9,7 @@ from sklearn.base import clone
 import tallybayes as tb
 from tallybayes.estimators.loading import ESTIMATORS
 
-MIXED = [kind for kind in ESTIMATORS if "kinds" in kind().get_params()]
+MIXED = [kind for kind in ESTIMATORS if "ngrams" in kind().get_params()]
 
 
 @pytest.fixture
@@ -74,7 +74,7 @@ def test_different_structures_merge_through_like(kind, halves, mixed):
     assert_same(both.forget(B, b), first, X)
 
 
-@pytest.mark.parametrize("kind", [kind for kind in ESTIMATORS if kind not in MIXED])
+@pytest.mark.parametrize("kind", [kind for kind in ESTIMATORS if kind.is_drop_in])
 def test_scikit_learns_five_merge_and_forget(kind):
     y = np.arange(60) % 3
     X = np.random.default_rng(0).poisson(1 + y[:, None], (60, 4))

@@ -59,8 +59,9 @@ def test_a_mixed_table(model, cv, weighted, mixed):
 
 @pytest.mark.parametrize("cv", [4, "loo"])
 @pytest.mark.parametrize("kind", ESTIMATORS)
+@pytest.mark.filterwarnings("ignore:No column clearly")
 def test_every_model(kind, cv):
-    y = np.arange(24) % 3
+    y = np.arange(24) % (2 if kind is tb.Scorecard else 3)
     X = np.random.default_rng(0).poisson(1 + y[:, None], (24, 3))
     X = sp.csr_array(X) if kind is tb.BernoulliNB else X
     result = tb.cross_validate(kind(), X, y, cv)

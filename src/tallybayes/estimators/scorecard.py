@@ -8,7 +8,7 @@ from sklearn.utils import Tags
 
 from tallybayes.data.schema import Kind
 from tallybayes.estimators.mixed import MixedEstimator
-from tallybayes.models.scorecard.spec import FIXED, ScorecardSpec
+from tallybayes.models.scorecard.spec import ScorecardSpec, cannot_change
 from tallybayes.scoring.points import Card, Line, total_points
 
 
@@ -77,7 +77,7 @@ class Scorecard(MixedEstimator):
     @property
     def partial_fit(self) -> Any:  # type: ignore[override]
         """Absent, so that scikit-learn does not take a scorecard for a model that learns in batches."""
-        raise AttributeError(str(FIXED))
+        raise AttributeError(str(cannot_change()))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -54,7 +54,7 @@ def _report(analysis: Analysis, command: str) -> Document:
     chapters = [
         Chapter(_("How good it is"), results),
         Chapter(_("Decisions"), sections_of(analysis.decided, analysis.cutoffs, analysis.coverage)),
-        Chapter(_("What drives it"), sections_of(drivers, effects, inspection.words, *rows)),
+        Chapter(_("What drives it"), sections_of(analysis.card, drivers, effects, inspection.words, *rows)),
         Chapter(_("Other settings"), sections_of(*analysis.settings)),
     ]
     if parameters:

@@ -8,6 +8,7 @@ import numpy as np
 from tallybayes.messages import Message
 from tallybayes.models.naive.spec import NaiveBayesSpec
 from tallybayes.scoring.effects import Effects, effects
+from tallybayes.scoring.points import Card
 from tallybayes.scoring.policy import Policy
 from tallybayes.studies.cross_validation import CrossValidation, is_same, name_of
 from tallybayes.studies.data.columns import Columns
@@ -66,6 +67,7 @@ class Analysis(Result):
     """Of a model that can be worked by hand. It has `drivers`, where the others have `effects`."""
     drivers: Drivers | None = None
     effects: Effects | None = None
+    card: Card | None = None
     case: Case | None = None
     mistakes: Mistakes | None = None
     settings: Sequence[Sweep | Contrast | Dropped] = ()
@@ -115,11 +117,13 @@ def analyse(
     announce(Message("Explaining"))
     model = model or validation.fit(spec)
     is_by_column = model.description.view == "column"
-    if is_by_column or not sample.is_too_wide:  # The others have a term for every column.
+    if is_by_column or model.description.points or not sample.is_too_wide:  # The others have a term a column.
         analysis.case = worked_case(sample, model, 0)
         analysis.mistakes = worst_mistakes(validation, spec, WORST)
         if is_by_column:
             analysis.effects = effects(model.scorer)
+        elif model.description.points is not None:
+            analysis.card, analysis.drivers = Card(model.description), rank_drivers(validation, spec)
         else:
             analysis.parameters, analysis.drivers = parameters_of(model), rank_drivers(validation, spec)
     if spec.is_naive:

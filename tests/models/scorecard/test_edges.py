@@ -25,7 +25,7 @@ def test_edges_have_few_digits(unit):
 def test_a_common_value_can_stand_alone():
     edges = round_edges(np.sort([*np.linspace(-9, 9, 600), *[0.0] * 400]))[0]
     assert 0 in edges
-    assert -0.016 < edges[edges < 0].max()
+    assert edges[edges < 0].max() > -0.016
 
 
 def test_dates_are_cut_where_a_month_ends():

@@ -26,10 +26,13 @@ from tallybayes.tallies.cells import CellCounter, Cells
 from tallybayes.training.executor import Executor
 from tallybayes.training.model import Model, Spec
 
-FIXED = Message(
-    "A scorecard's points are fitted together, so it cannot learn more rows, forget or merge. Fit again on the "
-    "rows that it should know. `train --like OLD` or `fit(X, y, like=old)` keeps its bins."
-)
+
+def cannot_change() -> ModelError:
+    """The refusal to update, forget or merge."""
+    return ModelError(
+        "A scorecard's points are fitted together, so it cannot learn more rows, forget or merge. Fit again on the "
+        "rows that it should know. `train --like OLD` or `fit(X, y, like=old)` keeps its bins."
+    )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -72,13 +75,13 @@ class ScorecardSpec(Spec):
         return fitting.fit_like(model, _lines(model), source, executor).ready()
 
     def update(self, model: Model, source: Source, executor: Executor) -> Model:
-        raise ModelError("{why}", why=FIXED)
+        raise cannot_change()
 
     def forget(self, model: Model, source: Source, executor: Executor) -> Model:
-        raise ModelError("{why}", why=FIXED)
+        raise cannot_change()
 
     def merge(self, largest: Model, models: Sequence[Model]) -> Model:
-        raise ModelError("{why}", why=FIXED)
+        raise cannot_change()
 
     def parts(self, model: Model) -> list[Part]:
         card, counts, good = _lines(model), model.tally.part(LINES, Cells), self._good(model)
