@@ -6,6 +6,7 @@ import json
 import sqlite3
 from contextlib import closing
 
+import docx
 import numpy as np
 import openpyxl
 import pytest
@@ -129,8 +130,12 @@ def test_an_export_that_cannot_hold_the_model_says_why(user):
     assert user.download("model.tally").stat().st_size
 
 
-def test_the_report(user):
-    user.click("[value=mitchell]").go("download")
+def test_the_report_in_word_and_as_a_page(user):
+    user.click("[value=mitchell]").go("download").set("Title", "Lab <b>1").set("Author", "第三组")
+    paragraphs = [paragraph.text for paragraph in docx.Document(user.download("report.docx")).paragraphs]
+    assert paragraphs[0] == "Lab <b>1"
+    assert user.commands()[0] in paragraphs
+    assert "--alpha 0 --title 'Lab <b>1' --author 第三组 -o report.docx" in user.commands()[0]
     page = user.download("report.html").read_text("utf-8")
-    assert "PlayTennis" in page
-    assert "tallybayes report example:playtennis --model nb --alpha 0 -o report.html" in page
+    assert "<h1>Lab &lt;b&gt;1</h1>" in page
+    assert "第三组" in page

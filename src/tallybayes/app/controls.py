@@ -163,6 +163,8 @@ DIALECT = Control(
     "dialect", Message("Database, for SQL"), {name: name for name in DIALECTS}, default=DIALECTS[0]
 )
 TABLE = Control("table", Message("Table to score, for SQL"), hint=Message("By default: data"))
+TITLE = Control("title", Message("Title"))
+AUTHOR = Control("author", Message("Author"))
 TARGET = Control("target", Message("Column to predict"))
 KIND = Control("kinds", Message("Kind"), KIND_NAMES)
 MISSING = Control("missing", Message("Counts as missing"))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tallybayes.app import commands, figures
-from tallybayes.app.controls import DIALECT, TABLE, Control
+from tallybayes.app.controls import AUTHOR, DIALECT, TABLE, TITLE, Control
 from tallybayes.app.workspace import Trained
 from tallybayes.messages import Message
 from tallybayes.report.documents import document_of
@@ -44,14 +44,15 @@ def _write_report(trained: Trained, form: Form, path: Path, monitor: Monitor) ->
     assert trained.choice is not None
     if trained.analysis is None:
         trained.analysis = report(trained.data.files, trained.choice.spec, monitor, trained.choice.splitting)
+    (command,) = _report_commands(trained, form, path.name)
+    document = document_of(trained.analysis, command, TITLE.value(form) or "", AUTHOR.value(form) or "")
     with figures.drawing:
-        publish(
-            document_of(trained.analysis, *_report_commands(trained, form, path.name)), path, None, monitor
-        )
+        publish(document, path, None, monitor)
 
 
 def _report_commands(trained: Trained, form: Form, name: str) -> list[str]:
-    return [commands.learning(trained, "report", "-o", name, tested=True)]
+    heading = commands.flags({each.name: each.value(form) for each in (TITLE, AUTHOR)})
+    return [commands.learning(trained, "report", *heading, "-o", name, tested=True)]
 
 
 def _write_predictions(trained: Trained, form: Form, path: Path, monitor: Monitor) -> None:
@@ -80,12 +81,13 @@ REPORT = Group(
     Message(
         "The data, the results and a worked row, with figures. It compares other models too, so it takes a while."
     ),
-    {"report.html": Message("Web page")},
+    {"report.docx": "Word", "report.html": Message("Web page")},
     _write_report,
     _report_commands,
     lambda trained: (
         "" if trained.data else Message("A report needs the rows. Open the data, and train a model on it.")
     ),
+    controls=(TITLE, AUTHOR),
 )
 PREDICTIONS = Group(
     Message("The predictions"),
