@@ -1,7 +1,6 @@
 """The form of one row, and the answer to what stands in it."""
 
 from dataclasses import dataclass
-from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,7 @@ from tallybayes.app.jobs import warnings_of
 from tallybayes.app.workspace import Trained
 from tallybayes.data.schema import Label
 from tallybayes.report.blocks import Section
-from tallybayes.report.marks import COLOURS
+from tallybayes.report.marks import class_colour
 from tallybayes.report.page import fragment
 from tallybayes.report.views.arithmetic import brief_arithmetic, explained_row_section
 from tallybayes.scoring.phrases import worded
@@ -68,7 +67,7 @@ def answer(trained: Trained) -> Answer:
         section = explained_row_section(found)
     else:
         section = Section("", brief_arithmetic(worked, odds))
-    colours = dict(zip(worked.classes, cycle(COLOURS), strict=False))
+    colours = {name: class_colour(k) for k, name in enumerate(worked.classes)}
     likeliest = np.sort(np.argsort(-worked.proba, kind="stable")[:MOST_CLASSES])
     shares = [(worked.classes[k], float(worked.proba[k])) for k in likeliest]
     sides = sorted([odds.favoured, odds.rival], key=worked.classes.index)
