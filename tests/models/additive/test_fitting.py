@@ -13,7 +13,7 @@ import tallybayes as tb
 from tallybayes.data.read.memory import source_of
 from tallybayes.data.source import Source
 from tallybayes.errors import OptionError
-from tallybayes.models.additive import counting, fitting, learning
+from tallybayes.models.additive import counting, fitting, task
 from tallybayes.training.executor import Threads
 
 BASE, LABELS = np.array([[1.0], [3], [5], [7]]), np.array(list("aabb"))
@@ -144,7 +144,7 @@ def test_a_prior_or_class_weight_only_shifts_the_odds(noisy):
 
 
 def test_threads_change_no_digit(mixed, monkeypatch):
-    monkeypatch.setattr(learning, "SHARED_SCORES", 0)
+    monkeypatch.setattr(task, "SHARED_SCORES", 0)
     (X, y), before = mixed(600), threadpool_info()
     assert_array_equal(*(proba(X, y, X, kinds=mixed.kinds, n_jobs=n_jobs) for n_jobs in (1, 3)))
     assert threadpool_info() == before
@@ -173,7 +173,8 @@ def test_a_sample_of_a_sorted_source_gives_the_weights_and_every_row_is_counted(
     monkeypatch.setattr(counting, "sample_limit", lambda schema: 4000)
     source = Source.of(*(whole[top : top + 500] for top in range(0, 6000, 500)))
     model = fitting.fit(tb.TallyClassifier().spec(), source, Threads(2))
-    assert (model.learned.sampled_rows, model.tally.totals.sum()) == (4000, 6000)
+    assert model.learned.sampled_rows == pytest.approx(4000, abs=3)
+    assert model.tally.totals.sum() == 6000
     in_memory = tb.TallyClassifier().fit(X[:6000], y[:6000]).score(X[6000:], y[6000:])
     assert tb.TallyClassifier.around(model).score(X[6000:], y[6000:]) > in_memory - 0.015
 

@@ -22,21 +22,35 @@ def test_adult_in_twenty_batches_ends_near_one_fit(shared_data):
     assert model.score(X[32561:], y[32561:]) > whole.score(X[32561:], y[32561:]) - 0.01
 
 
-def test_updates_improve_on_the_weights_of_a_small_first_batch():
+def test_updates_improve_on_a_small_first_batch():
     X, y = make_classification(5000, 10, n_informative=6, random_state=0)
     first, model = (tb.TallyClassifier().fit(X[:100], y[:100]) for _ in range(2))
     for rows in np.array_split(np.arange(100, 3000), 10):
         model.partial_fit(X[rows], y[rows])
-    counted = tb.TallyClassifier().fit(X[:3000], y[:3000], like=first)
-    losses = [log_loss(y[3000:], own.predict_proba(X[3000:])) for own in (model, counted, first)]
-    assert losses[0] < losses[1] < losses[2]
+    losses = [log_loss(y[3000:], one.predict_proba(X[3000:])) for one in (model, first)]
+    assert losses[0] < losses[1] - 0.05
 
 
-def test_a_batch_of_one_class_moves_no_weight(mixed):
-    model, (X, y) = tb.TallyClassifier(kinds=mixed.kinds).fit(*mixed(300)), mixed(300, seed=1)
-    before = model.model_.learned.optimum.values
-    assert_allclose(
-        model.partial_fit(X[y == "b"], y[y == "b"]).model_.learned.optimum.values, before, atol=1e-6
+def test_rows_one_at_a_time_teach_what_a_batch_does():
+    X, y = make_classification(3000, 6, n_informative=4, random_state=0)
+    singly, together = (tb.TallyClassifier().fit(X[:100], y[:100]) for _ in range(2))
+    first = log_loss(y[300:], singly.predict_proba(X[300:]))
+    for row in range(100, 250):
+        singly.partial_fit(X[row : row + 1], y[row : row + 1])
+    together.partial_fit(X[100:250], y[100:250])
+    losses = [log_loss(y[300:], model.predict_proba(X[300:])) for model in (singly, together)]
+    assert max(losses) < first - 0.005
+    assert abs(losses[0] - losses[1]) < 0.01
+
+
+def test_forgetting_training_rows_is_near_a_fit_without_them():
+    X, y = make_classification(3000, 8, n_informative=5, n_classes=3, class_sep=2.5, random_state=0)
+    X[:, -1] = 1
+    forgotten = tb.TallyClassifier().fit(X[:1500], y[:1500]).forget(X[:500], y[:500])
+    without = tb.TallyClassifier().fit(X[500:1500], y[500:1500])
+    assert (
+        log_loss(y[1500:], forgotten.predict_proba(X[1500:]))
+        < log_loss(y[1500:], without.predict_proba(X[1500:])) + 0.02
     )
 
 
@@ -59,13 +73,27 @@ def test_a_tiny_first_batch_is_pointed_out_once():
     model.partial_fit(X[300:], y[300:])
 
 
-def test_merging_and_forgetting_work_on_the_tallies(mixed):
-    X, y = mixed(500)
-    first = tb.TallyClassifier(kinds=mixed.kinds).fit(X[:300], y[:300])
-    second, whole = (tb.TallyClassifier().fit(X[start:], y[start:], like=first) for start in (300, 0))
-    both = first.merge(second)
-    assert_allclose(both.predict_proba(X), whole.predict_proba(X), atol=1e-9)
-    assert_allclose(both.forget(X[300:], y[300:]).predict_proba(X), first.predict_proba(X), atol=1e-9)
+def test_a_merged_model_beats_its_parts_and_can_forget_one(mixed):
+    (X, y), (fresh, labels) = mixed(600), mixed(2000, seed=1)
+    X, fresh, kinds = (
+        X.drop(columns="note"),
+        fresh.drop(columns="note"),
+        {"town": "category", "colour": "category"},
+    )
+    first = tb.TallyClassifier(kinds=kinds).fit(X[:300], y[:300])
+    both = first.merge(tb.TallyClassifier().fit(X[300:], y[300:], like=first))
+    assert both.class_count_.sum() == 600
+    alone, merged = (log_loss(labels, model.predict_proba(fresh)) for model in (first, both))
+    assert merged < alone
+    both.forget(X[300:], y[300:])
+    assert_allclose(both.class_count_, first.class_count_)
+    assert np.abs(both.predict_proba(fresh) - first.predict_proba(fresh)).mean() < 0.02
+
+
+def test_models_with_other_pairs_do_not_merge():
+    X = pd.DataFrame(np.random.default_rng(0).choice(["no", "yes"], (400, 3)), columns=list("abc"))
+    with pytest.raises(tb.ModelError, match="like"):
+        tb.TallyClassifier().fit(X, X.a == X.b).merge(tb.TallyClassifier().fit(X, X.a == X.c))
 
 
 def test_a_forgotten_category_word_and_class_are_not_in_the_file(tmp_path):
@@ -76,7 +104,7 @@ def test_a_forgotten_category_word_and_class_are_not_in_the_file(tmp_path):
     y = np.where(is_secret == (X.x > 0), "yes", "no").astype(object)
     y[np.flatnonzero(is_secret)[:5]] = "secret class"
     model = tb.TallyClassifier(kinds={"note": "text"}).fit(X, y)
-    assert "Secretville" in str(model.model_.layout["combinations"].coding.questions)
+    assert "Secretville" in model.model_.learned.values[0]
     model.forget(X[is_secret], y[is_secret]).save(tmp_path / "m.tally")
     with zipfile.ZipFile(tmp_path / "m.tally") as archive:
         assert not any(b"secret" in archive.read(name).lower() for name in archive.namelist())

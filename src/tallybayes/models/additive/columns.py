@@ -5,7 +5,6 @@ import numpy as np
 from tallybayes.data.batch import Batch
 from tallybayes.data.schema import Block
 from tallybayes.models.additive.design import Design
-from tallybayes.models.additive.tuning import T
 from tallybayes.models.additive.words import SPARSE_NUMBERS, is_wide_and_sparse
 from tallybayes.scoring.coding import read_numbers
 from tallybayes.scoring.features import CATEGORY, Feature
@@ -49,7 +48,7 @@ def number_features(batch: Batch) -> list[Feature]:
 
 def n_bins_for(n_rows: int) -> int:
     """How many bins a number gets."""
-    return min(T["bins"], max(16, int(4 * n_rows**0.5)))
+    return min(MOST_BINS, max(16, int(4 * n_rows**0.5)))
 
 
 def bin_edges(ordered: np.ndarray, n_bins: int) -> np.ndarray:
@@ -65,7 +64,7 @@ def bin_edges(ordered: np.ndarray, n_bins: int) -> np.ndarray:
         is_cut[by_rows] = is_cut[by_rows[1:][by_rows[1:] == by_rows[:-1]] - 1] = (
             True  # A common value is alone.
         )
-        is_cut[_quantiles(len(cuts), n_bins - np.count_nonzero(is_cut))] = True
+        is_cut[_quantiles(len(cuts), n_bins - int(is_cut.sum()))] = True
         cuts = cuts[is_cut[:-1]]
     return halfway(ordered[cuts - 1].astype(np.float64), ordered[cuts].astype(np.float64))
 

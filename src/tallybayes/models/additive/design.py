@@ -10,6 +10,7 @@ import numpy as np
 
 from tallybayes.data.batch import Batch
 from tallybayes.data.blocks import offsets_of
+from tallybayes.models.additive.bases import normal_scores
 from tallybayes.models.additive.likelihood import Likelihood
 from tallybayes.models.additive.terms import Term
 from tallybayes.scoring.coding import Coder
@@ -52,6 +53,10 @@ class Design:
     def counts_of(self, f: int) -> np.ndarray:
         """Classes x one feature's cells."""
         return self.counts[:, self.starts[f] : self.starts[f + 1]]
+
+    def rank_scores(self, f: int) -> np.ndarray:
+        """The normal score of each of a number's cells, and 0 for missing and unknown."""
+        return np.concatenate([[0], normal_scores(self.counts_of(f)[:, 1:-1].sum(axis=0)), [0]])
 
     def table_cells(self, axes: Sequence[Axis], shape: Sequence[int]) -> np.ndarray:
         """Each row's cell in a flattened table. On an axis of groups, an unknown value joins the last."""

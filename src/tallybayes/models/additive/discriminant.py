@@ -8,7 +8,6 @@ from tallybayes.data.batch import Batch
 from tallybayes.models.additive.design import Design
 from tallybayes.models.additive.histograms import padded
 from tallybayes.models.additive.likelihood import Likelihood
-from tallybayes.models.additive.pairs import rank_scores
 from tallybayes.scoring.description import JointGaussian
 from tallybayes.scoring.joint import JointTerm
 
@@ -72,7 +71,7 @@ def discriminants(design: Design, numbers: np.ndarray, batch: Batch) -> list[Dis
     ends = np.array([e[[0, len(e) // 2, -1]] if len(e) else np.zeros(3) for e in edges])
     # A first guess at the centre and the scale, from the edges, keeps huge and tiny numbers within the limit.
     span = np.where(ends[:, 2] > ends[:, 0], ends[:, 2] - ends[:, 0], np.abs(ends[:, 1]) + (ends[:, 1] == 0))
-    shares, ranks = likelihood.shares, np.concatenate([rank_scores(design, f)[:-1] for f in numbers.tolist()])
+    shares, ranks = likelihood.shares, np.concatenate([design.rank_scores(f)[:-1] for f in numbers.tolist()])
     ranks[features.starts[:-1]] = np.nan
     values = JointGaussian(
         features,

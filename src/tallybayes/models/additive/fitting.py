@@ -22,11 +22,13 @@ from tallybayes.models.additive.design import Design, codes_of
 from tallybayes.models.additive.folds import make_folds
 from tallybayes.models.additive.histograms import padded
 from tallybayes.models.additive.learned import Learned, with_known_missing
-from tallybayes.models.additive.learning import NAIVE_WEIGHT, Outcome, Task, learn
+from tallybayes.models.additive.learning import Outcome, learn
 from tallybayes.models.additive.likelihood import Likelihood
 from tallybayes.models.additive.monotonic import signs_of
+from tallybayes.models.additive.naive import NAIVE_WEIGHT
 from tallybayes.models.additive.observations import Observations, find_observations
 from tallybayes.models.additive.privacy import shared_values, without_private_spellings
+from tallybayes.models.additive.task import Task
 from tallybayes.models.additive.terms import first_variances
 from tallybayes.models.additive.words import (
     HeldOut,
@@ -161,7 +163,7 @@ def _nothing_learned(design: Design, n_texts: int) -> Outcome:
     """One class leaves nothing to tell apart, but its counts serve when another class comes."""
     counts = [design.counts_of(f)[:, :-1] for f in range(len(design.features))]
     tables = [Table((Axis(f),), 0 * rows, rows) for f, rows in enumerate(counts)]
-    variances = first_variances(design.features)
+    variances = list(first_variances(design.features))
     return Outcome(
         design.features,
         np.zeros(1),
@@ -178,7 +180,7 @@ def _nothing_learned(design: Design, n_texts: int) -> Outcome:
 def _packed(outcome: Outcome, unit: float) -> tuple[Tables | None, np.ndarray, np.ndarray]:
     """The tables with their counts in the rows' weights, and their curvature and variances, which are 0 for rules."""
     if not outcome.tables:
-        return None, np.empty((len(outcome.bias), 0)), outcome.variances
+        return None, np.empty((len(outcome.bias), 0)), first_variances(outcome.features)[:0]
     tables, curvature = Tables.of(outcome.features, outcome.tables), np.hstack(outcome.curvatures)
     assert tables.counts is not None
     rows, overall = tables.counts[:, : curvature.shape[1]].sum(axis=0), curvature.sum(axis=1, keepdims=True)
@@ -186,5 +188,5 @@ def _packed(outcome: Outcome, unit: float) -> tuple[Tables | None, np.ndarray, n
     return (
         replace(tables, counts=tables.counts * unit),
         np.pad(per_row, [(0, 0), (0, tables.starts[-1] - curvature.shape[1])]),
-        np.pad(outcome.variances, [(0, len(tables) - len(outcome.variances)), (0, 0)]),
+        np.pad(np.array(outcome.variances), [(0, len(tables) - len(outcome.variances)), (0, 0)]),
     )

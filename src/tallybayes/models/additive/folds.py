@@ -6,10 +6,11 @@ import numpy as np
 
 from tallybayes.models.additive.likelihood import Likelihood
 from tallybayes.models.additive.observations import Observations
-from tallybayes.models.additive.tuning import T
 
 N_FOLDS, MANY_ROWS = 4, 8000
 """With so many rows, half of the folds are enough."""
+CLEAR_Z, LEAST_GAIN, LEAST_GAIN_A_ROW = 1.6, 3.0, 0.0005
+"""A deeper term must lower the held-out log loss by so many standard errors, and by so much in all and a row."""
 
 
 class Fold(NamedTuple):
@@ -34,8 +35,17 @@ def make_folds(likelihood: Likelihood, observations: Observations) -> list[Fold]
     repeats = np.rint(observations.repeats[repeated]).clip(1, 1e15).astype(np.int64)
     shares[:, repeated] = np.random.default_rng(0).multinomial(repeats, [1 / N_FOLDS] * N_FOLDS).T / repeats
     folds = []
-    for share in shares[: N_FOLDS if len(groups) < MANY_ROWS else T["big"]]:
+    for share in shares[: N_FOLDS if len(groups) < MANY_ROWS else N_FOLDS // 2]:
         rows, held_out = np.flatnonzero(share), likelihood.weighted(likelihood.weights * share)
         if len(rows) and share.min() < 1:
             folds.append(Fold(likelihood.weighted(likelihood.weights * (1 - share)), rows, held_out[rows]))
     return folds
+
+
+def clearness(gains: np.ndarray, weights: np.ndarray) -> float:
+    """How clearly the held-out rows' losses fell: 0 if not enough, and else from a half to 1."""
+    total = float(weights @ gains)
+    if total < max(LEAST_GAIN, LEAST_GAIN_A_ROW * weights.sum()):
+        return 0.0
+    z = total / np.sqrt(float(weights @ gains**2))
+    return float(min(z - CLEAR_Z + 0.5, 1)) if z > CLEAR_Z else 0.0

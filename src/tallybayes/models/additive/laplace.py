@@ -134,7 +134,7 @@ def count_curvature(counts: np.ndarray) -> np.ndarray:
     return proba * (1 - proba)
 
 
-def with_late_class(learned: Learned, k: int, is_earlier: Learned) -> tuple[Learned, np.ndarray]:
+def with_late_class(learned: Learned, k: int, is_earlier: np.ndarray) -> tuple[Learned, np.ndarray]:
     """Give class k scores from its counts, as no earlier row was ever compared with it.
 
     In each cell it gets the mean score of the earlier classes' rows, plus its evidence against them by tempered

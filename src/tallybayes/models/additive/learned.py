@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -89,8 +90,8 @@ class Learned:
             cell_of = {value: cell for cell, value in enumerate(features[f].values or (), 1)}
             moves[f] = np.array([0, *(cell_of.get(value, -1) for value in named)])
             features[f] = features[f]._replace(
-                values=named, known=np.append(features[f].known, True)[moves[f]]
-            )  # type: ignore[arg-type]
+                values=named, known=np.append(old.known[old.cells(f)], True)[moves[f]]
+            )
 
         def moved(table: Table) -> Table:
             if table.axes[0].groups is None and table.axes[0].feature in moves:
@@ -109,7 +110,7 @@ class Learned:
             return np.where(sources < 0, 0, array[:, sources])
 
         curvature = np.where(sources < 0, self.curvature.max(axis=1, keepdims=True), taken(self.curvature))
-        arrays = {
+        arrays: dict[str, Any] = {
             name: taken(array)
             for name in Tables.by_class
             if (array := getattr(self.tables, name)) is not None

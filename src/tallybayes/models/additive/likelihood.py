@@ -56,6 +56,12 @@ class Likelihood:
         """The scores of a row of which nothing is known."""
         return padded(self.scores_of(np.log(self.shares)[:, None]).T)
 
+    @classmethod
+    def joined(cls, parts: list[Likelihood]) -> Likelihood:
+        """The rows of all the parts."""
+        labels, weights = zip(*((part.labels, part.weights) for part in parts), strict=True)
+        return cls(np.concatenate(labels), np.concatenate(weights), parts[0].n_classes)
+
     def weighted(self, weights: np.ndarray) -> Likelihood:
         """The same rows with other weights."""
         return replace(self, weights=weights.astype(np.float32))

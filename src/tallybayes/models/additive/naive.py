@@ -4,7 +4,9 @@ from functools import lru_cache
 
 import numpy as np
 
-PRIOR_ROWS = 4.0
+NAIVE_WEIGHT = 0.2
+"""The weight that it is expected to earn. So a handful of rows leans the way that a textbook does."""
+PRIOR_ROWS = 3.0
 """How many rows' worth of the prior are added to each cell."""
 BANDWIDTH = 0.07
 """A bin borrows the rows of its neighbours over this share of the column's bins."""

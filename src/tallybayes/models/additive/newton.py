@@ -11,7 +11,9 @@ from tallybayes.models.additive.histograms import histogram, look_up
 from tallybayes.models.additive.likelihood import Likelihood, Prediction
 from tallybayes.models.additive.posterior import Posterior, Smoother
 from tallybayes.models.additive.terms import BIAS, FIRST_VARIANCES, Term
-from tallybayes.models.additive.tuning import T
+
+N_ITERATIONS, TOLERANCE = 4, 1e-3
+"""Conjugate gradients stop after so many iterations, or when the squared gradient has fallen to this share."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +72,9 @@ class SmoothFit:
         """The sum of the rows' values in each cell."""
         return histogram(self.cells, values, (self.likelihood.n_scores, self.smoother.cell_starts[-1]))
 
-    def improved(self, n_steps: int, n_iterations: int = 0, learn_variances: bool = True) -> SmoothFit:
+    def improved(
+        self, n_steps: int, n_iterations: int = N_ITERATIONS, learn_variances: bool = True
+    ) -> SmoothFit:
         """The fit after some Newton steps, between which the prior's variances are learned."""
         fit = self
         for _ in range(n_steps):
@@ -80,15 +84,18 @@ class SmoothFit:
             residuals, curvatures = fit.likelihood.derivatives(fit.prediction.proba)
             curvature = fit.by_cell(curvatures) + (0 if fit.earlier is None else fit.earlier)
             fit = replace(fit, variances=variances, posterior=Posterior(fit.smoother, variances, curvature))
-            fit = fit._stepped(residuals, curvatures, n_iterations or T["cg"])
+            fit = fit._stepped(residuals, curvatures, n_iterations)
         return fit
 
-    def reweighted(self, likelihood: Likelihood) -> SmoothFit:
-        """About the fit to the same rows with other weights, such as zero for a fold. The variances stay."""
+    def refitted(self, likelihood: Likelihood) -> SmoothFit:
+        """About the fit to the same rows with other weights, such as zero for a fold."""
         fit = replace(self, likelihood=likelihood)
-        for _ in range(T["fs"]):
-            fit = fit._stepped(*likelihood.derivatives(fit.prediction.proba), T["fcg"])
-        return fit.improved(T.get("fl", 0))
+        return fit._stepped(*likelihood.derivatives(fit.prediction.proba), N_ITERATIONS).improved(1)
+
+    def effects(self) -> dict[int, np.ndarray]:
+        """Scores x cells, for each feature that has a term to itself."""
+        by_term = zip(self.smoother.terms, self.smoother.split(self.tables), strict=True)
+        return {term.axes[0].feature: table for term, table in by_term if len(term.axes) == 1}
 
     def _stepped(self, residuals: np.ndarray, curvatures: np.ndarray, n_iterations: int) -> SmoothFit:
         """One Newton step, halved until it lowers the penalised loss."""
@@ -148,7 +155,7 @@ class SmoothFit:
             gradient -= length * resistance
             alone = posterior.solve(gradient)
             size, last = _dot(gradient, alone), size
-            if size < T["tol"] ** 2 * first:
+            if size < TOLERANCE * first:
                 break
             direction = alone + size / last * direction
         return step, change

@@ -4,17 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from tallybayes.data.batch import Batch
 from tallybayes.models.additive import bases
-from tallybayes.models.additive.columns import bin_edges, n_bins_for
-from tallybayes.models.additive.design import Design, codes_of
-from tallybayes.models.additive.histograms import histogram, pair_histograms
+from tallybayes.models.additive.design import Design
+from tallybayes.models.additive.histograms import pair_histograms
 from tallybayes.models.additive.newton import SmoothFit
 from tallybayes.models.additive.terms import Term, pair_basis, pair_term, resolution
-from tallybayes.models.additive.tuning import T
-from tallybayes.scoring.coding import read_numbers
 from tallybayes.scoring.description import Axis
-from tallybayes.scoring.features import BLOCKS, CATEGORY, Feature, Features
+from tallybayes.scoring.features import CATEGORY
 
 SEARCHED_COLUMNS = 30
 SEARCHED_SCORES = 8_000_000
@@ -22,9 +18,12 @@ SEARCHED_SCORES = 8_000_000
 MOST_PAIR_SCORES = 500_000
 """The most cells x scores that one round of pairs may add."""
 TRIED_VARIANCES = np.array([0.003, 0.02, 0.1, 0.5], np.float32)
-CORRELATED, TRIED_DIFFERENCES, MOST_DIFFERENCES = 0.6, 12, 4
-"""Differences are tried for numbers whose ranks correlate at least so strongly."""
-SURVEYED_ROWS = 4000
+SEARCH_BINS, SEARCH_WAVES = 10, 4
+SEARCHED_CELLS, FEWEST_SEARCHED_ROWS = 4_000_000, 12_000
+"""The search reads about so many rows x pairs."""
+PAIRS_A_ROUND, MOST_PAIR_BINS = 10, 32
+LEAST_EVIDENCE = 1.0
+"""The log Bayes factor that a pair needs, beyond the logarithm of the number that were tried."""
 
 
 def log_bayes_factor(gradients: np.ndarray, curvatures: np.ndarray, spectra: np.ndarray) -> np.ndarray:
@@ -84,14 +83,12 @@ class PairSearch:
     """Every pair of the strongest columns, on coarse bins."""
 
     def __init__(self, design: Design, fit: SmoothFit, among: np.ndarray) -> None:
-        size, width = T["sb"], fit.prediction.scores.shape[1]
+        size, width = SEARCH_BINS, fit.prediction.scores.shape[1]
         self.design = design
         self.features = strongest(
             fit, among, min(SEARCHED_COLUMNS, int((2 * SEARCHED_SCORES / width) ** 0.5 / size))
         )
-        self.rows = slice(
-            0, max(T["sr"], 30_000_000 // max(len(self.features), 1) ** 2 // min(width, 2) // 4)
-        )
+        self.rows = slice(max(FEWEST_SEARCHED_ROWS, SEARCHED_CELLS // max(len(self.features), 1) ** 2))
         """The rows are in no meaningful order, so the first are a fair sample."""
         self.functions, self.spectra = (
             np.zeros((len(self.features), 6, size), np.float32),
@@ -100,7 +97,7 @@ class PairSearch:
         self.codes = np.empty((len(design.likelihood.labels[self.rows]), len(self.features)), np.uint8)
         for place, f in enumerate(self.features.tolist()):
             axis, counts = coarse_axis(design, f, size)
-            functions, spectra = pair_basis(design.features, f, counts, 4)
+            functions, spectra = pair_basis(design.features, f, counts, SEARCH_WAVES)
             self.functions[place, : len(functions) - 1, : counts.shape[1]] = functions[1:]
             self.spectra[place, : len(functions) - 1] = spectra[:, 1:].sum(axis=0) / 3
             self.codes[:, place] = np.append(axis.groups, counts.shape[1] - 1).take(
@@ -127,17 +124,19 @@ class PairSearch:
         design, (a, b) = self.design, np.triu_indices(len(self.features), 1)
         residuals, curvatures = design.likelihood.derivatives(fit.prediction.proba)
         if self.curvatures is None:
+            # Where a few rows are very surprising, their squares are a safer measure of chance.
+            curvatures = np.maximum(curvatures, residuals**2 / 2 / design.likelihood.weights[:, None])
             self.curvatures = self._projected(curvatures, self.functions**2)
         spectra = self.spectra[a][:, :, None, None] * self.spectra[b][:, None, :, None]
         factors = (
             log_bayes_factor(self._projected(residuals, self.functions), self.curvatures, spectra)
             * self.is_open
         )
-        size = int(np.clip(1.5 * resolution(design.likelihood.totals), 8, T["pb"]))
+        size = int(np.clip(2.2 * resolution(design.likelihood.totals), 8, MOST_PAIR_BINS))
         best = np.argsort(-factors, kind="stable")[
-            : min(T["npairs"], MOST_PAIR_SCORES // (size * size * design.likelihood.n_scores))
+            : min(PAIRS_A_ROUND, MOST_PAIR_SCORES // (size * size * design.likelihood.n_scores))
         ]
-        best = best[factors[best] > T["thr"] + np.log(len(factors))]
+        best = best[factors[best] > LEAST_EVIDENCE + np.log(len(factors))]
         self.is_open[best] = False
         pairs = np.column_stack([self.features[a[best]], self.features[b[best]]]).tolist()
         sides = {f: coarse_axis(design, f, size) for pair in pairs for f in pair}
@@ -145,78 +144,3 @@ class PairSearch:
             pair_term(design.features, (sides[f][0], sides[g][0]), [sides[f][1], sides[g][1]])
             for f, g in pairs
         ]
-
-
-def find_differences(design: Design, fit: SmoothFit, among: np.ndarray, batch: Batch) -> list[Feature]:
-    """Differences of numbers that nearly move together, such as a length and a width.
-
-    Such rows lie along the diagonal of the pair's table, whose cells are too coarse to show how far off it they are.
-    """
-    numbers = strongest(
-        fit, among[design.features.blocks[among] == BLOCKS.index("numeric")], SEARCHED_COLUMNS
-    )
-    if len(numbers) < 2:
-        return []
-    ranks = np.array([rank_scores(design, f).take(design.codes[f, :SURVEYED_ROWS]) for f in numbers.tolist()])
-    a, b = np.triu_indices(len(numbers), 1)
-    correlations = (ranks @ ranks.T)[a, b] / ranks.shape[1]
-    tried = np.argsort(-correlations, kind="stable")[
-        : min(TRIED_DIFFERENCES, np.count_nonzero(correlations > T["dc"]))
-    ]
-    if not len(tried):
-        return []
-    columns = design.features.columns[numbers]
-    values, places = read_numbers(batch, "numeric", columns)
-
-    def difference(pair: int, rows: slice, n_bins: int) -> Feature:
-        x, y = (values[rows, places[side[pair]]].astype(np.float64) for side in (a, b))
-        factor = _spread(x[:SURVEYED_ROWS]) / _spread(y[:SURVEYED_ROWS])
-        return Feature(
-            "numeric",
-            int(columns[a[pair]]),
-            bin_edges(np.sort(x - factor * y), n_bins),
-            minus=(int(columns[b[pair]]), factor),
-        )
-
-    coarse = Features.of([difference(pair, slice(SURVEYED_ROWS), 16) for pair in tried])
-    factors = _bayes_factors(Design(coarse, codes_of(coarse, batch), design.likelihood), fit)
-    found, used = [], set[int]()
-    for place in np.argsort(-factors, kind="stable").tolist():
-        pair = tried[place]
-        if factors[place] > T["thr"] + 2 + np.log(len(tried)) and not used & {a[pair], b[pair]}:
-            found.append(difference(pair, slice(None), n_bins_for(batch.n_rows)))
-            used |= {a[pair], b[pair]}
-    return found[:MOST_DIFFERENCES]
-
-
-def rank_scores(design: Design, f: int) -> np.ndarray:
-    """The normal score of each of a number's cells, and 0 for missing and unknown."""
-    return np.concatenate([[0], bases.normal_scores(design.counts_of(f)[:, 1:-1].sum(axis=0)), [0]])
-
-
-def _spread(values: np.ndarray) -> float:
-    """The mean distance from the median, with the farthest 2% at each end pulled in."""
-    ordered = np.sort(values[~np.isnan(values)])
-    if not len(ordered):
-        return 1.0
-    clipped = ordered.clip(ordered[len(ordered) // 50], ordered[-1 - len(ordered) // 50])
-    return float(np.abs(clipped - ordered[len(ordered) // 2]).mean()) or 1.0
-
-
-def _bayes_factors(design: Design, fit: SmoothFit) -> np.ndarray:
-    """That of a smooth effect of each feature."""
-    shape = design.likelihood.n_scores, design.starts[-1]
-    residuals, curvatures = (
-        histogram(design.cells, v, shape) for v in design.likelihood.derivatives(fit.prediction.proba)
-    )
-    factors = []
-    for f in range(len(design.features)):
-        cells = slice(design.starts[f], design.starts[f + 1] - 1)
-        functions, spectra = bases.number_pair_basis(design.counts[:, cells].sum(axis=0), 6)
-        sums = (
-            residuals[:, cells] @ functions.T,
-            curvatures[:, cells] @ functions.T**2,
-            spectra.sum(axis=0)[None],
-        )
-        factors.append(log_bayes_factor(*(array[None] for array in sums))[0])
-    return np.array(factors)

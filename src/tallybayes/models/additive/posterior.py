@@ -13,11 +13,14 @@ from tallybayes.compiled import kernel, step
 from tallybayes.data.blocks import offsets_of
 from tallybayes.models.additive.bases import NOISE
 from tallybayes.models.additive.terms import FIRST_VARIANCES, Term
-from tallybayes.models.additive.tuning import T
 
 FLAT = 1e6
 """The prior variance of a constant."""
 LOWEST_VARIANCE, HIGHEST_VARIANCE = 1e-6, 1e3
+PRIOR_FREEDOM, POOLED_FREEDOM = 1.5, 5.0
+"""In degrees of freedom: the pull of a term's variances toward their kind's, and of those toward the first."""
+FASTEST_RISE = 3.0
+"""The pull is toward at most this multiple of a variance, so that a useless term can shrink away."""
 EXPAND, PROJECT = range(2)
 
 
@@ -141,10 +144,12 @@ class Posterior:
         alike = (smoother.kinds[:, None] == np.arange(len(FIRST_VARIANCES))) * (np.arange(len(starts)) > 0)[
             :, None
         ]
-        pooled = (
-            (alike.T @ sums + T.get("pool", 1) * FIRST_VARIANCES) / (alike.T @ freedom + T.get("pool", 1))
-        )[smoother.kinds]
-        variances = (sums + T["nu"] * np.minimum(pooled, T["cap"] * self.variances)) / (freedom + T["nu"])
+        pooled = ((alike.T @ sums + POOLED_FREEDOM * FIRST_VARIANCES) / (alike.T @ freedom + POOLED_FREEDOM))[
+            smoother.kinds
+        ]
+        variances = (sums + PRIOR_FREEDOM * np.minimum(pooled, FASTEST_RISE * self.variances)) / (
+            freedom + PRIOR_FREEDOM
+        )
         return variances.clip(LOWEST_VARIANCE, HIGHEST_VARIANCE)
 
     def standard_errors(self, t: int) -> np.ndarray:

@@ -7,19 +7,27 @@ from typing import Any
 
 import numpy as np
 
-from tallybayes.models.additive.folds import Fold
+from tallybayes.models.additive.folds import Fold, clearness
 from tallybayes.models.additive.histograms import histogram, look_up
 from tallybayes.models.additive.likelihood import Likelihood
 from tallybayes.models.additive.splits import Splits
-from tallybayes.models.additive.tuning import T
 from tallybayes.scoring.description import Table
 
+LEARNING_RATE = 0.3
+DAMPING, DAMPING_ROWS = 0.7, 35
+"""A cell's curvature is raised by this much, and by that of so many average rows."""
+DEPTH, MOST_RULE_SCORES = 8, 1 << 15
+"""The most splits of a rule, and its most cells x classes."""
+MOST_RULES = 24, 16
+"""In each of two folds, or of more."""
+PATIENCE, FAST_FALL = 4, 0.01
+"""The held-out loss is looked at after every so many rules. It falls fast if it has lost this share since."""
+DRAWN_ROWS, HIGHEST_CHANCE, OFFERED_SPLITS = 5000, 0.5, 96
+"""A rule's splits are chosen on a draw of the rows, from a draw of all splits."""
+FAVOUR, NEAR = 10.0, 4
+"""How much more often a split is offered once a rule has used it, or one so near it."""
 SKETCH = 3
 """The residuals of more classes are seen along this many random directions."""
-MOST_RULE_SCORES = 1 << 15
-"""The most cells x classes of a rule."""
-FAVOUR = 3.0
-"""How much more often a feature is offered once a rule has used it."""
 
 
 class Booster:
@@ -28,6 +36,8 @@ class Booster:
     def __init__(self, likelihood: Likelihood, scores: np.ndarray) -> None:
         self.likelihood = likelihood
         self._take(scores)
+        mean = self.curvatures.sum() / likelihood.n_scores / likelihood.n_observations
+        self.damping = DAMPING + DAMPING_ROWS * float(mean)
 
     def _take(self, scores: np.ndarray) -> None:
         self.prediction = self.likelihood.predict(scores)
@@ -39,7 +49,7 @@ class Booster:
         table = (
             rate
             * histogram(cells, self.residuals, shape)
-            / (histogram(cells, self.curvatures, shape) + T["lam"])
+            / (histogram(cells, self.curvatures, shape) + self.damping)
         )
         self._take(self.prediction.scores + look_up(cells, table))
         return table
@@ -58,29 +68,32 @@ class FoldBooster(Booster):
         )
         n_classes, n = self.likelihood.n_classes, self.likelihood.n_observations
         self.depth = int(
-            min(T["depth"] + 2 * (n_classes > 8), np.log2(max(min(n / 1.5, MOST_RULE_SCORES / n_classes), 2)))
+            min(DEPTH + (n_classes > 8), np.log2(max(min(n / 1.5, MOST_RULE_SCORES / n_classes), 2)))
         )
         self.favours = np.ones(len(splits.ranges))
         self.rules: list[np.ndarray] = []
-        self.losses = [self.prediction.losses[fold.rows]]
-        """Each held-out row's loss after each rule."""
+        self.losses: list[np.ndarray] = []
+        """Each held-out row's loss at the start, and after each rule."""
+        self.totals: list[float] = []
+        self._watch()
 
     def grow(self, n_rules: int) -> None:
-        splits = self.splits
+        """Add some rules, each from a random offer of splits."""
+        splits, n_splits = self.splits, len(self.splits.ranges)
         for _ in range(n_rules):
-            keys = self.random.exponential(size=len(splits.ranges)) / (splits.chances * self.favours)
-            n_offered = min(T["nq"], len(keys))
-            offered = np.sort(np.argpartition(keys, n_offered - 1)[:n_offered])
-            chosen = splits.grow(offered, *self._drawn_rows(), self.depth, self.max_order, T["lam"])
-            self.favours[
-                (chosen[: T.get("first", 3), None] + np.arange(-T.get("near", 3), T.get("near", 3) + 1)).clip(
-                    0, len(keys) - 1
-                )
-            ] = T.get("fav", 8)
-            chosen.sort()
-            self.add(splits.cells(chosen), len(chosen), T["lr"])
+            keys = self.random.exponential(size=n_splits) / (splits.chances * self.favours)
+            offered = np.sort(np.argsort(keys)[:OFFERED_SPLITS])
+            chosen = np.sort(
+                splits.grow(offered, *self._drawn_rows(), self.depth, self.max_order, self.damping)
+            )
+            self.favours[(chosen[:, None] + np.arange(-NEAR, NEAR + 1)).clip(0, n_splits - 1)] = FAVOUR
+            self.add(splits.cells(chosen), len(chosen), LEARNING_RATE)
             self.rules.append(chosen)
-            self.losses.append(self.prediction.losses[self.fold.rows])
+            self._watch()
+
+    def _watch(self) -> None:
+        self.losses.append(self.prediction.losses[self.fold.rows])
+        self.totals.append(float(self.fold.held_out.weights @ self.losses[-1]))
 
     def _drawn_rows(self) -> tuple[np.ndarray, np.ndarray]:
         """Rows drawn in proportion to their gradients, and their curvature and residuals, weighted up."""
@@ -88,7 +101,9 @@ class FoldBooster(Booster):
         curvatures = self.curvatures[:, 0] if n_scores == 1 else self.curvatures @ ones
         squares = np.einsum("rk,rk->r", self.residuals, self.residuals)
         sizes = np.sqrt(squares + np.float32(0.1) * curvatures**2)
-        chances = np.minimum(sizes * np.float32(T["R"] / max(sizes.sum(), 1e-30)), np.float32(T["sh"]))
+        chances = np.minimum(
+            sizes * np.float32(DRAWN_ROWS / max(sizes.sum(), 1e-30)), np.float32(HIGHEST_CHANCE)
+        )
         rows = np.flatnonzero(self.random.random(len(chances), np.float32) < chances)
         residuals = self.residuals.take(rows, axis=0)[:, :n_scores]
         if n_scores > 1:
@@ -104,36 +119,38 @@ class FoldBooster(Booster):
 
 def fit_rules(boosters: Sequence[FoldBooster], final: Booster, each: Callable[..., Any]) -> list[Table]:
     """Grow rules in every fold until the held-out loss stops falling, then fit their scores on all the rows."""
+    if not boosters:
+        return []
     weights = np.concatenate([booster.fold.held_out.weights for booster in boosters])
-    most, losses = T["trees"] // len(boosters) + 4 * (len(boosters) > 2), []
-    while not losses or (len(losses) <= most and np.argmin(losses) >= len(losses) - T["pat"]):
-        each(lambda booster: booster.grow(T["pat"]), boosters)
-        by_row = [
-            np.concatenate(step)
-            for step in zip(*(booster.losses[len(losses) :] for booster in boosters), strict=True)
-        ]
-        losses += [float(weights @ step) for step in by_row]
+    losses = np.empty(0)
+    while not len(losses) or _goes_on(losses, len(boosters)):
+        each(lambda booster: booster.grow(PATIENCE), boosters)
+        losses = sum(np.array(booster.totals) for booster in boosters)  # type: ignore[assignment]
     best = int(np.argmin(losses))
-    gains = np.concatenate([booster.losses[0] - booster.losses[best] for booster in boosters])
-    share = clearness(gains, np.concatenate([booster.fold.held_out.weights for booster in boosters]))
-    T["info"] = T.get("info", "") + f" {best}/{weights @ gains:.0f}/{share:.1f}"
+    share = clearness(
+        np.concatenate([booster.losses[0] - booster.losses[best] for booster in boosters]), weights
+    )
     tables, likelihood = [], final.likelihood
+    # The final model takes every fold's rules, so more folds mean shorter steps, unless the loss still falls fast.
+    rate = LEARNING_RATE * (1 if _falls_fast(losses) else min(1, 2 / len(boosters)))
     for step in range(best if share else 0):
         for booster in boosters:
             chosen = booster.rules[step]
             cells, shape = booster.splits.cells(chosen), (likelihood.n_classes, *[2] * len(chosen))
-            scores = likelihood.by_class(final.add(cells, len(chosen), share * T["flr"]))
+            scores = likelihood.by_class(final.add(cells, len(chosen), share * rate))
             counts = likelihood.counts(cells, 1 << len(chosen))
-            tables.append(
-                Table(booster.splits.axes(chosen), scores.reshape(shape), counts.reshape(shape), kind="rule")
-            )
+            axes = booster.splits.axes(chosen)
+            tables.append(Table(axes, scores.reshape(shape), counts.reshape(shape), kind="rule"))
     return tables
 
 
-def clearness(gains: np.ndarray, weights: np.ndarray) -> float:
-    """From 0 to 1: how clearly the held-out rows' losses fell, by the z statistic of their mean."""
-    total = float(weights @ gains)
-    if total < max(T.get("mg", 3), T.get("mr", 0.0005) * weights.sum()):
-        return 0.0
-    z = total / np.sqrt(float(weights @ gains**2))
-    return float(np.clip(z - T["z"] + 0.5, 0, 1)) if z > T["z"] else 0.0
+def _falls_fast(losses: np.ndarray) -> bool:
+    return bool(losses[-1] < (1 - FAST_FALL) * losses[-1 - PATIENCE])
+
+
+def _goes_on(losses: np.ndarray, n_folds: int) -> bool:
+    """Whether the latest rules helped, and there is room for more. A loss that still falls fast doubles the room."""
+    return bool(
+        np.argmin(losses) >= len(losses) - PATIENCE
+        and len(losses) <= MOST_RULES[n_folds > 2] * (1 + _falls_fast(losses))
+    )

@@ -6,30 +6,33 @@ import numpy as np
 
 from tallybayes.compiled import kernel
 from tallybayes.models.additive.design import Design
-from tallybayes.models.additive.tuning import T
 from tallybayes.scoring.description import Axis
 from tallybayes.scoring.features import CATEGORY
 
 COMMON_VALUES, ORDERED_VALUES, OTHER = 32, 250, 255
 """A category is split by one of its commonest values, or by a run of its values in the order of their effects."""
-LEAST_ROWS, ORDERED_ROWS = 2, 20
+LEAST_ROWS, ORDERED_ROWS = 2, 50
+"""A value needs more than the first to be split off, and the second to be put in order."""
 
 
 class Splits:
     """Every split that a rule may use. Each parts a range of one feature's one-byte codes from the others."""
 
     def __init__(
-        self, design: Design, features: np.ndarray, effects: list[np.ndarray], strengths: np.ndarray
+        self, design: Design, features: np.ndarray, effects: dict[int, np.ndarray], strengths: np.ndarray
     ) -> None:
         """`effects` has scores x cells for each of the `features`. Stronger features are offered more often."""
         self.features, self.codes = features, np.empty((len(features), design.codes.shape[1]), np.uint8)
         self.code_of: list[np.ndarray] = []
         """For each feature, the code of each cell."""
+        self.is_ordered = False
+        """Whether any split depends on the effects."""
         ranges = []
         for place, f in enumerate(features.tolist()):
             rows = design.counts_of(f).sum(axis=0)
             if design.features.blocks[f] == CATEGORY:
-                code_of, lows, highs = _category_splits(rows, effects[place])
+                code_of, lows, highs = _category_splits(rows, effects[f])
+                self.is_ordered |= bool((lows < highs).any())
                 self.codes[place] = code_of.take(design.codes[f])
             else:
                 code_of, highs = np.arange(len(rows)), np.arange(0 if rows[0] else 1, len(rows) - 2)
@@ -75,7 +78,7 @@ class Splits:
 def _category_splits(rows: np.ndarray, effect: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The code of each cell, and the lowest and highest code of each split."""
     cells = np.argsort(-rows[:-1], kind="stable")[:ORDERED_VALUES]
-    n_ordered = np.count_nonzero(rows[cells] >= T["sets"])
+    n_ordered = np.count_nonzero(rows[cells] >= ORDERED_ROWS)
     cells, n_seen = (
         cells[: max(n_ordered, min(COMMON_VALUES, np.count_nonzero(rows[cells] > LEAST_ROWS)))],
         np.count_nonzero(rows),

@@ -6,9 +6,8 @@ import numpy as np
 
 from tallybayes.models.additive.histograms import padded
 from tallybayes.models.additive.likelihood import Likelihood
-from tallybayes.models.additive.tuning import T
 
-BIAS_PRECISION = 1.0
+WEIGHT_PRECISION, BIAS_PRECISION = 5.0, 1.0
 MOST_BIASES = 64
 """With more classes, the biases stay as they are."""
 MOST_STEPS = 20
@@ -38,9 +37,7 @@ def stack(parts: np.ndarray, likelihood: Likelihood, log_prior: np.ndarray, cent
     n_parts, n_scores, flat = len(parts), likelihood.n_scores, parts.reshape(len(parts), -1)
     n_biases = n_scores if n_scores <= MOST_BIASES else 0
     centre = np.append(centre, np.zeros(n_biases))
-    precision = np.append(
-        np.where(centre[:n_parts] >= 1, T["r0"], T["r1"]), np.full(n_biases, BIAS_PRECISION)
-    )
+    precision = np.append(np.full(n_parts, WEIGHT_PRECISION), np.full(n_biases, BIAS_PRECISION))
     is_weight, ones = np.arange(len(centre)) < n_parts, np.ones(len(likelihood.labels), np.float32)
 
     def bias_of(values: np.ndarray) -> np.ndarray:

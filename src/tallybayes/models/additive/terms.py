@@ -6,7 +6,6 @@ import numpy as np
 
 from tallybayes.models.additive import bases
 from tallybayes.models.additive.bases import Basis
-from tallybayes.models.additive.tuning import T
 from tallybayes.scoring.description import Axis
 from tallybayes.scoring.features import CATEGORY, Features
 
@@ -14,6 +13,8 @@ NUMBER, VALUES, PAIR = range(3)
 """The kinds of term. Terms of one kind share what they learn about their variances."""
 FIRST_VARIANCES = np.array([[0.03, 0.03, 0.03, 0.03, 0.1, 0.003], [0.1] * 6, [0.02] * 5 + [0.003]])
 """Kinds x components: what is assumed before the rows are seen."""
+MOST_WAVES, MOST_PAIR_WAVES = 60, 7
+"""The most cosines along an effect, and along one side of a pair."""
 
 
 class Term(NamedTuple):
@@ -49,14 +50,14 @@ def effect_term(features: Features, f: int, counts: np.ndarray) -> Term:
         return Term((Axis(f),), VALUES, _ONE_LINE, bases.constant_basis(counts.shape[1]))
     edges, n_waves = (
         features.edges[slice(*features.edge_starts[f : f + 2])],
-        min(int(T["m"] * resolution(counts)) + 2, 60),
+        min(int(1.2 * resolution(counts)) + 2, MOST_WAVES),
     )
     return Term((Axis(f),), NUMBER, _ONE_LINE, bases.number_basis(edges, counts.sum(axis=0), n_waves))
 
 
-def pair_basis(features: Features, f: int, counts: np.ndarray, most_waves: int = 0) -> Basis:
+def pair_basis(features: Features, f: int, counts: np.ndarray, most_waves: int = MOST_PAIR_WAVES) -> Basis:
     """The functions along a pair's axis, from the counts of each class at its positions."""
-    n_waves = int(np.clip(0.5 * resolution(counts), 3, most_waves or T["pm"]))
+    n_waves = int(np.clip(0.5 * resolution(counts), 3, most_waves))
     if features.blocks[f] == CATEGORY:
         return bases.category_pair_basis(counts.sum(axis=0), n_waves + 2)
     return bases.number_pair_basis(counts.sum(axis=0), n_waves)

@@ -1,0 +1,116 @@
+"""The parts that are weighed against each other: the smooth terms, each text, naive Bayes and joint Gaussians."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tallybayes.models.additive.discriminant import Discriminant, discriminants
+from tallybayes.models.additive.folds import clearness
+from tallybayes.models.additive.histograms import look_up
+from tallybayes.models.additive.likelihood import Likelihood
+from tallybayes.models.additive.naive import NAIVE_WEIGHT, naive_evidence
+from tallybayes.models.additive.newton import SmoothFit
+from tallybayes.models.additive.stacking import Stacked, stack
+from tallybayes.models.additive.task import Task
+from tallybayes.scoring.description import JointGaussian
+from tallybayes.scoring.features import CATEGORY
+
+
+class Parts:
+    """What each part says of every row, in each fold and in the final fit, and the parts' weights."""
+
+    def __init__(self, task: Task, fits: list[SmoothFit], is_wide: bool) -> None:
+        """`fits` are those of the folds, then the final one. In a wide table most columns have no smooth effect."""
+        self.task, self.likelihood = task, task.design.likelihood
+        self.tempering, naive_at = 1 / np.sqrt(max(len(task.distinct), 1)), 1 + len(task.words)
+        naive = [self._naive_tables(fit.likelihood) for fit in fits]
+        self.scores: list[list[np.ndarray]] = [
+            [
+                fit.prediction.scores - sum(task.words, fit.likelihood.log_prior),
+                *task.words,
+                look_up(task.design.cells, tables),
+            ]
+            for fit, tables in zip(fits, naive, strict=True)
+        ]
+        """For each fit and part, padded and without the prior."""
+        self.gaussians: list[JointGaussian] = []
+        self.stacked = Stacked(
+            np.append(np.ones(naive_at), NAIVE_WEIGHT), self.likelihood.log_prior, np.empty(0)
+        )
+        if task.folds and (len(task.distinct) or task.words):
+            self._weigh(is_wide)
+        weights = self.stacked.weights.tolist()
+        self.smooth_weight, self.word_weights = weights[0], weights[1:naive_at]
+        self.naive_weight, self.naive_tables = (
+            weights[naive_at] * self.tempering,
+            weights[naive_at] * naive[-1],
+        )
+
+    def _naive_tables(self, training: Likelihood) -> np.ndarray:
+        """Scores x all the cells: naive Bayes, tempered by the root of the number of features."""
+        design = self.task.design
+        counts = (
+            design.counts if training is self.likelihood else training.counts(design.cells, design.starts[-1])
+        )
+        n_bins = np.where(design.features.blocks == CATEGORY, 0, design.features.sizes - 1)
+        weights = np.isin(np.arange(len(design.features)), self.task.distinct) * self.tempering
+        return training.scores_of(naive_evidence(counts, design.starts[:-1], n_bins)) * np.repeat(
+            weights, np.diff(design.starts)
+        )
+
+    def _weigh(self, is_wide: bool) -> None:
+        """Joint Gaussians must clearly help. So must naive Bayes where it would bring in many more columns."""
+        folds, centre = self.task.folds, self.stacked.weights
+        held_out = Likelihood.joined([fold.held_out for fold in folds])
+        scores = np.hstack(
+            [[part[fold.rows] for part in parts] for fold, parts in zip(folds, self.scores, strict=False)]
+        )
+
+        def stacked(scores: np.ndarray, centre: np.ndarray) -> Stacked:
+            return stack(scores, held_out, self.likelihood.log_prior, centre)
+
+        def helps(simpler: Stacked, richer: Stacked) -> bool:
+            return clearness(simpler.losses - richer.losses, held_out.weights) > 0
+
+        self.stacked = stacked(scores, centre)
+        if is_wide and not helps(without := stacked(scores[:-1], centre[:-1]), self.stacked):
+            scores[-1], centre[-1], self.stacked = (
+                0,
+                0,
+                without._replace(weights=np.append(without.weights, 0)),
+            )
+        if not (views := self._discriminants()):
+            return
+        fitted = self.task.each(lambda fold: _fit_gaussians(views, fold.training), folds)
+        joint = self.task.each(
+            lambda f: [view.scores(part, held_out, folds[f].rows) for view, part in fitted[f]],
+            range(len(folds)),
+        )
+        richer = stacked(np.vstack([scores, np.hstack(joint)]), np.append(centre, [0] * len(joint[0])))
+        if helps(self.stacked, richer):
+            self._add_gaussians([*fitted, _fit_gaussians(views, self.likelihood)], richer)
+
+    def _discriminants(self) -> list[Discriminant]:
+        task = self.task
+        is_free_number = (task.design.features.blocks != CATEGORY) & (task.signs == 0)
+        numbers = task.distinct[is_free_number[task.distinct]]
+        return discriminants(task.design, numbers, task.batch) if task.max_order > 2 else []
+
+    def _add_gaussians(self, fitted: list[list[tuple[Discriminant, JointGaussian]]], richer: Stacked) -> None:
+        n_others = len(self.stacked.weights)
+        used = np.flatnonzero(richer.weights[n_others:]).tolist()
+        weights = richer.weights[n_others:][used]
+        added = self.task.each(
+            lambda some: [some[u][0].scores(some[u][1], self.likelihood) for u in used], fitted
+        )
+        self.scores = [parts + more for parts, more in zip(self.scores, added, strict=True)]
+        self.stacked = richer._replace(weights=np.append(richer.weights[:n_others], weights))
+        self.gaussians = [
+            replace(fitted[-1][u][1], weight=w) for u, w in zip(used, weights.tolist(), strict=True)
+        ]
+
+
+def _fit_gaussians(
+    views: list[Discriminant], training: Likelihood
+) -> list[tuple[Discriminant, JointGaussian]]:
+    return [(view, part) for view in views for part in view.fit(training)]

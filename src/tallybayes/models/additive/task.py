@@ -1,0 +1,37 @@
+"""All that the default model learns from."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tallybayes.data.batch import Batch
+from tallybayes.models.additive.design import Design
+from tallybayes.models.additive.folds import Fold
+from tallybayes.training.executor import Threads
+
+SHARED_SCORES = 5000
+"""From this many rows x scores, the folds are shared among threads."""
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """A sample of rows, and the options."""
+
+    batch: Batch
+    design: Design
+    distinct: np.ndarray
+    """The features that may get a term."""
+    signs: np.ndarray
+    """Each feature's monotonic constraint, or 0."""
+    words: list[np.ndarray]
+    """The held-out scores of each text, padded."""
+    folds: list[Fold]
+    max_order: int
+    threads: Threads
+
+    def each(self, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+        """The function of every item, on several threads where that pays."""
+        is_shared = self.batch.n_rows * self.design.likelihood.n_scores >= SHARED_SCORES
+        return self.threads.each(function, items) if is_shared else list(map(function, items))
