@@ -1,3 +1,5 @@
+import ast
+import json
 import re
 import runpy
 import sys
@@ -78,3 +80,20 @@ def test_from_scratch_gives_the_librarys_probabilities(mixed, tmp_path):
     ]
     expected = tb.NaiveBayes(kinds={"town": "category"}).fit(X[:60], y[:60]).predict_proba(X)
     np.testing.assert_allclose(proba, expected, atol=1e-12)
+
+
+def test_the_notebook_runs_and_displays_every_result(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    names, pages = {}, []
+    for cell in json.loads((ROOT / "examples/watermelon.ipynb").read_text(encoding="utf-8"))["cells"]:
+        if cell["cell_type"] == "code":
+            code = ast.parse("".join(cell["source"]))
+            last = code.body.pop().value if isinstance(code.body[-1], ast.Expr) else None
+            exec(compile(code, "cell", "exec"), names)
+            result = last and eval(compile(ast.Expression(last), "cell", "eval"), names)
+            if not isinstance(result, float | None):
+                pages.append(result._repr_html_() or result._repr_png_()[1:4].decode())
+    assert [page == "PNG" or "<table" in page for page in pages] == [True] * 6
+    by_hand = re.findall(r": (\S+)", capsys.readouterr().out)
+    assert [joint in pages[2] for joint in by_hand] == [True, True]
+    assert Path("watermelon.docx").exists()

@@ -1,3 +1,4 @@
+import ast
 import pickle
 import runpy
 from concurrent.futures import ThreadPoolExecutor
@@ -12,15 +13,24 @@ from tallybayes.messages import Message, Setting, _, catalogue, speaking
 from tallybayes.report import typeface
 
 SCRIPT = runpy.run_path(str(Path(__file__).parents[1] / "scripts/update_messages.py"))
-TRANSLATED = ("app", "cli", "report", "studies", "workflows")
-"""The areas in which every template must have its Chinese."""
 
 
 def test_every_message_has_its_chinese_and_none_is_left_over():
     areas = SCRIPT["templates_by_area"]()
-    needed = {text for area, texts in areas.items() if area.startswith(TRANSLATED) for text in texts}
+    needed = set().union(*areas.values())
     assert needed - set(catalogue("zh")) == set(), "Run scripts/update_messages.py"
     assert set(catalogue("zh")).difference(*areas.values()) == set(), "Run scripts/update_messages.py"
+
+
+def test_no_error_or_notice_is_built_before_it_can_be_translated():
+    built = [
+        f"{path.name}:{node.lineno}"
+        for path in SCRIPT["PACKAGE"].rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text("utf-8")))
+        if isinstance(node, ast.Call) and getattr(node.func, "id", "") in SCRIPT["TEMPLATES"]
+        if node.args and isinstance(node.args[0], ast.JoinedStr | ast.BinOp)
+    ]
+    assert built == []
 
 
 def test_a_translation_keeps_its_messages_fields():

@@ -66,6 +66,7 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'tallybayes' has no attribute {name!r}")
+    import_module("tallybayes.report.notebook")  # It registers how results display.
     return getattr(import_module(f"tallybayes.{_HOMES[name]}"), name)
 
 

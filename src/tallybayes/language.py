@@ -7,7 +7,7 @@ from tallybayes.errors import OptionError
 def check_language(lang: str | None) -> str | None:
     """Refuse a language that has no translations. `None` stands for the current one."""
     if lang is not None and lang not in messages.LANGUAGES:
-        known = " or ".join(messages.LANGUAGES)
+        known = messages._(" or ").join(messages.LANGUAGES)
         raise OptionError("lang must be {known}, not {lang!r}.", known=known, lang=lang)
     return lang
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import tallybayes as tb
 from tallybayes.cli.app import COMMANDS
 from tallybayes.command_line import as_flag
 from tallybayes.messages import Setting, language
@@ -83,3 +84,25 @@ def test_results_notices_and_errors_are_in_chinese(run, model):
 )
 def test_a_remedy_is_spelled_as_flags(setting, flags):
     assert as_flag(setting) == flags
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("train example:iris --alhpa 1", "没有 --alhpa 这个选项"),
+        ("train example:iris --alpha x", "--alpha 的值不对"),
+        ("train", "缺少 DATA"),
+        ("examples more", "命令有误"),
+    ],
+)
+def test_a_mistake_in_the_flags_is_told_in_the_chosen_language(run, command, expected):
+    assert expected in run(f"{command} --lang zh", fails=True).err
+    assert run(command, fails=True).err.startswith("Usage:")
+
+
+def test_an_interrupt_is_told_in_the_chosen_language(run, monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("tallybayes.cli.app.app", lambda *_, **__: interrupted(tb.set_language("zh")))
+    assert run("examples", fails=True).err == "已中断。\n"

@@ -343,6 +343,18 @@ def test_show_lists_the_parents_that_aode_averages(run):
     assert "AODE average (parents)" in run("show m.tally").out
 
 
+def test_show_as_json_has_every_child_table_of_aode(run):
+    run("train example:watermelon --model aode -o m.tally")
+    terms = {term["term"]: term for term in run("show m.tally --json").json["terms"]}
+    assert sum(term["kind"] == "conditional" for term in terms.values()) == 6 * 5
+    child = terms[
+        "根蒂 | 色泽"
+    ]  # Of the 3 green melons of each class, 1 bad and 2 good ones have a curled stem.
+    at = child["labels"].index("蜷缩 | 青绿")
+    assert (child["values"][at], child["factors"][at]) == ([1, 2], pytest.approx([2 / 6, 3 / 6]))
+    assert "根蒂 | 色泽" not in run("show m.tally").out
+
+
 def test_a_monotonic_flag_holds_against_the_data(run):
     run("train example:pima --monotonic Age=1 -o m.tally")
     risks = [

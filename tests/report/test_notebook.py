@@ -21,3 +21,16 @@ def test_a_result_displays_and_is_plain_data(analysis):
     assert "Reliability" in analysis.curves._repr_html_()
     plain = json.loads(json.dumps(analysis.to_dict(), allow_nan=False))
     assert plain["curves"]["models"][0]["roc_auc"] == analysis.curves.models[0].roc_auc
+
+
+@pytest.mark.parametrize("kind", [tb.NaiveBayes, tb.TallyClassifier])
+def test_no_result_of_a_model_is_a_raw_dump(awkward, kind):
+    X, y = awkward
+    model = kind().fit(X, y)
+    why = model.explain(X)
+    for shown in (model.effects(), model.drift(X), model.summary(), why.reasons(9), why.worked(0)):
+        html = shown._repr_html_()
+        assert "&lt;b&gt;" in html or "data:image/svg+xml" in html
+        assert "<b>" not in html
+    assert json.loads(json.dumps(model.summary()))["counts"] == model.summary()["counts"]
+    assert why.reasons(0) == [[]] * len(y)

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from scipy.stats import binomtest
@@ -35,3 +37,11 @@ def test_copied_columns_are_called_too_sure_and_a_sample_is_owned_up_to():
 def test_a_better_model_is_named():
     X = np.random.default_rng(0).integers(2, size=(200, 2))
     assert "is clearly more accurate, at 100.0%" in answers(X, X[:, 0] != X[:, 1])["How sure"]
+
+
+@pytest.mark.parametrize("model", [tb.NaiveBayes(), tb.NaiveBayes("kde"), tb.NaiveBayes("kde", keep=3)])
+def test_the_baseline_is_beaten_just_where_it_lies_below_the_interval(watermelon, model):
+    study = tb.Study(*watermelon, model)
+    said = dict(verdict(analyse(study._validation, study._spec)))
+    low = float(re.search(r"expect ([\d.]+)%", said["How sure"])[1])
+    assert ("not shown to beat" in said["How good"]) == (low / 100 < 9 / 17)

@@ -10,12 +10,15 @@ import sys
 import threading
 from collections.abc import Sequence
 
+from tallybayes.messages import _, defaults
+
 INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command, and exit. Ctrl-C ends it with one line, also while libraries are being imported."""
     signals: list[int] = []
+    before = dict(defaults)
 
     def interrupt(number: int, frame: object) -> None:
         signals.append(number)
@@ -37,5 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         has_ended_well = isinstance(error, SystemExit) and not error.code
         if has_ended_well or not (signals or isinstance(error, KeyboardInterrupt)):
             raise
-        print("Interrupted.", file=sys.stderr)
+        print(_("Interrupted."), file=sys.stderr)
         sys.exit(INTERRUPTED)
+    finally:
+        defaults.update(before)

@@ -26,6 +26,7 @@ from tallybayes.cli import (
     train,
 )
 from tallybayes.cli.options import with_groups
+from tallybayes.cli.usage import Commands
 from tallybayes.command_line import as_flag
 from tallybayes.errors import OptionError, TallyError
 from tallybayes.messages import Setting, _
@@ -51,6 +52,7 @@ COMMANDS: list[Callable[..., None]] = [
 ]
 
 app = typer.Typer(
+    cls=Commands,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -86,7 +88,6 @@ def run(arguments: Sequence[str] | None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    before = dict(messages.defaults)
     messages.defaults["spell"] = as_flag
     try:
         app(
@@ -108,8 +109,6 @@ def run(arguments: Sequence[str] | None) -> None:
             ),
             1,
         )
-    finally:
-        messages.defaults.update(before)
 
 
 def _drop_unwritten_output() -> None:

@@ -25,7 +25,7 @@ from tallybayes.estimators.labels import declaring, typed_like, weightless
 from tallybayes.estimators.locks import lock_of
 from tallybayes.export.formats import write_export
 from tallybayes.language import check_language
-from tallybayes.messages import speaking
+from tallybayes.messages import _, speaking
 from tallybayes.models.summary import summarise
 from tallybayes.scoring import decisions
 from tallybayes.scoring.effects import Effects, effects, importances
@@ -287,7 +287,9 @@ class Estimator(ClassifierMixin, BaseEstimator):
 
     def _fitted(self) -> Model:
         if "model_" not in vars(self):
-            raise NotFittedError(f"This {type(self).__name__} instance is not fitted yet. Call 'fit' first.")
+            raise NotFittedError(
+                _("This {name} instance is not fitted yet. Call 'fit' first.", name=type(self).__name__)
+            )
         return self.model_
 
     def _with_reference(self) -> Model:
@@ -327,7 +329,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
     def _repr_html_(self) -> str:
         return html_of(self.model_) if self.__sklearn_is_fitted__() else estimator_html_repr(self)
 
-    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         return {"text/plain": repr(self), "text/html": self._repr_html_()}
 
     def __sklearn_is_fitted__(self) -> bool:

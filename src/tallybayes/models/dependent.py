@@ -44,7 +44,7 @@ class DependentSpec(ClassicalSpec):
         super().__post_init__()
         if self.alpha == 0:
             raise OptionError(
-                f"{self.title} needs an alpha above 0, because most pairs of values never occur."
+                "{model} needs an alpha above 0, because most pairs of values never occur.", model=self.title
             )
 
     @abstractmethod

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from tallybayes.display import Displayed
 from tallybayes.scoring.effects import Effects, effects
 from tallybayes.scoring.points import Card
 from tallybayes.scoring.terms import Listing
@@ -17,7 +18,11 @@ def changed_options(spec: Spec) -> dict[str, Any]:
     return {name: getattr(spec, name) for name in spec.differences(default)}
 
 
-def summarise(model: Model, n_words: int = 10) -> dict[str, Any]:
+class Summary(dict[str, Any], Displayed):
+    """A dictionary that a notebook shows as tables."""
+
+
+def summarise(model: Model, n_words: int = 10) -> Summary:
     """The options, columns, priors, every term's numbers, and each class's most telling words."""
     scorer, schema = model.scorer, model.schema
     shares = model.spec.prior_shares(model.tally.totals, model.classes)
@@ -44,7 +49,7 @@ def summarise(model: Model, n_words: int = 10) -> dict[str, Any]:
         summary["effects"] = _plain_effects(effects(scorer))
     if model.description.points is not None:
         summary["card"] = Card(model.description).to_dict()
-    return summary
+    return Summary(summary)
 
 
 def _plain_effects(found: Effects) -> dict[str, Any]:

@@ -59,6 +59,16 @@ def _styled() -> Iterator[None]:
         yield
 
 
+class NotebookFigure(Figure):
+    """A figure that a notebook draws without pyplot."""
+
+    def _repr_png_(self) -> bytes:
+        file = io.BytesIO()
+        with _styled():
+            self.savefig(file, format="png", dpi=100)
+        return file.getvalue()
+
+
 def compose(panels: Sequence[Panel]) -> Figure:
     """One figure with the panels in rows, as many across as their size allows."""
     across = ACROSS[panels[0].size]
@@ -68,7 +78,9 @@ def compose(panels: Sequence[Panel]) -> Figure:
     rows = [panels[top : top + across] for top in range(0, len(panels), across)]
     heights = [max(panel.height for panel in row) for row in rows]
     with _styled():
-        figure = Figure((PAGE_WIDTH / ACROSS[panels[0].size] * across, sum(heights)), layout="constrained")
+        figure = NotebookFigure(
+            (PAGE_WIDTH / ACROSS[panels[0].size] * across, sum(heights)), layout="constrained"
+        )
         places: Any = [figure]
         if len(panels) > 1:
             places = figure.subfigures(len(rows), across, squeeze=False, height_ratios=heights).flat
@@ -108,7 +120,7 @@ def formula(tex: str, form: str) -> bytes:
     """A formula as `png` or `svg`, at the size of running text."""
     file, figure = io.BytesIO(), Figure()
     with _styled():
-        figure.text(0, 0, f"${tex}$", fontsize=12, color="black", parse_math=True, math_fontfamily="stix")
+        figure.text(0, 0, f"${tex}$", fontsize=13, color="black", parse_math=True, math_fontfamily="stix")
         figure.savefig(file, format=form, dpi=300, bbox_inches="tight", pad_inches=0.03)
     return file.getvalue()
 

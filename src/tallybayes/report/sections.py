@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from tallybayes.data.read.dataset import Dataset
 from tallybayes.errors import OptionError
 from tallybayes.language import check_language
 from tallybayes.messages import speaking
+from tallybayes.models.summary import Summary
 from tallybayes.report.blocks import Section
 from tallybayes.report.verdict import verdict
 from tallybayes.report.views import (
@@ -26,7 +28,7 @@ from tallybayes.report.views import (
 )
 from tallybayes.report.views.effects import effects_section
 from tallybayes.scoring.effects import Effects
-from tallybayes.scoring.explanation import Explanation
+from tallybayes.scoring.explanation import Explanation, Reasons, WorkedRow
 from tallybayes.scoring.points import Card
 from tallybayes.studies.analysis import Analysis
 from tallybayes.studies.data.association import Correlations
@@ -78,6 +80,10 @@ _VIEWS: dict[type, Callable[[Any], Section]] = {
     Nomogram: nomogram.nomogram_section,
     Drift: drift.drift_section,
     Card: scorecard.card_section,
+    Dataset: data.dataset_section,
+    Summary: model.dictionary_section,
+    Reasons: reasons.reasons_section,
+    WorkedRow: arithmetic.worked_row_section,
     Model: model.model_section,
     Explanation: arithmetic.explanation_section,
     Waterfall: arithmetic.waterfall_section,

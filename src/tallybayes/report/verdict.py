@@ -125,12 +125,12 @@ def _what_drives_it(analysis: Analysis) -> str:
     moving = sorted(((size, name) for name, size in (sizes or {}).items() if size), key=lambda pair: -pair[0])
     if sizes is not None and not moving:
         return _("No column moves the scores: every row gets the prior.")
+    strongest = [name for _size, name in moving[:3]]
     if len(moving) > 1 or (moving and top is None):
-        names = listed(worded(name) for _size, name in moving[:3])
-        said.append(_("What moves the scores most: {names}.", names=names))
-    if ranking is not None and len(ranking.columns) > 3:
-        names = listed(rank.column for rank in ranking.columns[:3])
-        said.append(_("The most informative columns, each taken alone: {names}.", names=names))
+        said.append(_("What moves the scores most: {names}.", names=listed(map(worded, strongest))))
+    alone = [rank.column for rank in ranking.columns] if ranking else []
+    if len(alone) > 3 and set(alone[:3]) != set(strongest):
+        said.append(_("The most informative columns, each taken alone: {names}.", names=listed(alone[:3])))
     if top is not None and (by_class := next(iter(top.words.values()), [])) and any(by_class):
         words = [
             _("{words} for {name}", words=listed(word for word, _odds in telling[:3]), name=quoted(name))

@@ -105,7 +105,7 @@ class _Writer:
             case Code(text):
                 self.paragraph(text).runs[0].font.name = "Consolas"
             case Formula(tex):
-                self._picture(drawing.formula(tex, "png"), tex)
+                self._picture(drawing.formula(tex, "png"), tex, 0.9)
             case Table():
                 self._table(block, block.title or title)
             case Chart() if block.panels:

@@ -88,7 +88,7 @@ class AverageTerm(Terms):
         ]
 
     def listings(self) -> list[Listing]:
-        """P(class, value) for each value that may be a parent, then each child's table under each parent.
+        """Each child's table under each parent, then P(class, value) for each value that may be a parent.
 
         The children are left out where they would have more than `LISTED_CELLS` numbers.
         """
@@ -114,7 +114,7 @@ class AverageTerm(Terms):
                 labels = [phrase("value", conditions=(taken[b],), given=(given[a],)) for a, b in cases]
                 fractions = Fractions(counts, totals, part.alpha[child], part.n_values[child])
                 name = f"{sides[child].name} | {sides[parent].name}"
-                listings.append(_listing(name, "conditional", labels, fractions))
+                listings.insert(-1, _listing(name, "conditional", labels, fractions))
         return listings
 
     def _product(self, parent: int, cells: np.ndarray) -> list[str]:

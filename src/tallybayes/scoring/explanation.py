@@ -22,7 +22,7 @@ CALIBRATION = phrase("calibration")
 
 
 @dataclass(frozen=True)
-class WorkedRow:
+class WorkedRow(Displayed):
     """One prediction, line by line, for checking on paper."""
 
     classes: tuple[object, ...]
@@ -68,6 +68,10 @@ class WorkedRow:
             f"{label} never occurs in the class {name}, so its factor is 0. An alpha above 0 prevents that."
             for label, name in self.zeros
         ] + ["Every class has a factor of 0, so the row gets the prior."] * self.is_impossible
+
+
+class Reasons(list[list[tuple[Phrase, float]]], Displayed):
+    """A list with each row's reasons: a label, and the log odds that it adds."""
 
 
 class Explanation(Displayed):
@@ -146,9 +150,7 @@ class Explanation(Displayed):
             self.classes, self._prior, steps, log_sum.copy(), self.proba[row], asides, self._scale
         )
 
-    def reasons(
-        self, n: int = 3, chosen: np.ndarray | None = None, *, toward: Any = None
-    ) -> list[list[tuple[Phrase, float]]]:
+    def reasons(self, n: int = 3, chosen: np.ndarray | None = None, *, toward: Any = None) -> Reasons:
         """For each row, up to `n` terms or words that most favour a class over the most probable of the others.
 
         Each comes with the log odds that it adds. The class is the predicted one, unless `toward` names one for
@@ -168,7 +170,7 @@ class Explanation(Displayed):
         others[np.arange(len(winner)), winner] = -np.inf
         found = [terms.reasons(self.batch, winner, others.argmax(axis=1), n) for terms in self._reasoning]
         if not found:
-            return [[] for _ in winner]
+            return Reasons([] for _ in winner)
         strengths, labels = (np.hstack(side) for side in zip(*found, strict=True))
         if len(found) > 1:
             order = np.argsort(-strengths, axis=1, kind="stable")[:, :n]
@@ -176,7 +178,7 @@ class Explanation(Displayed):
         favours = strengths > 0
         reasons = list(zip(labels[favours].tolist(), strengths[favours].tolist(), strict=True))
         stops = favours.sum(axis=1).cumsum().tolist()
-        return [reasons[start:stop] for start, stop in zip([0, *stops], stops, strict=False)]
+        return Reasons(reasons[start:stop] for start, stop in zip([0, *stops], stops, strict=False))
 
     def __repr__(self) -> str:
         return f"Explanation({self.batch.n_rows} rows, {len(self.terms)} terms, {len(self.classes)} classes)"

@@ -13,9 +13,6 @@ from tallybayes.training.model import Model
 from tallybayes.workflows.monitor import Monitor
 from tallybayes.workflows.reading import count_of_classes, count_of_rows
 
-TITLES = [Message("naive Bayes"), Message("the default model")]
-"""The models' titles, listed here so that they are translated."""
-
 
 def as_model(model: Model | Path) -> Model:
     """A model, read from its file if it is given as one."""
@@ -90,7 +87,7 @@ def save(model: Model, path: Path, monitor: Monitor) -> None:
         Message(
             "Saved {path}: {model}, {rows} in {classes}.",
             path=path,
-            model=Message(model.spec.title),
+            model=model.spec.title,
             rows=rows,
             classes=classes,
         )

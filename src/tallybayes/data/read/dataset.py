@@ -19,13 +19,14 @@ from tallybayes.data.read.files import Paths, official_test, open_data
 from tallybayes.data.read.options import ReadOptions
 from tallybayes.data.schema import NUMBER_KINDS, Column, Kind, Schema
 from tallybayes.data.source import Source
+from tallybayes.display import Displayed
 
 _MOST_WRITTEN_CELLS = 10_000_000
 """Sparse data that is larger with its zeros written out stays sparse."""
 
 
 @dataclass(frozen=True, eq=False)
-class Dataset:
+class Dataset(Displayed):
     """Rows and their labels, ready for `fit`."""
 
     X: Any = field(repr=False)

@@ -10,7 +10,7 @@ import numpy as np
 
 from tallybayes.data.blocks import Levels
 from tallybayes.data.source import Source
-from tallybayes.messages import plural
+from tallybayes.messages import Message, plural
 from tallybayes.models.additive import fitting, updating, words
 from tallybayes.models.additive.counting import BinnedNumbers
 from tallybayes.models.additive.learned import Learned
@@ -32,7 +32,7 @@ class TallySpec(Spec):
     """The options of `tallybayes.TallyClassifier`."""
 
     name = "tally"
-    title = "the default model"
+    title = Message("the default model")
     counting_options = (*Spec.counting_options, "max_order", "min_count", "monotonic_cst")
 
     max_order: int = 6

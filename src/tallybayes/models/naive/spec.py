@@ -10,6 +10,7 @@ import numpy as np
 from tallybayes.data.batch import Batch
 from tallybayes.data.schema import Schema
 from tallybayes.errors import OptionError
+from tallybayes.messages import Message
 from tallybayes.models.naive.categorical import features_of, value_shares
 from tallybayes.models.naive.classical import ClassicalSpec, counter_of
 from tallybayes.models.naive.gaussian import FLOOR, VarianceRule, gaussians
@@ -35,7 +36,7 @@ class NaiveBayesSpec(ClassicalSpec):
     """The options of `tallybayes.NaiveBayes`."""
 
     name = "nb"
-    title = "naive Bayes"
+    title = Message("naive Bayes")
     is_naive = True
 
     numeric: str = "gaussian"

@@ -40,7 +40,7 @@ class ScorecardSpec(Spec):
     """The options of `tallybayes.Scorecard`."""
 
     name = "scorecard"
-    title = "a scorecard"
+    title = Message("a scorecard")
     counting_options = (*Spec.counting_options, "max_bins", "monotonic_cst")
     is_incremental = False
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from tallybayes.messages import Message, _
 from tallybayes.report.blocks import Block, Chart, Lines, Panel, Section, Table
-from tallybayes.report.marks import BLUE, GREY, INK, ORANGE, TERM_CELLS, label, name_rows, term_height
+from tallybayes.report.marks import GREY, INK, TERM_CELLS, class_colour, label, name_rows, term_height
 from tallybayes.report.views.scorecard import points_added_up
 from tallybayes.report.wording import number, percent, quoted, shortened
 from tallybayes.scoring.explanation import Explanation, WorkedRow
@@ -41,9 +41,7 @@ def explained_row_section(found: ExplainedRow) -> Section:
         p=worked.proba.max(),
     )
     chart = Chart("explanation", [waterfall_panel("", waterfall(worked))])
-    return Section(
-        title, [*_arithmetic(worked, worked.steps, range(len(worked.classes)), worked.asides), chart]
-    )
+    return Section(title, [*worked_row_section(worked).blocks, chart])
 
 
 def explanation_section(why: Explanation) -> Section:
@@ -62,6 +60,10 @@ def explanation_section(why: Explanation) -> Section:
     return Section(_("Explanation"), [*table, Chart("explanation", panels, caption)])
 
 
+def worked_row_section(worked: WorkedRow) -> Section:
+    return Section("", _arithmetic(worked, worked.steps, range(len(worked.classes)), worked.asides))
+
+
 def waterfall_section(fall: Waterfall) -> Section:
     return Section(_("Explanation"), [Chart("explanation", [waterfall_panel("", fall)])])
 
@@ -75,7 +77,7 @@ def brief_arithmetic(worked: WorkedRow, fall: Waterfall) -> list[Block]:
     steps = [step for at, step in enumerate(worked.steps) if at in largest]
     if rest := [step.log for at, step in enumerate(worked.steps) if at not in largest]:
         steps.append(Step(phrase("name", name=_("{n:,} other terms", n=len(rest))), np.sum(rest, axis=0)))
-    return _arithmetic(worked, steps, shown)
+    return _arithmetic(worked, steps, shown, worked.asides if len(worked.asides) <= BRIEF_STEPS else ())
 
 
 def _arithmetic(
@@ -102,13 +104,24 @@ def _arithmetic(
         header.append(_("log odds"))
     blocks: list[Block] = [Table(header, rows, totals=3, group=2)]
     if asides:
-        blocks.append(Table([_("Averaged"), *classes], [_factors(step, shown) for step in asides], group=2))
+        blocks.append(
+            Table(
+                [_("Averaged"), *classes],
+                [_factors(step, shown) for step in asides],
+                group=2,
+                title=_("The parents' products"),
+            )
+        )
     notes = [
         _("The joint is the product of a class's factors. The posterior is its share of all the joints.")
     ]
     if is_learned:
         sides = {"favoured": quoted(worked.classes[top]), "rival": quoted(worked.classes[rival])}
         notes.append(_("The log odds are what each line adds for {favoured} against {rival}.", **sides))
+    if asides:
+        notes.append(
+            _("The line for AODE's average turns that product into the mean of the parents' products.")
+        )
     if any(text.startswith("N(") for step in steps for text in step.working[:1]):
         notes.append(_("N(mean, variance) is the normal density at the row's value."))
     if len(shown) < len(worked.classes):
@@ -172,7 +185,8 @@ def _draw_waterfall(fall: Waterfall, steps: list[tuple[str, float]], axes: Axes)
     reach = 1.5 * max([1.0, *(abs(size) for size in odds if np.isfinite(size))])  # Stands for infinity.
     ends = np.cumsum(np.clip(np.nan_to_num(odds), -reach, reach))
     starts, ends, odds = np.append([0, *ends[:-1]], 0), np.append(ends, ends[-1]), [*odds, sum(odds)]
-    colours = [GREY, *(BLUE if size > 0 else ORANGE for size in odds[1:-1]), INK]
+    favoured, rival = (class_colour(fall.classes.index(name)) for name in (fall.favoured, fall.rival))
+    colours = [GREY, *(favoured if size > 0 else rival for size in odds[1:-1]), INK]
     axes.barh(range(len(odds)), ends - starts, 0.66, starts, color=colours)
     axes.vlines(ends[:-1], np.arange(len(steps)), np.arange(len(steps)) + 1, GREY, linewidth=0.6)
     low, high = min(0, ends.min()), max(0, ends.max())

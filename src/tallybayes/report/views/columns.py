@@ -54,9 +54,13 @@ def ranking_section(ranking: Ranking, brief: bool = False) -> Section:
         _("These are the best {n} of {total:,}.", n=len(best), total=len(ranking.columns))
         * (len(best) < len(ranking.columns)),
     )
-    names, values = [rank.column for rank in best], [rank.mutual_information for rank in best]
-    draw = partial(bars, names=names, values=values, texts=list(map(number, values)))
-    panels = [Panel(_("Mutual information"), draw, height=list_height(len(best), 0.45))]
+    names, panels = [rank.column for rank in best], []
+    for title, values in [
+        (_("Mutual information"), [rank.mutual_information for rank in best]),
+        (_("One-column R²"), [rank.r_squared for rank in best]),
+    ]:
+        draw = partial(bars, names=names, values=values, texts=list(map(number, values)))
+        panels.append(Panel(title, draw, height=list_height(len(best), 0.45)))
     header = [_("Column"), _("Mutual information"), _("Chi-square"), _("p-value"), "R²"]
     table = Table(header, rows)
     return Section(_("Columns ranked"), [about, *([] if brief else [Chart("ranking", panels)]), table])

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tallybayes.data.overview import EMPTY, IDENTIFIER
+from tallybayes.data.read.dataset import Dataset
 from tallybayes.messages import Setting, _
-from tallybayes.report.blocks import Block, Chart, Panel, Section, Table, Warnings
+from tallybayes.report.blocks import Block, Chart, Lines, Panel, Section, Table, Warnings
 from tallybayes.report.marks import bars, class_colour, list_height
 from tallybayes.report.wording import (
     NOTHING,
@@ -27,12 +28,27 @@ from tallybayes.scoring.phrases import worded
 from tallybayes.studies.data.findings import Finding
 from tallybayes.studies.data.profile import ColumnProfile, Profile
 from tallybayes.studies.explanation.words import TopWords
-from tallybayes.workflows.reading import kind_name
+from tallybayes.workflows.reading import count_of_rows, describe_columns, kind_name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-LISTED_COLUMNS, DRAWN_CLASSES, WORD_PANELS = 40, 30, 12
+LISTED_COLUMNS, DRAWN_CLASSES, WORD_PANELS, FIRST_ROWS = 40, 30, 12, 5
+
+
+def dataset_section(data: Dataset) -> Section:
+    """What `read_data` read: the kinds of the columns, and the first rows of a table."""
+    blocks: list[Block] = [Lines([*describe_columns(data.schema), *data.notes])]
+    if names := getattr(data.X, "column_names", [])[:LISTED_COLUMNS]:
+        columns = [*(data.X[name][:FIRST_ROWS].to_pylist() for name in names), data.y[:FIRST_ROWS]]
+        rows = [
+            [NOTHING if cell is None else shortened(cell, 60) for cell in row]
+            for row in zip(*columns, strict=True)
+        ]
+        blocks.append(
+            Table([*names, data.schema.target.name if data.schema.target else ""], rows, len(columns))
+        )
+    return Section(str(count_of_rows(len(data.y))), blocks)
 
 
 def profile_section(profile: Profile) -> Section:

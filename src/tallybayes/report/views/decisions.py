@@ -9,7 +9,7 @@ import numpy as np
 
 from tallybayes.messages import Setting, _
 from tallybayes.report.blocks import Block, Chart, Panel, Section, Table
-from tallybayes.report.marks import BLUE, GREY, INK, ORANGE, as_percent, label
+from tallybayes.report.marks import GREY, INK, ORANGE, SLATE, as_percent, label
 from tallybayes.report.wording import number, percent, quoted, sentences, shortened
 from tallybayes.studies.performance.coverage import Coverage
 from tallybayes.studies.performance.cutoffs import Cutoff, Cutoffs
@@ -86,7 +86,7 @@ def _draw_gains(result: Cutoffs, axes: Axes) -> None:
     curve = result.curve
     axes.plot([0, result.share, 1], [0, 1, 1], color=GREY, linewidth=0.8, label=_("perfect"))
     axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1)
-    axes.plot(curve["share"], curve["recall"], color=BLUE, label=label(result.positive))
+    axes.plot(curve["share"], curve["recall"], color=SLATE, label=_("the model"))
     axes.set(xlabel=_("Rows flagged"), ylabel=_("Found"))
     axes.set(xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
     as_percent(axes.xaxis)
@@ -95,7 +95,7 @@ def _draw_gains(result: Cutoffs, axes: Axes) -> None:
 
 def _draw_lift(result: Cutoffs, axes: Axes) -> None:
     shares, lifts = zip(*((entry.share, entry.lift) for entry in result.gains), strict=True)
-    axes.plot(shares, lifts, color=BLUE, marker="o", markersize=3.5, label=label(result.positive))
+    axes.plot(shares, lifts, color=SLATE, marker="o", markersize=3.5, label=_("the model"))
     axes.axhline(1, color=GREY, linestyle=":", linewidth=1, label=_("guessing"))
     axes.set(xlabel=_("Rows flagged"), xlim=(0, 1.04), xticks=[0, 0.5, 1], ylim=(0, 1.08 * max(lifts)))
     as_percent(axes.xaxis)
@@ -103,7 +103,7 @@ def _draw_lift(result: Cutoffs, axes: Axes) -> None:
 
 def _draw_cost(result: Cutoffs, axes: Axes) -> None:
     cutoffs, costs = result.curve["cutoff"], result.curve["cost"]
-    axes.plot(np.append(cutoffs, 0), np.append(costs, costs[-1]), color=BLUE, drawstyle="steps-post")
+    axes.plot(np.append(cutoffs, 0), np.append(costs, costs[-1]), color=SLATE, drawstyle="steps-post")
     for entry, name, style in (
         (result.best, _("best"), {"color": ORANGE, "s": 45}),
         (result.used, _("in use"), {"color": INK, "marker": "x", "s": 25, "linewidth": 1.2}),
@@ -146,12 +146,12 @@ def _draw_coverage(result: Coverage, axes: Axes) -> None:
     shown = result.curve["share"] >= min(
         0.02, result.curve["share"][-1]
     )  # The first few rows are only noise.
-    axes.plot(result.curve["share"][shown], result.curve["accuracy"][shown], color=BLUE)
+    axes.plot(result.curve["share"][shown], result.curve["accuracy"][shown], color=SLATE)
     placed: list[float] = []
     for level in [*filter(None, [result.asked]), *result.levels[1:]]:
         if level.accuracy is not None and all(abs(level.share - other) > 0.07 for other in placed):
             point = level.share, level.accuracy
-            axes.scatter(*point, 22, ORANGE if level == result.asked else BLUE, zorder=3)
+            axes.scatter(*point, 22, ORANGE if level == result.asked else SLATE, zorder=3)
             axes.annotate(f"{level.sure:.10g}", point, (3, 5), textcoords="offset points", fontsize=8.5)
             placed.append(level.share)
     axes.set(xlabel=_("Rows answered"), ylabel=_("Accuracy on those"), xlim=(0, 1.08))

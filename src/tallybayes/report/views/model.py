@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from tallybayes.messages import Message, _
-from tallybayes.models.summary import changed_options
+from tallybayes.models.summary import Summary, changed_options
 from tallybayes.report.blocks import Block, Lines, Section, Table
 from tallybayes.report.views.effects import effect_charts, effect_tables
 from tallybayes.report.views.scorecard import card_section
-from tallybayes.report.wording import listed, model_heading, number
+from tallybayes.report.wording import listed, model_heading, number, sentences
 from tallybayes.scoring.phrases import worded
 from tallybayes.scoring.points import Card
 from tallybayes.scoring.terms import Listing, difference
@@ -20,7 +20,7 @@ from tallybayes.workflows.show import ModelSummary
 BRIEF_CLASSES, BRIEF_TERMS, BRIEF_LINES = 10, 12, 8
 IN_EFFECTS = ("category", "bins", "kde", "pair")
 """The kinds of listing that a model's effects cover."""
-KINDS = [Message("bins"), Message("gaussian"), Message("counts"), Message("parents")]
+KINDS = [Message("bins"), Message("gaussian"), Message("counts"), Message("parents"), Message("conditional")]
 """The kinds of listing that are not also kinds of column, listed here so that they are translated."""
 
 
@@ -45,6 +45,14 @@ def model_section(model: Model) -> Section:
     return Section(title, blocks)
 
 
+def dictionary_section(summary: Summary) -> Section:
+    """The start of `summary()`, as a notebook shows it."""
+    classes = list(map(str, summary["classes"][:BRIEF_CLASSES]))
+    tables = [_term_table(listing, classes, BRIEF_LINES) for listing in summary["terms"][:BRIEF_TERMS]]
+    keys = _("The dictionary has every number, under the keys {names}.", names=listed(summary, 20))
+    return Section("", [_priors(summary, classes), *tables, keys])
+
+
 def summary_section(found: ModelSummary) -> Section:
     """The result of the job `show`: every term, in full where it is a table of counts, and otherwise in short."""
     summary, classes = found.summary, list(map(str, found.model.classes))
@@ -52,14 +60,17 @@ def summary_section(found: ModelSummary) -> Section:
     if found.model.description.points is not None:
         return Section(title, [blocks[0], *card_section(Card(found.model.description)).blocks])
     if found.effects is None:
-        blocks += [_term_table(listing, classes) for listing in summary["terms"]]
-        if any(listing["kind"] == "parents" for listing in summary["terms"]):
-            blocks.append(
-                _(
-                    "A parent's factor is P(class, value). It is multiplied by P(value | class, parent) of each "
-                    "other column: explain prints those that a row uses."
-                )
+        terms, kinds = summary["terms"], [listing["kind"] for listing in summary["terms"]]
+        if "parents" in kinds:  # Its children's tables grow with the square of the columns.
+            terms = [listing for listing in terms if listing["kind"] != "conditional"]
+        blocks += [_term_table(listing, classes) for listing in terms]
+        if "parents" in kinds:
+            about = _(
+                "A parent's factor is P(class, value). It is multiplied by P(value | class, parent) of each "
+                "other column: explain prints those that a row uses."
             )
+            listed_too = _("--json has all their tables.") if "conditional" in kinds else ""
+            blocks.append(sentences(about, listed_too or _("Their tables are too large to list.")))
     else:
         blocks += effect_tables(found.effects)
         deeper = [
@@ -90,11 +101,15 @@ def _head(found: ModelSummary, classes: list[str]) -> tuple[str, list[Block]]:
     title = _("{model}, from {rows}", model=name, rows=count_of_rows(sum(summary["counts"])))
     about = [_("target: {name}", name=summary["target"])] if summary["target"] else []
     about += [*describe_columns(model.schema), *summary["notes"]]
+    return title, [Lines([f"  {line}" for line in about]), _priors(summary, classes)]
+
+
+def _priors(summary: dict[str, Any], classes: list[str]) -> Table:
     lines = [(_("rows"), summary["counts"], ".10g"), (_("prior"), summary["prior"], ".6g")]
     if summary["base"]["label"] != "prior":
         lines.append((worded(summary["base"]["label"]), summary["base"]["factors"], ".6g"))
     rows = [[name, *(number(x, form) for x in values[: len(classes)])] for name, values, form in lines]
-    return title, [Lines([f"  {line}" for line in about]), Table([_("Class"), *classes], rows)]
+    return Table([_("Class"), *classes], rows)
 
 
 def _term_table(listing: dict[str, Any], classes: list[str], n_lines: int | None = None) -> Table:

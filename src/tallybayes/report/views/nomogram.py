@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from tallybayes.messages import _
 from tallybayes.report.blocks import Chart, Panel, Section
-from tallybayes.report.marks import BLUE, GREY, INK, LIGHT, ORANGE, label
+from tallybayes.report.marks import GREY, INK, LIGHT, class_colour, label
 from tallybayes.report.wording import model_title, number, quoted, sentences
 from tallybayes.scoring.phrases import worded
 from tallybayes.studies.explanation.nomogram import Nomogram, Ruler
@@ -91,12 +91,13 @@ def _room(marks: list[_Mark]) -> float:
 
 def _draw(nomogram: Nomogram, rulers: list[Ruler], reach: float, axes: Axes) -> None:
     top, places = 0.5, []
+    colours = [class_colour(nomogram.classes.index(name)) for name in (nomogram.rival, nomogram.favoured)]
     for ruler in rulers:
         marks = _marks(ruler, reach)
         y, top = top + _room(marks) / 2, top + _room(marks)
         points = [mark.points for mark in marks]
         axes.plot([min(points), max(points)], [y, y], color=INK, linewidth=1)
-        axes.scatter(points, [y] * len(marks), 22, [BLUE if x > 0 else ORANGE for x in points], zorder=3)
+        axes.scatter(points, [y] * len(marks), 22, [colours[int(x > 0)] for x in points], zorder=3)
         for mark in marks:
             if mark.lane is not None:
                 axes.text(

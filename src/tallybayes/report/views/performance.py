@@ -9,7 +9,7 @@ import numpy as np
 
 from tallybayes.messages import _
 from tallybayes.report.blocks import Block, Chart, Panel, Section, Table, Warnings
-from tallybayes.report.marks import COLOURS, GREY, bars, class_colour, heat_map, label, list_height
+from tallybayes.report.marks import GREY, INK, SLATE, bars, class_colour, heat_map, label, list_height
 from tallybayes.report.views import decisions
 from tallybayes.report.wording import (
     NOTHING,
@@ -218,9 +218,9 @@ def curves_section(curves: Curves) -> Section:
         [model_title(curve.model), area(curve.roc_auc), area(curve.average_precision), number(curve.log_loss)]
         for curve in curves.models
     ]
-    height = 3.0 + 0.19 * len(curves.models)
+    height = 3.0 + 0.19 * len(rows) * (len(rows) > 1)
     panels = [
-        Panel(title, partial(draw, curves), "third", height, 1)
+        Panel(title, partial(draw, curves), "third", height, int(len(rows) > 1))
         for title, draw in [
             ("ROC", _draw_roc),
             (_("Precision and recall"), _draw_precision),
@@ -244,7 +244,7 @@ def _style(curves: Curves, at: int) -> dict:
     """The last curve is dashed, so that one that it covers still shows."""
     name, is_last = model_title(curves.models[at].model), 0 < at == len(curves.models) - 1
     return {
-        "color": COLOURS[at % len(COLOURS)],
+        "color": (SLATE, INK)[at % 2],
         "label": label(name, 38),
         "linestyle": "--" if is_last else "-",
     }

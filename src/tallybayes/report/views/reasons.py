@@ -5,15 +5,18 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from tallybayes.messages import _
 from tallybayes.report.blocks import Chart, Panel, Section, Table
 from tallybayes.report.marks import TERM_CELLS, bars, term_height
 from tallybayes.report.views.arithmetic import brief_arithmetic, waterfall_panel
-from tallybayes.report.wording import model_title, number, percent, quoted, shortened
+from tallybayes.report.wording import NOTHING, model_title, number, percent, quoted, shortened
+from tallybayes.scoring.explanation import Reasons
 from tallybayes.scoring.phrases import worded
 from tallybayes.studies.explanation.reasons import Case, Drivers, Mistakes
 
-TERMS = 12
+TERMS, ROWS = 12, 10
 
 
 def drivers_section(drivers: Drivers) -> Section:
@@ -32,6 +35,16 @@ def drivers_section(drivers: Drivers) -> Section:
     )
     panel = Panel(_("Mean size in log odds"), draw, height=term_height(names, 0.45))
     return Section(title, [about, Chart("terms", [panel])])
+
+
+def reasons_section(reasons: Reasons) -> Section:
+    rows = [
+        [str(row) * (rank == 0), shortened(worded(label), 80), number(odds, "+.2f")]
+        for row, some in enumerate(reasons[:ROWS])
+        for rank, (label, odds) in enumerate(some or [(NOTHING, np.nan)])
+    ]
+    more = [_("The first {n} of {total:,} rows.", n=ROWS, total=len(reasons))] * (len(reasons) > ROWS)
+    return Section("", [Table([_("Row"), _("Reason"), _("log odds")], rows, left=2), *more])
 
 
 def case_section(case: Case) -> Section:

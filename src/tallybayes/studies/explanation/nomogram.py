@@ -45,6 +45,7 @@ class Nomogram(Result):
     """The one whose commonest values move the most rows furthest comes first."""
     has_words: bool
     """Words have no ruler, so the sum is without them."""
+    classes: tuple[Label, ...]
 
 
 def build_nomogram(
@@ -81,7 +82,13 @@ def build_nomogram(
     rulers.sort(key=_pull, reverse=True)
     prior = float(difference(scorer.bias[top], scorer.bias[rival]))
     return Nomogram(
-        name_of(spec), sample.classes[top], sample.classes[rival], prior, rulers, has_words(sample.schema)
+        name_of(spec),
+        sample.classes[top],
+        sample.classes[rival],
+        prior,
+        rulers,
+        has_words(sample.schema),
+        sample.classes,
     )
 
 

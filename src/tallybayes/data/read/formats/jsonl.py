@@ -15,6 +15,7 @@ from tallybayes.data.read.stored import StoredTable, is_too_empty, memory_pieces
 from tallybayes.data.read.text import TextFile
 from tallybayes.data.schema import Schema
 from tallybayes.errors import DataError
+from tallybayes.messages import Message
 
 _SMALL_BYTES = 1 << 16
 _AFFORDABLE_CELLS = 10_000_000
@@ -117,7 +118,7 @@ def _parsed(text: str, line: int) -> Any:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
         line += getattr(error, "lineno", 1) - 1
-        reason = getattr(error, "msg", "too long or too deeply nested")
+        reason = getattr(error, "msg", Message("too long or too deeply nested"))
         raise DataError(
             "line {line} is not JSON ({reason}). Write one whole object on each line.",
             line=line,
