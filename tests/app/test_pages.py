@@ -144,6 +144,7 @@ def test_by_keyboard_alone(user):
         user.rest()
     assert user.text(".lead").startswith("Naive Bayes")
     assert "setosa" in user.text(".verdict strong")
+    assert "setosa →" in user.text(".sides")
     for field, typed in (("#value-2", "6.125"), ("#value-3", "2.25")):
         reach(field)
         keys.type(typed)

@@ -12,6 +12,7 @@ from tallybayes.report.page import fragment
 from tallybayes.report.sections import sections_of
 from tallybayes.report.views.effects import effect_charts
 from tallybayes.scoring.effects import effects
+from tallybayes.scoring.points import Card
 from tallybayes.studies.explanation.words import words_of
 from tallybayes.workflows.monitor import Monitor
 from tallybayes.workflows.show import show
@@ -37,9 +38,11 @@ def _evaluation(trained: Trained) -> Section:
 
 
 def drivers(trained: Trained) -> Markup:
-    """The columns' importances, then their effects, then the telling words."""
+    """The columns' importances, then their effects, then the telling words. Or a scorecard's points."""
 
     def sections() -> list[Section]:
+        if trained.model.description.points is not None:
+            return [Section("", sections_of(Card(trained.model.description))[0].charts)]
         found, words = effects(trained.model.scorer), words_of(trained.model)
         blocks = effect_charts(found) if len(found.importances) > 1 or not words.words else []
         blocks.sort(key=lambda block: getattr(block, "name", "") != "importances")

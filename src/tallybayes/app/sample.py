@@ -70,7 +70,8 @@ def answer(trained: Trained) -> Answer:
     colours = {name: class_colour(k) for k, name in enumerate(worked.classes)}
     likeliest = np.sort(np.argsort(-worked.proba, kind="stable")[:MOST_CLASSES])
     shares = [(worked.classes[k], float(worked.proba[k])) for k in likeliest]
-    sides = sorted([odds.favoured, odds.rival], key=worked.classes.index)
+    # These signs are those of the table's column of log odds.
+    sides = list(worked.classes) if len(worked.classes) == 2 else [odds.rival, odds.favoured]
     sign = 1 if odds.favoured == sides[1] else -1
     steps = [
         (name, sign * size) for name, size in [(odds.prior_label, odds.prior), *odds.steps[:MOST_REASONS]]
