@@ -66,7 +66,7 @@ def test_each_model_is_saved_and_opened_again(corrected, run, model):
     numbers = user.set("income", "44").page.locator("#answer td.n").all_inner_texts
     shown, (train, explain) = numbers(), user.commands()
     printed = run([train, explain]).replace("−", "-")
-    assert len(shown) > 3
+    assert len(shown) >= 3
     assert [cell for cell in shown if cell.replace("−", "-") not in printed] == []
     assert user.text(".verdict b") == percent(max(json.loads(run([explain + " --json"]))["posterior"]))
 

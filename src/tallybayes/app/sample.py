@@ -71,7 +71,9 @@ def answer(trained: Trained) -> Answer:
     likeliest = np.sort(np.argsort(-worked.proba, kind="stable")[:MOST_CLASSES])
     shares = [(worked.classes[k], float(worked.proba[k])) for k in likeliest]
     # These signs are those of the table's column of log odds.
-    sides = list(worked.classes) if len(worked.classes) == 2 else [odds.rival, odds.favoured]
+    sides = [odds.rival, odds.favoured]
+    if len(worked.classes) == 2:
+        sides.sort(key=worked.classes.index)
     sign = 1 if odds.favoured == sides[1] else -1
     steps = [
         (name, sign * size) for name, size in [(odds.prior_label, odds.prior), *odds.steps[:MOST_REASONS]]
