@@ -11,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 import tallybayes as tb
+from tallybayes.scoring.points import weights_of_evidence
 from tallybayes.training import passes
 
 
@@ -92,6 +93,13 @@ def test_woe_and_iv_of_a_worked_example():
     assert_allclose(lines["woe"], [-0.875469, 1.203973], atol=1e-6)  # ln(5/12) and ln(10/3)
     assert_allclose(lines["iv"], [0.408552, 0.561854], atol=1e-6)  # Each times 7/15.
     assert np.ptp(lines["points"]) == pytest.approx(60, abs=3)  # The odds differ by 8: three doublings.
+
+
+def test_woe_and_iv_are_optbinnings():
+    """From optbinning 1.0, for `years_in_job` of example:credit cut at 0, 3 and 8, and then missing."""
+    woe, iv = weights_of_evidence(np.array([186, 1260, 1161, 715, 252]), np.array([38, 161, 106, 44, 77]))
+    assert_allclose(woe, [-0.5388408355, -0.0695387145, 0.2665965381, 0.6610915593, -0.9413776838])
+    assert_allclose(iv, [0.0200229744, 0.0017654562, 0.0202666208, 0.0639735491, 0.1037793025])
 
 
 def test_a_bin_of_one_class_has_a_finite_woe():

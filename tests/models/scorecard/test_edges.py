@@ -22,6 +22,13 @@ def test_edges_have_few_digits(unit):
     assert len(edges) == 50
 
 
+def test_single_precision_numbers_fall_where_they_read():
+    written = np.sort(np.random.default_rng(0).normal(size=5000).round(2))
+    edges = round_edges(written.astype(np.float32))[0]
+    stored = written.astype(np.float32).astype(np.float64)
+    assert np.searchsorted(edges, stored).tolist() == np.searchsorted(edges, written).tolist()
+
+
 def test_a_common_value_can_stand_alone():
     edges = round_edges(np.sort([*np.linspace(-9, 9, 600), *[0.0] * 400]))[0]
     assert 0 in edges

@@ -31,6 +31,11 @@ class Effect(NamedTuple):
         return Effect(sums / curvature.clip(1e-300), curvature, np.bincount(groups, self.rows))
 
     @property
+    def mean(self) -> float:
+        """The log odds of the average row."""
+        return float(self.rows @ self.log_odds / max(self.rows.sum(), 1e-300))
+
+    @property
     def gain(self) -> float:
         """How much lower the log loss is than with one score for all the cells."""
         mean = self.curvature @ self.log_odds / max(self.curvature.sum(), 1e-300)

@@ -25,7 +25,14 @@ def round_edges(ordered: np.ndarray, is_time: bool = False) -> tuple[np.ndarray,
     marks = np.unique(ordered[np.append(at, beside).clip(0, len(ordered) - 1)])
     low, high = marks[:-1], marks[1:]
     grids = np.vstack([*(_period_ends(low) if is_time else ()), _multiples(low, high, is_time), low])
-    coarser = ((low <= grids) & (grids < high)).argmax(axis=0)
+    fits = (low <= grids) & (grids < high)
+    # As float32, 0.2 is a little more than 0.2. It would read as lying on that edge, and be scored as above it.
+    single = grids[fits].clip(-1e38, 1e38).astype(np.float32).astype(np.float64)
+    fits[fits] = (single <= grids[fits]) | (
+        ordered.take(np.searchsorted(ordered, single), mode="clip") != single
+    )
+    fits[-1] = True
+    coarser = fits.argmax(axis=0)
     return grids[coarser, np.arange(len(low))] + 0.0, coarser - coarser.min()
 
 

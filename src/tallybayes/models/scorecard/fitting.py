@@ -48,6 +48,8 @@ class Binned(NamedTuple):
     feature: int
     lines: np.ndarray
     """The line of each of its finest cells, as in `CardLines`."""
+    log_odds: np.ndarray
+    """For each line, a guess from the fit before."""
     sign: int
     precision: np.ndarray
     """What each of those cells adds to its line's prior precision."""
@@ -67,13 +69,13 @@ def fit(spec: Any, source: Source, executor: Executor) -> Model:
     limits = _limits(spec.max_bins, design.likelihood)
     signs = _signs(spec.monotonic_cst, prepared.batch, design)
     stages = [limits._replace(penalty=limits.penalty * share) for share in STAGES]
-    columns = _first_bins(design, roughness, signs, stages[0])
-    bias, effects = _regress(design, columns)
+    bias, columns = _first_bins(design, roughness, signs, stages[0])
+    bias, effects = _regress(design, columns, bias)
     for stage in stages[1:]:
         pairs = zip(columns, effects, strict=True)
         merged = [column for pair in pairs if (column := _merged(design.features, *pair, stage))]
         if sum(len(column.variances) for column in merged) < sum(len(effect.rows) for effect in effects):
-            columns, (bias, effects) = merged, _regress(design, merged)
+            columns, (bias, effects) = merged, _regress(design, merged, bias)
     card = _card(design.features, columns)
     layout = {LINES: CellCounter(card)}
     schema = without_private_spellings(source.schema, design.features.values)
@@ -124,9 +126,10 @@ def _limits(max_bins: int, likelihood: Likelihood) -> Limits:
     )
 
 
-def _regress(design: Design, columns: list[Binned]) -> tuple[float, list[Effect]]:
+def _regress(design: Design, columns: list[Binned], bias: float) -> tuple[float, list[Effect]]:
     codes = np.array([column.lines.take(design.codes[column.feature]) for column in columns])
-    return regress(codes, [column.variances for column in columns], design.likelihood)
+    guess = LogOdds(bias, np.concatenate([np.empty(0), *(column.log_odds for column in columns)]))
+    return regress(codes, [column.variances for column in columns], design.likelihood, guess)
 
 
 def _with_round_edges(design: Design, batch: Batch) -> tuple[Design, list[np.ndarray]]:
@@ -159,17 +162,17 @@ def _signs(constraints: Any, batch: Batch, design: Design) -> np.ndarray:
 
 def _first_bins(
     design: Design, roughness: list[np.ndarray], signs: np.ndarray, limits: Limits
-) -> list[Binned]:
-    """Fit a smooth effect of each column, and cut those that earn their lines."""
+) -> tuple[float, list[Binned]]:
+    """Fit a smooth effect of each column, and cut those that earn their lines. Also gives the bias."""
     chosen = strongest_features(design, distinct_features(design.codes)).tolist()
     if not chosen:
-        return []
+        return 0.0, []
     counts = [design.counts_of(f) for f in chosen]
     terms = [effect_term(design.features, f, rows) for f, rows in zip(chosen, counts, strict=True)]
     fit = start(design, terms).improved(SMOOTH_STEPS)
     residuals = fit.smoother.split(fit.by_cell(fit.likelihood.derivatives(fit.prediction.proba)[0]))
-    columns = []
-    for t, (f, effect) in enumerate(zip(chosen, effects_of(fit, counts), strict=True), 1):
+    (bias, effects), columns = effects_of(fit, counts), []
+    for t, (f, effect) in enumerate(zip(chosen, effects, strict=True), 1):
         lines, sign, has_rows = np.full(len(effect.rows), -1), 0, effect.rows > 0
         if f < len(roughness):
             sharper = effect.log_odds + SHARPENING * residuals[t][0] / effect.curvature.clip(1e-9)
@@ -180,9 +183,9 @@ def _first_bins(
         lines[0] = lines.max() + 1 if has_rows[0] else -1
         # Values were grouped by their labels, so a group keeps all the shrinkage that its values had.
         precision = has_rows / fit.variances[t, NOISE] * (f >= len(roughness))
-        if _earns_its_lines(effect.at(lines >= 0).pooled(lines[lines >= 0]), limits):
-            columns.append(Binned(f, lines, sign, precision))
-    return columns
+        if _earns_its_lines(pooled := effect.at(lines >= 0).pooled(lines[lines >= 0]), limits):
+            columns.append(Binned(f, lines, pooled.log_odds, sign, precision))
+    return bias, columns
 
 
 def _earns_its_lines(effect: Effect, limits: Limits, search: float = 0.0) -> bool:
@@ -200,9 +203,9 @@ def _merged(features: Features, column: Binned, effect: Effect, limits: Limits) 
         joined = number_bins(bins, limits, column.sign, np.zeros(n_bins - 1))[0]
         search = np.log(features.sizes[column.feature] - 2) if n_bins > 1 else 0.0
     joined = np.append(joined, joined.max() + 1)[: len(effect.rows)]
-    if not _earns_its_lines(effect.pooled(joined), limits, search):
+    if not _earns_its_lines(pooled := effect.pooled(joined), limits, search):
         return None
-    return column._replace(lines=np.append(joined, -1)[column.lines])
+    return column._replace(lines=np.append(joined, -1)[column.lines], log_odds=pooled.log_odds)
 
 
 def _card(features: Features, columns: list[Binned]) -> CardLines:

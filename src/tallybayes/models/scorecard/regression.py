@@ -7,6 +7,7 @@ import numpy as np
 
 from tallybayes.models.additive.bases import LINE, NOISE, Basis
 from tallybayes.models.additive.design import Design
+from tallybayes.models.additive.histograms import look_up
 from tallybayes.models.additive.likelihood import Likelihood
 from tallybayes.models.additive.newton import SmoothFit
 from tallybayes.models.additive.terms import BIAS, Term
@@ -15,7 +16,7 @@ from tallybayes.models.scorecard.lines import CardLines
 from tallybayes.scoring.description import Axis
 from tallybayes.scoring.features import Feature, Features
 
-NEWTON_STEPS = 4
+STEPS_FROM_PRIOR, STEPS_FROM_GUESS = 8, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,14 +35,14 @@ class LogOdds:
         for f, effect in enumerate(effects):
             log_odds, bins = effect.log_odds.copy(), slice(card.n_bins(f))
             log_odds[bins] = monotonic(log_odds[bins], effect.curvature[bins], card.signs[f])
-            mean = effect.rows @ log_odds / max(effect.rows.sum(), 1e-300)
+            mean = effect._replace(log_odds=log_odds).mean
             columns.append(log_odds - mean)
             bias += mean
         return cls(float(bias), np.concatenate([np.empty(0), *columns]))
 
 
 def regress(
-    codes: np.ndarray, variances: Sequence[np.ndarray], likelihood: Likelihood
+    codes: np.ndarray, variances: Sequence[np.ndarray], likelihood: Likelihood, guess: LogOdds | None = None
 ) -> tuple[float, list[Effect]]:
     """The bias and each column's effect. `codes` is columns x rows: each row's line, or -1 where it has none."""
     if not len(variances):
@@ -51,9 +52,18 @@ def regress(
     fit = start(design, [_term(f, of_lines) for f, of_lines in enumerate(variances)])
     fixed = np.full_like(fit.variances, 1e-6)
     fixed[:, LINE] = 1
-    fit = replace(fit, variances=fixed).improved(NEWTON_STEPS, learn_variances=False)
-    effects = effects_of(fit, [design.counts_of(f)[:, :-1] for f in range(len(features))])
-    return float(fit.tables[0, 0]), [effect.at(slice(1, None)) for effect in effects]
+    fit = replace(fit if guess is None else _moved_to(fit, guess), variances=fixed)
+    fit = fit.improved(STEPS_FROM_PRIOR if guess is None else STEPS_FROM_GUESS, learn_variances=False)
+    bias, effects = effects_of(fit, [design.counts_of(f)[:, :-1] for f in range(len(features))])
+    return bias, [effect.at(slice(1, None)) for effect in effects]
+
+
+def _moved_to(fit: SmoothFit, guess: LogOdds) -> SmoothFit:
+    coefficients, smoother = fit.coefficients.copy(), fit.smoother
+    coefficients[0, 0] = guess.bias
+    coefficients[0, np.delete(np.arange(smoother.n_weights), smoother.function_starts[:-1])] = guess.lines
+    scores = fit.prediction.scores + look_up(fit.cells, smoother.tables(coefficients))
+    return replace(fit, coefficients=coefficients, prediction=fit.likelihood.predict(scores))
 
 
 def start(design: Design, terms: list[Term]) -> SmoothFit:
@@ -62,11 +72,13 @@ def start(design: Design, terms: list[Term]) -> SmoothFit:
     return SmoothFit.start(design, terms, np.repeat(likelihood.log_prior, len(likelihood.labels), axis=0))
 
 
-def effects_of(fit: SmoothFit, counts: Sequence[np.ndarray]) -> list[Effect]:
-    """Each term's effect, given the rows of each class in its cells."""
+def effects_of(fit: SmoothFit, counts: Sequence[np.ndarray]) -> tuple[float, list[Effect]]:
+    """The bias and each term's effect, given the rows of each class in its cells. An effect's mean is 0."""
     curvatures = fit.by_cell(fit.likelihood.derivatives(fit.prediction.proba)[1])
-    arrays = fit.smoother.split(np.vstack([fit.tables, curvatures], dtype=np.float64))[1:]
-    return [Effect(*both, rows.sum(axis=0)) for both, rows in zip(arrays, counts, strict=True)]
+    bias, *arrays = fit.smoother.split(np.vstack([fit.tables, curvatures], dtype=np.float64))
+    effects = [Effect(*both, rows.sum(axis=0)) for both, rows in zip(arrays, counts, strict=True)]
+    centred = [effect._replace(log_odds=effect.log_odds - effect.mean) for effect in effects]
+    return float(bias[0, 0]) + sum(effect.mean for effect in effects), centred
 
 
 def _term(f: int, variances: np.ndarray) -> Term:
