@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ from tallybayes.scoring.coding import inputs_of, names_of
 from tallybayes.scoring.description import Description, Points, Table, Tables
 from tallybayes.scoring.features import Feature
 from tallybayes.scoring.phrases import spell_time
+from tallybayes.scoring.policy import Policy
 from tallybayes.scoring.tables import TableTerms
 
 LISTED_WITH_OTHERS = 8
@@ -103,6 +105,19 @@ class Card(Displayed):
     def probability(self, points: Any) -> Any:
         """That of the good class, at some totals."""
         return (1 + np.tanh((points - self.scale.even) * self.scale.factor / 2)) / 2
+
+    def cutoff(self, policy: Policy) -> int | None:
+        """The fewest points at which a policy gives the good class. None if it gives one class at any points."""
+        reach, good = round(30 / self.scale.factor), self.scale.favoured
+        totals = range(round(self.scale.even) - reach, round(self.scale.even) + reach)
+
+        def is_good(points: int) -> bool:
+            p = self.probability(points)
+            proba = np.array([[1 - p, p] if good else [p, 1 - p]])
+            return bool(policy.choose(proba, self.description.classes)[0] == good)
+
+        at = bisect_left(totals, True, key=is_good)
+        return totals[at] if 0 < at < len(totals) else None
 
     def header(self) -> list[str]:
         """The titles of a line's fields, in the current language."""

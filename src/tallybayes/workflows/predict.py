@@ -16,7 +16,7 @@ from tallybayes.messages import Message, Setting, language
 from tallybayes.scoring.decisions import place_of
 from tallybayes.scoring.explanation import Explanation
 from tallybayes.scoring.phrases import worded
-from tallybayes.scoring.points import total_points
+from tallybayes.scoring.points import Card, total_points
 from tallybayes.scoring.policy import Policy
 from tallybayes.studies.data.input_check import InputCheck
 from tallybayes.training.model import Model
@@ -100,6 +100,17 @@ def predict(
     fitted, wanted = as_model(model), answers or Answers()
     wanted.check(fitted)
     monitor.notice(*wanted.policy.described(fitted.classes))
+    if (
+        fitted.description.points
+        and (cutoff := (card := Card(fitted.description)).cutoff(wanted.policy)) is not None
+    ):
+        monitor.notice(
+            Message(
+                "The cut-off is {points} points: from there, a row is {name!r}.",
+                points=cutoff,
+                name=card.good,
+            )
+        )
     check = InputCheck(fitted)
     unsure: list[int] = []
 

@@ -32,10 +32,11 @@ from tallybayes.training.passes import read_once
 SMOOTH_STEPS = 5
 STAGES = 0.25, 1.0, 1.0
 """The share of the penalty in each cut. Columns that say the same share an effect, so the first is lenient."""
-LEAST_PENALTY, PENALTY_SHARE = 1.5, 2e-4
-"""A line must lower the summed log loss by the first, and by this share of the prior's."""
-TINY, SMALL, ENOUGH_ROWS = 0.02, 0.05, 50
-"""A bin never has a tiny share of the rows, and a small share only if that is enough rows."""
+PENALTY, PENALTY_SHARES = 1.5, (0.0002, 0.01)
+"""By how much a line must lower the summed log loss, kept between these shares of the prior's."""
+TINY, SMALL = 0.02, 0.05
+FEWEST_ROWS, ENOUGH_ROWS = 5, 50
+"""A bin never has less than a tiny share of the rows, and less than a small share only if that is enough rows."""
 SHARPENING = 0.5
 """Smoothing blurs a step, so this share of what it left unexplained is put back before a number is cut."""
 WIDEST_PRIOR = 1.0
@@ -120,10 +121,9 @@ def check_classes(classes: Any) -> None:
 
 def _limits(max_bins: int, likelihood: Likelihood) -> Limits:
     n, shares = likelihood.n_observations, likelihood.shares
-    fewest_rows = max(TINY * n, min(ENOUGH_ROWS, SMALL * n))
-    return Limits(
-        max_bins, fewest_rows, SMALL * n, max(LEAST_PENALTY, -PENALTY_SHARE * n * shares @ np.log(shares))
-    )
+    fewest_rows = max(FEWEST_ROWS, TINY * n, min(ENOUGH_ROWS, SMALL * n))
+    lowest, highest = -n * (shares @ np.log(shares)) * np.array(PENALTY_SHARES)
+    return Limits(max_bins, fewest_rows, SMALL * n, float(np.clip(PENALTY, lowest, highest)))
 
 
 def _regress(design: Design, columns: list[Binned], bias: float) -> tuple[float, list[Effect]]:
@@ -190,7 +190,9 @@ def _first_bins(
 
 def _earns_its_lines(effect: Effect, limits: Limits, search: float = 0.0) -> bool:
     """`search` is what the best of all the edges that were tried would gain by chance."""
-    return len(effect.rows) > 1 and effect.gain > limits.penalty * (len(effect.rows) - 1) + search
+    return len(effect.rows) > 1 and effect.gain > limits.penalty * (len(effect.rows) - 1) + search * min(
+        1, limits.penalty / PENALTY
+    )
 
 
 def _merged(features: Features, column: Binned, effect: Effect, limits: Limits) -> Binned | None:
