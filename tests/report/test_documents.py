@@ -9,7 +9,9 @@ import tallybayes as tb
 from tallybayes.report.documents import document_of
 from tallybayes.report.marks import class_colour
 from tallybayes.report.sections import sections_of
+from tallybayes.report.views.method import parameters_section
 from tallybayes.studies.analysis import analyse
+from tallybayes.studies.explanation.parameters import parameters_of
 
 
 def report(X, y, **options):
@@ -58,3 +60,11 @@ def test_a_setting_is_shown_only_where_it_matters_and_a_nameless_target_is_no_ti
     assert "dropped-columns" in names
     assert not names & {"prior", "correlations", "loss-curve", "regressions"}
     assert document.title == "Classifying a.csv"
+
+
+@pytest.mark.parametrize(("presence", "expected"), [(False, ["2/9", "6/14"]), (True, ["2/3", "4/5"])])
+def test_a_lab_report_lists_the_probabilities_of_words_as_mannings_examples_do(presence, expected):
+    data = tb.read_data("example:manning")
+    model = tb.NaiveBayes(presence=presence).fit(data.X, data.y).model_
+    rows = parameters_section(parameters_of(model)).blocks[2].rows
+    assert [cell.split(" = ")[0] for row in rows if row[1] == "chinese" for cell in row[2:]] == expected

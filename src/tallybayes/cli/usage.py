@@ -31,7 +31,9 @@ class Commands(TyperGroup):
 
 
 def _problem(error: Any) -> Message:
-    name = getattr(error, "option_name", None) or (getattr(error, "param", None) and error.param.opts[-1])
+    name: Any = getattr(error, "option_name", None) or (
+        getattr(error, "param", None) and error.param.opts[-1]
+    )
     match type(error).__name__:
         case "NoSuchOption":
             return Message("There is no option {name}.", name=name)

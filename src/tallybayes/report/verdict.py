@@ -133,7 +133,11 @@ def _what_drives_it(analysis: Analysis) -> str:
         said.append(_("The most informative columns, each taken alone: {names}.", names=listed(alone[:3])))
     if top is not None and (by_class := next(iter(top.words.values()), [])) and any(by_class):
         words = [
-            _("{words} for {name}", words=listed(word for word, _odds in telling[:3]), name=quoted(name))
+            _(
+                "{words} for {name}",
+                words=listed(word for word, _odds in sorted(telling, key=lambda word: -word[1])[:3]),
+                name=quoted(name),
+            )
             for name, telling in zip(top.classes, by_class, strict=True)
             if telling
         ]

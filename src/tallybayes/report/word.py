@@ -1,6 +1,7 @@
 """Documents as Word files, with numbered chapters, figures and tables."""
 
 import io
+import re
 from collections import Counter
 from datetime import UTC, datetime
 from typing import Any
@@ -38,7 +39,7 @@ def word_file(document: Document) -> bytes:
     for question, answer in document.verdict:
         paragraph = add("")
         paragraph.add_run(_("{heading}. ", heading=question)).bold = True
-        paragraph.add_run(visible(answer))
+        paragraph.add_run(_breakable(answer))
     for n, chapter in enumerate(document.chapters, 1):
         add(f"{n}  {chapter.title}", "Heading 1")
         for m, section in enumerate(chapter.sections, 1):
@@ -49,6 +50,11 @@ def word_file(document: Document) -> bytes:
     content = io.BytesIO()
     writer.file.save(content)
     return content.getvalue()
+
+
+def _breakable(text: str) -> str:
+    """LibreOffice would take a Chinese list of Latin names for one word, and break it anywhere."""
+    return re.sub("、(?=[A-Za-z])", "、\u200b", visible(text))
 
 
 def _append(parent: Any, tag: str, **attributes: str) -> Any:
@@ -92,7 +98,7 @@ class _Writer:
         spacing.space_before, spacing.space_after, spacing.line_spacing = Pt(1), Pt(1), 1
 
     def paragraph(self, text: str, style: str | None = None) -> Any:
-        return self.file.add_paragraph(visible(text), style)
+        return self.file.add_paragraph(_breakable(text), style)
 
     def block(self, block: Block, title: str) -> None:
         """`title` captions a table or a chart that has no title itself."""
@@ -154,7 +160,7 @@ class _Writer:
 
 def _widths(lines: list[list[str]]) -> list[int]:
     """Each column as wide as its text. Where there is not room for that, the widest ones give way."""
-    wanted = np.array([Pt(14 + 5.5 * max(map(cell_len, column))) for column in zip(*lines, strict=True)])
+    wanted = np.array([Pt(19 + 5.2 * max(map(cell_len, column))) for column in zip(*lines, strict=True)])
     limit = wanted.max()
     while wanted.clip(0, limit).sum() > TEXT_WIDTH:
         limit *= 0.97

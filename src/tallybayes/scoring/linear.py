@@ -16,7 +16,16 @@ from tallybayes.scoring.coding import input_columns
 from tallybayes.scoring.description import Linear
 from tallybayes.scoring.phrases import Condition, Phrase, phrase, quantities
 from tallybayes.scoring.simd import padded
-from tallybayes.scoring.terms import Listing, Step, Terms, centred, difference, objects, spell_fractions
+from tallybayes.scoring.terms import (
+    Listing,
+    Step,
+    Terms,
+    centred,
+    difference,
+    fractions_at,
+    objects,
+    spell_fractions,
+)
 from tallybayes.scoring.vectors import add_product, amounts_of, log_l2
 from tallybayes.tallies.sums import AS_THEY_ARE, missing_cells
 from tallybayes.tallies.vocabulary import Vocabulary
@@ -172,13 +181,18 @@ class LinearTerm(Terms):
             telling.append(most_telling(self, items[best], strength[best], counts[best], n, by_count))
         return telling
 
+    def listing(self, items: np.ndarray, kind: str) -> Listing:
+        """The counts and weights of some items."""
+        part, labels = self.part, [phrase("name", name=name) for name in self.spelled(items)]
+        fractions = part.fractions and fractions_at(part.fractions, items)
+        return Listing(self.names[0], kind, labels, part.counts.T[items], part.weights.T[items], fractions)
+
     def listings(self) -> list[Listing]:
         part, items = self.part, np.flatnonzero(self.known)
         counts = part.counts[:, items]
         if self.block != "text":
-            labels = [phrase("name", name=name) for name in self.spelled(items)]
             kind = "words" if part.scaling != "none" else "counts" if part.absent is None else "binary"
-            return [Listing(self.names[0], kind, labels, counts.T, part.weights.T[items])]
+            return [self.listing(items, kind)]
         sizes = [counts.sum(axis=1), np.count_nonzero(counts, axis=1), np.full(self.n_classes, len(items))]
         first = int(part.scaling != "none")  # Scaled counts do not add up to a number of words.
         labels = quantities("words", "distinct words", "vocabulary")

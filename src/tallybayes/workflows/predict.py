@@ -14,7 +14,7 @@ from tallybayes.data.write.output import check_output, with_columns, write_table
 from tallybayes.errors import OptionError
 from tallybayes.messages import Message, Setting, language
 from tallybayes.scoring.decisions import place_of
-from tallybayes.scoring.explanation import Explanation
+from tallybayes.scoring.explanation import Explanation, Reasons
 from tallybayes.scoring.phrases import worded
 from tallybayes.scoring.points import Card, total_points
 from tallybayes.scoring.policy import Policy
@@ -54,7 +54,7 @@ class Answers:
         """`predicted`, `p_<class>`, a scorecard's `points`, and `reason_<n>`."""
         proba = predict_batch(model, batch)
         columns = answer_columns(model.classes, proba, self.policy)
-        found, form = [], "{} ({:+.2f})"
+        found, form = Reasons(), "{} ({:+.2f})"
         if (scale := model.description.points) is not None:
             columns["points"] = arrow.from_numpy(total_points(scale, predict_batch(model, batch, "joint")))
             is_gained = self.toward is not None and place_of(self.toward, model.classes) == scale.favoured

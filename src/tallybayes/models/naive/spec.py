@@ -67,7 +67,10 @@ class NaiveBayesSpec(ClassicalSpec):
         return None if needs_edges else self.layout(schema)
 
     def smooths(self, schema: Schema) -> bool:
-        return self.numeric != "gaussian" or any(map(schema.width, ("category", "text", "count", "binary")))
+        counted = (
+            schema.width("category") + schema.width("text") + schema.width("count") + schema.width("binary")
+        )
+        return self.numeric != "gaussian" or counted > 0
 
     def learn_layout(self, sample: Batch, threads: Threads) -> tuple[Layout, None]:
         if self.numeric == "bins":

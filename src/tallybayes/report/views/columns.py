@@ -111,7 +111,7 @@ def _draw_distribution(found: Distribution, classes: tuple[Label, ...], axes: Ax
         histogram.density[shown].max(),
     )
     for k in shown:
-        colour, deviation = class_colour(k), histogram.deviation[k]
+        colour, deviation = class_colour(int(k)), histogram.deviation[k]
         axes.stairs(histogram.density[k], histogram.edges, fill=True, color=colour, alpha=0.27, linewidth=0)
         curve = np.full(len(x), np.nan)
         if deviation > 0:

@@ -7,12 +7,14 @@ import numpy as np
 from tallybayes.messages import Setting, _
 from tallybayes.report.blocks import Block, Formula, Section, Table, Warnings
 from tallybayes.report.wording import number, shortened
-from tallybayes.scoring.phrases import worded
+from tallybayes.scoring.phrases import phrase, worded
 from tallybayes.scoring.terms import Listing, spell_fractions
 from tallybayes.studies.explanation.parameters import Parameters
 
-CLASSES, VALUES, LINES = 6, 16, 80
-"""The most that are listed: classes, values of one column, and lines of one table."""
+CLASSES, LINES = 6, 50
+"""The most that one table lists."""
+MANY_VALUES, COMMONEST = 30, 8
+"""A term with more than the first shows only so many."""
 
 
 def method_section(found: Parameters) -> Section:
@@ -129,33 +131,44 @@ def parameters_section(found: Parameters) -> Section:
     ]
     is_whole = len(classes) == len(found.classes) and len(found.terms) == found.n_terms
     for title, kinds in [
-        (_("Conditional probabilities P(value | class)"), ("category", "bins", "counts", "binary")),
+        (_("Conditional probabilities P(value | class)"), ("category", "bins", "counts", "binary", "words")),
         (_("The mean and the variance of each number, by class"), ("gaussian",)),
         (_("The words of each class"), ("text",)),
         (_("Joint probabilities P(class, parent)"), ("parents",)),
         (_("Conditional probabilities P(value | class, parent)"), ("conditional",)),
     ]:
-        terms = [term for term in found.terms if term.kind in kinds]
-        rows = [
-            row for term in terms for row in _rows(term, list(classes), LINES if len(terms) == 1 else VALUES)
-        ]
-        is_whole &= sum(len(term.labels) for term in terms) == len(rows[:LINES])
+        rows: list[list[str]] = []
+        for term in (term for term in found.terms if term.kind in kinds):
+            more = _rows(term, list(classes))
+            has_room = len(rows) + len(more) <= LINES
+            rows += more * has_room
+            is_whole &= has_room and len(term.labels) <= MANY_VALUES
         if rows:
-            blocks.append(Table([_("Column"), _("Value"), *classes.values()], rows[:LINES], 2, title=title))
+            blocks.append(Table([_("Column"), _("Value"), *classes.values()], rows, 2, title=title))
     if not is_whole or "kde" in found.kinds:
-        blocks.append(_("This is a part of the model. `tallybayes show --json` has all of it."))
+        blocks.append(_("These tables are shortened. `tallybayes show --json` has more."))
     return Section(_("Priors and conditional probabilities"), blocks)
 
 
-def _rows(term: Listing, classes: list[int], most: int) -> Iterator[list[str]]:
-    """A line for each of a term's commonest values."""
-    commonest = np.argsort(-term.values.sum(axis=1), kind="stable")[:most]
-    for line, at in enumerate(sorted(commonest.tolist())):
+def _rows(term: Listing, classes: list[int]) -> list[list[str]]:
+    """A line for each value, without TAN's lines for a missing parent."""
+    places = [
+        at for at, label in enumerate(term.labels) if all(said.operator != "any" for said in label.given)
+    ]
+    if len(term.labels) > MANY_VALUES:
+        places = sorted(sorted(places, key=lambda at: -term.values[at].sum())[:COMMONEST])
+    rows, before = [], None
+    for at in places:
+        name, value = worded(term.term), worded(label := term.labels[at])
+        if label.kind == "parent":
+            name, value = label.conditions[0].column, worded(phrase("value", conditions=label.conditions))
         if term.evidence is None:
             cells = [number(term.values[at, k], ".6g") for k in classes]
         else:
             cells = [_worked(spell_fractions(term.fractions, at), term.evidence[at], k) for k in classes]
-        yield [shortened(worded(term.term), 40) * (line == 0), shortened(worded(term.labels[at]), 50), *cells]
+        rows.append([shortened(name, 40) * (name != before), shortened(value, 50), *cells])
+        before = name
+    return rows
 
 
 def _worked(fractions: Sequence[str], log: np.ndarray, k: int) -> str:

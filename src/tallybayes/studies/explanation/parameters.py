@@ -3,10 +3,13 @@
 from dataclasses import dataclass, fields
 from typing import Any
 
+import numpy as np
+
+from tallybayes.scoring.linear import LinearTerm
 from tallybayes.scoring.terms import Listing, Step
 from tallybayes.training.model import Model
 
-LISTED_TERMS = 40
+LISTED_TERMS, LISTED_WORDS = 60, 40
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,11 @@ class Parameters:
 def parameters_of(model: Model) -> Parameters:
     """A model's priors and its first tables of conditional probabilities."""
     spec, terms = model.spec, model.scorer.listings()
+    for term in model.scorer.terms:  # A text's listing has only its totals.
+        if isinstance(term, LinearTerm) and term.block == "text":
+            known = np.flatnonzero(term.known)
+            commonest = np.argsort(-term.part.counts[:, known].sum(axis=0), kind="stable")[:LISTED_WORDS]
+            terms.append(term.listing(known[commonest], "words"))
     return Parameters(
         {field.name: getattr(spec, field.name) for field in fields(spec)},
         list(map(str, model.classes)),

@@ -1,6 +1,7 @@
 """One row's log odds of one class against another, term by term."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -35,6 +36,5 @@ def waterfall(worked: WorkedRow, rival: int | None = None) -> Waterfall:
     )
     steps = [(step.label, size) for step, size in zip(worked.steps, odds, strict=True) if size]
     steps.sort(key=lambda step: -abs(step[1]))
-    return Waterfall(
-        worked.classes[top], worked.classes[rival], prior, steps, worked.prior.label, worked.classes
-    )  # type: ignore[arg-type]
+    classes: Any = worked.classes
+    return Waterfall(classes[top], classes[rival], prior, list(steps), worked.prior.label, classes)
