@@ -157,12 +157,12 @@ def test_an_update_with_a_cumulative_export(seed):
 
 
 @SEEDS
-@pytest.mark.parametrize("n_wrong", [100, 1000])
+@pytest.mark.parametrize("n_wrong", [500, 2000])
 def test_forgetting_mislabelled_rows_undoes_them(seed, n_wrong):
     rng = np.random.default_rng(seed)
     model, fresh, (X, y) = fit(*linear_rows(rng, 1000)), linear_rows(rng, 5000), linear_rows(rng, n_wrong)
     before = loss(model, *fresh)
-    assert loss(model.partial_fit(X, ~y), *fresh) > before
+    assert loss(model.partial_fit(X, ~y), *fresh) > before + 0.01
     assert abs(loss(model.forget(X, ~y), *fresh) - before) < 0.01
 
 

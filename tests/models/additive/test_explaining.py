@@ -36,11 +36,11 @@ def test_the_explanation_adds_up_for_every_kind_of_column(mixed):
     )
 
 
-def test_a_combination_is_named_in_the_users_words(passengers):
+def test_a_pair_is_named_in_the_users_words(passengers):
     why = passengers[2].explain(pd.DataFrame({"age": [10.0, 40.0], "sex": ["female", "male"]}), "term")
     assert [reasons[0][0] for reasons in why.reasons()] == [
-        "age <= 25 and sex = female",
-        "age > 25 and sex = male",
+        "age = 10 and sex = female",
+        "age = 40 and sex = male",
     ]
 
 
@@ -57,7 +57,7 @@ def test_a_number_missing_for_the_first_time_gives_no_evidence(passengers):
     assert abs(why.proba[0, 0] - 0.5) < 0.1
 
 
-def test_order_one_is_a_scorecard(passengers):
+def test_order_one_has_effects_alone(passengers):
     X, y, _ = passengers
     assert tb.TallyClassifier(max_order=1).fit(X.assign(fare=X.age % 7), y).explain(
         X.assign(fare=0)

@@ -25,7 +25,7 @@ from tallybayes.models.additive.learned import Learned, with_known_missing
 from tallybayes.models.additive.learning import Outcome, learn
 from tallybayes.models.additive.likelihood import Likelihood
 from tallybayes.models.additive.monotonic import signs_of
-from tallybayes.models.additive.naive import NAIVE_WEIGHT
+from tallybayes.models.additive.naive import USUAL_WEIGHT
 from tallybayes.models.additive.observations import Observations, find_observations
 from tallybayes.models.additive.privacy import shared_values, without_private_spellings
 from tallybayes.models.additive.task import Task
@@ -170,7 +170,7 @@ def _nothing_learned(design: Design, n_texts: int) -> Outcome:
         tables,
         [0 * rows for rows in counts],
         variances,
-        NAIVE_WEIGHT / np.sqrt(max(len(tables), 1)),
+        USUAL_WEIGHT / np.sqrt(max(len(tables), 1)),
         [],
         [1.0] * n_texts,
         [0.0],

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from tallybayes.models.additive.bases import NOISE
 from tallybayes.models.additive.design import Design
 from tallybayes.models.additive.learned import Learned, with_known_missing
 from tallybayes.models.additive.naive import naive_evidence
@@ -24,6 +25,8 @@ OVERLAP = 2.0
 """Terms that overlap hold each other more firmly than each one's own curvature says, by about this factor."""
 HIGHEST_VARIANCE = 1.0
 """A first fit may leave a prior far wider, under which a few stray rows would move a table without bound."""
+SIGNIFICANT = 2
+"""In standard errors."""
 LEAST_KEPT = 0.2
 """Forgetting takes a step as if at least this share of the rows stayed, since a longer one overshoots."""
 
@@ -36,7 +39,7 @@ class Step:
         tables = learned.tables
         assert tables is not None
         self.learned, self.tables, self.likelihood = learned, tables, design.likelihood
-        moving = np.flatnonzero(learned.variances.any(axis=1))
+        self.moving = moving = np.flatnonzero(learned.variances.any(axis=1))
         self.fit = fit = SmoothFit.start(
             design, [_term(tables, t, learned.unit) for t in moving.tolist()], scores
         )
@@ -53,6 +56,7 @@ class Step:
 
     def learned_from_rows(self, earlier: Learned) -> Learned:
         """The most probable change, given the rows. `earlier` has the counts without them."""
+        self._widen_noise()
         fit = replace(self.fit, earlier=self._curvature(self._rows_of(earlier)))
         return self._moved(fit.improved(N_STEPS, N_ITERATIONS, learn_variances=False).coefficients, self.rows)
 
@@ -63,6 +67,21 @@ class Step:
         kept = rows * max(1, LEAST_KEPT * self.rows.sum() / max(rows.sum(), 1e-9))
         posterior = Posterior(fit.smoother, fit.variances, self._curvature(kept))
         return self._moved(-posterior.solve(fit.smoother.gradient(residuals)), rows)
+
+    def _widen_noise(self) -> None:
+        """Where a term's cells are plainly further off than chance makes them, let them move that far, from now on."""
+        fit = self.fit
+        residuals, curvature = map(fit.by_cell, self.likelihood.derivatives(fit.prediction.proba))
+        weights = 1 / (curvature + 1) ** 2
+        sums = (residuals**2 - curvature, curvature**2, (2 * curvature**2 + curvature) * weights)
+        excess, scale, chance = (
+            np.add.reduceat((a * weights).sum(axis=0), fit.smoother.cell_starts[:-1]) for a in sums
+        )
+        unexplained = (excess - SIGNIFICANT * np.sqrt(chance)) / (scale + 1)
+        fit.variances[:, NOISE] = np.maximum(fit.variances[:, NOISE], unexplained).clip(0, HIGHEST_VARIANCE)
+        variances = self.learned.variances.copy()
+        variances[self.moving, NOISE] = np.maximum(variances[self.moving, NOISE], unexplained[1:])
+        self.learned = replace(self.learned, variances=variances)
 
     def _rows_of(self, learned: Learned) -> np.ndarray:
         assert learned.tables is not None

@@ -4,12 +4,17 @@ from functools import lru_cache
 
 import numpy as np
 
-NAIVE_WEIGHT = 0.2
-"""The weight that it is expected to earn. So a handful of rows leans the way that a textbook does."""
+USUAL_WEIGHT, HANDFUL = 0.1, 15
+"""The weight that tempered naive Bayes is expected to earn. A handful of rows adds 1, to lean as a textbook does."""
 PRIOR_ROWS = 3.0
 """How many rows' worth of the prior are added to each cell."""
 BANDWIDTH = 0.07
 """A bin borrows the rows of its neighbours over this share of the column's bins."""
+
+
+def fewness(n_observations: float) -> float:
+    """Near 1 for a handful of rows, which can prove nothing when held out, and soon 0 for more."""
+    return 1 / (1 + (n_observations / HANDFUL) ** 4)
 
 
 def naive_evidence(counts: np.ndarray, starts: np.ndarray, n_bins: np.ndarray) -> np.ndarray:

@@ -65,7 +65,7 @@ def coarse_axis(design: Design, f: int, size: int) -> tuple[Axis, np.ndarray]:
     counts = design.counts_of(f)
     rows = counts[:, :-1].sum(axis=0)
     if design.features.blocks[f] == CATEGORY:
-        n_groups = min(np.count_nonzero(rows) + bool(counts[:, -1].any()), size)
+        n_groups = min(int(np.count_nonzero(rows)) + bool(counts[:, -1].any()), size)
         groups = np.full(len(rows), n_groups - 1)
         groups[np.argsort(-rows, kind="stable")[: n_groups - 1]] = np.arange(n_groups - 1)
     elif len(rows) > size:
@@ -97,12 +97,13 @@ class PairSearch:
         self.codes = np.empty((len(design.likelihood.labels[self.rows]), len(self.features)), np.uint8)
         for place, f in enumerate(self.features.tolist()):
             axis, counts = coarse_axis(design, f, size)
+            assert axis.groups is not None
             functions, spectra = pair_basis(design.features, f, counts, SEARCH_WAVES)
             self.functions[place, : len(functions) - 1, : counts.shape[1]] = functions[1:]
             self.spectra[place, : len(functions) - 1] = spectra[:, 1:].sum(axis=0) / 3
             self.codes[:, place] = np.append(axis.groups, counts.shape[1] - 1).take(
                 design.codes[f, self.rows]
-            )  # type: ignore[arg-type]
+            )
         self.is_open = np.ones(len(self.features) * (len(self.features) - 1) // 2, bool)
         self.curvatures: np.ndarray | None = None
 

@@ -8,12 +8,15 @@ from tallybayes.models.additive.discriminant import Discriminant, discriminants
 from tallybayes.models.additive.folds import clearness
 from tallybayes.models.additive.histograms import look_up
 from tallybayes.models.additive.likelihood import Likelihood
-from tallybayes.models.additive.naive import NAIVE_WEIGHT, naive_evidence
+from tallybayes.models.additive.naive import USUAL_WEIGHT, fewness, naive_evidence
 from tallybayes.models.additive.newton import SmoothFit
 from tallybayes.models.additive.stacking import Stacked, stack
 from tallybayes.models.additive.task import Task
 from tallybayes.scoring.description import JointGaussian
 from tallybayes.scoring.features import CATEGORY
+
+FITTED_GAIN = 1.5
+"""By about this much the held-out log loss falls only because the weights were fitted to it."""
 
 
 class Parts:
@@ -35,10 +38,13 @@ class Parts:
         """For each fit and part, padded and without the prior."""
         self.gaussians: list[JointGaussian] = []
         self.stacked = Stacked(
-            np.append(np.ones(naive_at), NAIVE_WEIGHT), self.likelihood.log_prior, np.empty(0)
+            np.append(np.ones(naive_at), USUAL_WEIGHT + fewness(self.likelihood.n_observations)),
+            self.likelihood.log_prior,
+            np.empty(0),
         )
         if task.folds and (len(task.distinct) or task.words):
             self._weigh(is_wide)
+            self._doubt()
         weights = self.stacked.weights.tolist()
         self.smooth_weight, self.word_weights = weights[0], weights[1:naive_at]
         self.naive_weight, self.naive_tables = (
@@ -89,6 +95,19 @@ class Parts:
         richer = stacked(np.vstack([scores, np.hstack(joint)]), np.append(centre, [0] * len(joint[0])))
         if helps(self.stacked, richer):
             self._add_gaussians([*fitted, _fit_gaussians(views, self.likelihood)], richer)
+
+    def _doubt(self) -> None:
+        """Shrink all weights by the probability that the columns tell nothing, from the held-out rows' Bayes factor."""
+        held_out, log_prior = (
+            Likelihood.joined([fold.held_out for fold in self.task.folds]),
+            self.likelihood.log_prior,
+        )
+        gain = -held_out.totals @ np.log(self.likelihood.shares) - held_out.weights @ self.stacked.losses
+        belief = min(
+            (1 + np.tanh((gain - FITTED_GAIN) / 2)) / 2 + 2 * fewness(self.likelihood.n_observations), 1
+        )
+        bias = log_prior + np.float32(belief) * (self.stacked.bias - log_prior)
+        self.stacked = self.stacked._replace(weights=belief * self.stacked.weights, bias=bias)
 
     def _discriminants(self) -> list[Discriminant]:
         task = self.task

@@ -6,6 +6,7 @@ The coefficients are scores x (every basis function's weight, then every cell's 
 from __future__ import annotations
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -179,7 +180,7 @@ def _dot(a: np.ndarray, i: int, b: np.ndarray, j: int, n: int) -> float:
 
 
 @step
-def _add_times(target: np.ndarray, i: int, factor: float, source: np.ndarray, j: int, n: int) -> None:
+def _add_times(target: np.ndarray, i: int, factor: Any, source: np.ndarray, j: int, n: int) -> None:
     for place in range(np.uint64(n)):
         target[np.uint64(i) + place] += factor * source[np.uint64(j) + place]
 

@@ -22,10 +22,10 @@ MOST_RULES = 24, 16
 """In each of two folds, or of more."""
 PATIENCE, FAST_FALL = 4, 0.01
 """The held-out loss is looked at after every so many rules. It falls fast if it has lost this share since."""
-DRAWN_ROWS, HIGHEST_CHANCE, OFFERED_SPLITS = 5000, 0.5, 96
+DRAWN_ROWS, HIGHEST_CHANCE, OFFERED_SPLITS = 5000, 0.5, 128
 """A rule's splits are chosen on a draw of the rows, from a draw of all splits."""
-FAVOUR, NEAR = 10.0, 4
-"""How much more often a split is offered once a rule has used it, or one so near it."""
+FAVOUR, NEAR = 3, 4
+"""A rule's splits, and those so near them, are offered more often, by this power of its gain over the poorest's."""
 SKETCH = 3
 """The residuals of more classes are seen along this many random directions."""
 
@@ -75,6 +75,7 @@ class FoldBooster(Booster):
         self.losses: list[np.ndarray] = []
         """Each held-out row's loss at the start, and after each rule."""
         self.totals: list[float] = []
+        self.falls: list[float] = []
         self._watch()
 
     def grow(self, n_rules: int) -> None:
@@ -86,8 +87,11 @@ class FoldBooster(Booster):
             chosen = np.sort(
                 splits.grow(offered, *self._drawn_rows(), self.depth, self.max_order, self.damping)
             )
-            self.favours[(chosen[:, None] + np.arange(-NEAR, NEAR + 1)).clip(0, n_splits - 1)] = FAVOUR
+            before = self.likelihood.loss(self.prediction)
             self.add(splits.cells(chosen), len(chosen), LEARNING_RATE)
+            self.falls.append(max(before - self.likelihood.loss(self.prediction), 1e-9))
+            near = (chosen[:, None] + np.arange(-NEAR, NEAR + 1)).clip(0, n_splits - 1)
+            self.favours[near] += min(self.falls[-1] / min(self.falls), 100) ** FAVOUR
             self.rules.append(chosen)
             self._watch()
 
@@ -123,7 +127,10 @@ def fit_rules(boosters: Sequence[FoldBooster], final: Booster, each: Callable[..
         return []
     weights = np.concatenate([booster.fold.held_out.weights for booster in boosters])
     losses = np.empty(0)
-    while not len(losses) or _goes_on(losses, len(boosters)):
+    # Where nothing else has told the classes apart, rules are the last hope, and get a longer try.
+    start, shares = sum(booster.totals[0] for booster in boosters), final.likelihood.shares
+    fewest = MOST_RULES[1] if start > -0.98 * weights.sum() * (shares @ np.log(shares)) else 0
+    while len(losses) <= fewest or _goes_on(losses, len(boosters)):
         each(lambda booster: booster.grow(PATIENCE), boosters)
         losses = sum(np.array(booster.totals) for booster in boosters)  # type: ignore[assignment]
     best = int(np.argmin(losses))

@@ -72,7 +72,7 @@ class Splits:
             [_sides(codes, ranges[first : first + 32]) for first in range(0, len(ranges), 32)], axis=1
         )
         sides = np.unpackbits(bits.astype("<u4", copy=False).view(np.uint8), axis=1, bitorder="little")
-        return offered[_grow(sides, amounts, ranges[:, 0].copy(), depth, max_order, np.float32(damping))]
+        return offered[_grow(sides, amounts, ranges[:, 0].copy(), depth, max_order, float(damping))]
 
 
 def _category_splits(rows: np.ndarray, effect: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -131,7 +131,7 @@ def _grow(
     )
     spare, n_used, last = np.empty(len(sides), np.int64), 0, -1.0
     for level in range(depth):
-        _gains(sides, amounts, rows, cells, damping, gains)
+        _gains(sides, amounts, rows, cells, np.float32(damping), gains)
         best = -1
         for s in range(len(features)):
             if (n_used < max_order or is_used[features[s]]) and gains[s] > 1.0001 * last:
@@ -156,7 +156,7 @@ def _gains(
     amounts: np.ndarray,
     rows: np.ndarray,
     cells: np.ndarray,
-    damping: float,
+    damping: np.float32,
     gains: np.ndarray,
 ) -> None:
     """For each split, the gain of the cells if it came next.
