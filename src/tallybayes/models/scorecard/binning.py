@@ -52,6 +52,14 @@ class Limits(NamedTuple):
     penalty: float
     """How much a line must lower the summed log loss."""
 
+    def times(self, share: float) -> "Limits":
+        """The same with a share of the penalty."""
+        return self._replace(penalty=share * self.penalty)
+
+    def are_met(self, lines: Effect, more: float = 0.0) -> bool:
+        """Whether a column earns its lines, and some more."""
+        return len(lines.rows) > 1 and lines.gain > self.penalty * (len(lines.rows) - 1) + more
+
 
 def best_steps(effect: Effect, limits: Limits, edge_costs: np.ndarray | float = 0.0) -> np.ndarray:
     """Each cell's step, 0, 1, 2, ..., in the cut that has the most gain after its penalties."""
