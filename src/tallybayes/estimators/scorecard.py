@@ -75,7 +75,7 @@ class Scorecard(MixedEstimator):
         return self.classes_[Card(self._fitted().description).scale.favoured]
 
     @property
-    def partial_fit(self) -> Any:  # type: ignore[override]
+    def partial_fit(self) -> Any:
         """Absent, so that scikit-learn does not take a scorecard for a model that learns in batches."""
         raise AttributeError(str(cannot_change()))
 

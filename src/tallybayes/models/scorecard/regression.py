@@ -76,7 +76,7 @@ def effects_of(fit: SmoothFit, counts: Sequence[np.ndarray]) -> tuple[float, lis
     """The bias and each term's effect, given the rows of each class in its cells. An effect's mean is 0."""
     curvatures = fit.by_cell(fit.likelihood.derivatives(fit.prediction.proba)[1])
     bias, *arrays = fit.smoother.split(np.vstack([fit.tables, curvatures], dtype=np.float64))
-    effects = [Effect(*both, rows.sum(axis=0)) for both, rows in zip(arrays, counts, strict=True)]
+    effects = [Effect(both[0], both[1], rows.sum(axis=0)) for both, rows in zip(arrays, counts, strict=True)]
     centred = [effect._replace(log_odds=effect.log_odds - effect.mean) for effect in effects]
     return float(bias[0, 0]) + sum(effect.mean for effect in effects), centred
 

@@ -56,11 +56,11 @@ def _columns_table(columns: list[list[Line]]) -> Table:
 
 def _scale_table(card: Card, columns: list[list[Line]]) -> Table:
     """Round totals, from the fewest that a row can get to the most."""
-    low, high = (
+    fewest, most = (
         card.scale.start + sum(end(line.points for line in lines) for lines in columns) for end in (min, max)
     )
     pdo = round(doubling_points(card.scale))
-    low, high = max(low, card.scale.even - 8 * pdo), min(high, card.scale.even + 12 * pdo)
+    low, high = max(fewest, card.scale.even - 8 * pdo), min(most, card.scale.even + 12 * pdo)
     step = pdo * max(1, math.ceil((high - low) / pdo / MOST_MARKS))
     marks = range(math.floor(min(low, high) / step), math.ceil(high / step) + 1)
     rows = [[number(at * step, "d"), percent(1 - card.probability(at * step))] for at in marks]
