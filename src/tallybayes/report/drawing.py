@@ -77,6 +77,7 @@ def compose(panels: Sequence[Panel]) -> Figure:
     across = min(across, len(panels))
     rows = [panels[top : top + across] for top in range(0, len(panels), across)]
     heights = [max(panel.height for panel in row) for row in rows]
+    families = typeface.families()
     with _styled():
         figure = NotebookFigure(
             (PAGE_WIDTH / ACROSS[panels[0].size] * across, sum(heights)), layout="constrained"
@@ -86,8 +87,9 @@ def compose(panels: Sequence[Panel]) -> Figure:
             places = figure.subfigures(len(rows), across, squeeze=False, height_ratios=heights).flat
         for place, panel in zip(places, panels, strict=False):
             _draw(panel, place)
-        for text in figure.findobj(Text):  # The labels may have called for more fonts.
-            text.set_fontfamily(typeface.families())
+        if typeface.families() != families:  # The labels have called for more fonts.
+            for text in figure.findobj(Text):
+                text.set_fontfamily(typeface.families())
     return figure
 
 

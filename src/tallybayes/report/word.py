@@ -45,8 +45,8 @@ def word_file(document: Document) -> bytes:
         for m, section in enumerate(chapter.sections, 1):
             if section.title and len(chapter.sections) > 1:
                 add(f"{n}.{m}  {section.title}", "Heading 2")
-            for block in section.blocks:
-                writer.block(block, section.title or chapter.title)
+            for at, block in enumerate(section.blocks, 1):
+                writer.block(block, section.title or chapter.title, at < len(section.blocks))
     content = io.BytesIO()
     writer.file.save(content)
     return content.getvalue()
@@ -100,11 +100,11 @@ class _Writer:
     def paragraph(self, text: str, style: str | None = None) -> Any:
         return self.file.add_paragraph(_breakable(text), style)
 
-    def block(self, block: Block, title: str) -> None:
-        """`title` captions a table or a chart that has no title itself."""
+    def block(self, block: Block, title: str, is_followed: bool) -> None:
+        """`title` captions a table or a chart that has no title itself. A paragraph stays with what follows it."""
         match block:
             case str():
-                self.paragraph(block)
+                self.paragraph(block).paragraph_format.keep_with_next = is_followed
             case Lines(items) | Warnings(items):
                 for item in items:
                     self.paragraph(str(item).strip(), "List Bullet")

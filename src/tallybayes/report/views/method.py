@@ -11,7 +11,7 @@ from tallybayes.scoring.phrases import phrase, worded
 from tallybayes.scoring.terms import Listing, spell_fractions
 from tallybayes.studies.explanation.parameters import Parameters
 
-CLASSES, LINES = 6, 50
+CLASSES, LINES = 4, 50
 """The most that one table lists."""
 MANY_VALUES, COMMONEST = 30, 8
 """A term with more than the first shows only so many."""
