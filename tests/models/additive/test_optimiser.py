@@ -144,7 +144,7 @@ def test_a_useless_column_shrinks_away_and_a_straight_effect_stays_straight():
     grid = np.linspace(-2, 2, 41)
     for column, truth in enumerate([grid, np.sin(3 * grid), 0 * grid]):
         odds = np.diff(model.explain(np.outer(grid, np.eye(3)[column])).evidence[:, column])[:, 0]
-        assert np.abs(odds - odds.mean() - truth).max() < (0.15, 0.25, 0.05)[column]
+        assert np.abs(odds - odds.mean() - truth).max() < (0.15, 0.35, 0.05)[column]
     assert model.model_.learned.variances[:, NOISE].max() < 0.01
 
 

@@ -9,8 +9,10 @@ from tallybayes.models.additive.observations import Observations
 
 N_FOLDS, MANY_ROWS = 4, 8000
 """With so many rows, half of the folds are enough."""
-CLEAR_Z, LEAST_GAIN, LEAST_GAIN_A_ROW = 1.6, 3.0, 0.0005
-"""A deeper term must lower the held-out log loss by so many standard errors, and by so much in all and a row."""
+CLEAR_SHARE, CLEAR_GAIN, LEAST_GAIN_A_ROW = 0.03, (3.0, 7.0), 0.0005
+"""A deeper term must lower the summed held-out log loss by this share, kept within these bounds, and this a row."""
+CLEAR_Z = 1.2, 2.0
+"""It fades in as that fall goes from the first number of standard errors to the second."""
 
 
 class Fold(NamedTuple):
@@ -42,10 +44,10 @@ def make_folds(likelihood: Likelihood, observations: Observations) -> list[Fold]
     return folds
 
 
-def clearness(gains: np.ndarray, weights: np.ndarray) -> float:
-    """How clearly the held-out rows' losses fell: 0 if not enough, and else from a half to 1."""
-    total = float(weights @ gains)
-    if total < max(LEAST_GAIN, LEAST_GAIN_A_ROW * weights.sum()):
+def clearness(before: np.ndarray, after: np.ndarray, weights: np.ndarray) -> float:
+    """From 0 to 1: how clearly the held-out rows' losses fell."""
+    gains = before - after
+    total, enough = float(weights @ gains), np.clip(CLEAR_SHARE * (weights @ before), *CLEAR_GAIN)
+    if total < max(enough, LEAST_GAIN_A_ROW * weights.sum()):
         return 0.0
-    z = total / np.sqrt(float(weights @ gains**2))
-    return float(min(z - CLEAR_Z + 0.5, 1)) if z > CLEAR_Z else 0.0
+    return float(np.interp(total / np.sqrt(weights @ gains**2), CLEAR_Z, (0, 1)))

@@ -43,7 +43,8 @@ def learn(task: Task) -> Outcome:
     likelihood, smooth = task.design.likelihood, strongest_features(task.design, task.distinct)
     prior = np.repeat(likelihood.log_prior, task.batch.n_rows, axis=0)
     design, fit, free = _fit_smooth_terms(task, smooth, sum(task.words, prior))
-    fits = [*task.each(lambda fold: fit.refitted(fold.training), task.folds), fit]
+    fits = [*task.each(lambda fold: fit.refitted(fold.training).faded(), task.folds), fit.faded()]
+    fit = fits[-1]
 
     parts = Parts(task, fits, is_wide=len(smooth) < len(task.distinct))
     made = SmoothTables(task, design, fit, parts.smooth_weight, parts.naive_tables)

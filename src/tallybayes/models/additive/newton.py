@@ -92,6 +92,18 @@ class SmoothFit:
         fit = replace(self, likelihood=likelihood)
         return fit._stepped(*likelihood.derivatives(fit.prediction.proba), N_ITERATIONS).improved(1)
 
+    def faded(self) -> SmoothFit:
+        """The fit with each term's `share` of its scores."""
+        smoother, shares = self.smoother, np.array([term.share for term in self.smoother.terms], np.float32)
+        if shares.min() == 1:
+            return self
+        kept = self.coefficients * np.append(
+            shares.repeat(smoother.n_functions), shares.repeat(smoother.n_cells)
+        )
+        kept[:, smoother.function_starts[:-1]] = self.coefficients[:, smoother.function_starts[:-1]]
+        scores = self.prediction.scores + look_up(self.cells, smoother.tables(kept - self.coefficients))
+        return replace(self, coefficients=kept, prediction=self.likelihood.predict(scores))
+
     def effects(self) -> dict[int, np.ndarray]:
         """Scores x cells, for each feature that has a term to itself."""
         by_term = zip(self.smoother.terms, self.smoother.split(self.tables), strict=True)

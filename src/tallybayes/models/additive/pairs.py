@@ -22,8 +22,8 @@ SEARCH_BINS, SEARCH_WAVES = 10, 4
 SEARCHED_CELLS, FEWEST_SEARCHED_ROWS = 4_000_000, 12_000
 """The search reads about so many rows x pairs."""
 PAIRS_A_ROUND, MOST_PAIR_BINS = 10, 32
-LEAST_EVIDENCE = 1.0
-"""The log Bayes factor that a pair needs, beyond the logarithm of the number that were tried."""
+CLEAR_EVIDENCE = 5.0
+"""The log Bayes factor, beyond the logarithm of the number of pairs that were tried, from which one counts in full."""
 
 
 def log_bayes_factor(gradients: np.ndarray, curvatures: np.ndarray, spectra: np.ndarray) -> np.ndarray:
@@ -137,11 +137,13 @@ class PairSearch:
         best = np.argsort(-factors, kind="stable")[
             : min(PAIRS_A_ROUND, MOST_PAIR_SCORES // (size * size * design.likelihood.n_scores))
         ]
-        best = best[factors[best] > LEAST_EVIDENCE + np.log(len(factors))]
+        shares = ((factors - np.log(len(factors))) / CLEAR_EVIDENCE).clip(0, 1)
+        best = best[shares[best] > 0]
         self.is_open[best] = False
         pairs = np.column_stack([self.features[a[best]], self.features[b[best]]]).tolist()
         sides = {f: coarse_axis(design, f, size) for pair in pairs for f in pair}
-        return [
+        terms = (
             pair_term(design.features, (sides[f][0], sides[g][0]), [sides[f][1], sides[g][1]])
             for f, g in pairs
-        ]
+        )
+        return [term._replace(share=share) for term, share in zip(terms, shares[best].tolist(), strict=True)]

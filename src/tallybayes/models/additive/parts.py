@@ -76,7 +76,7 @@ class Parts:
             return stack(scores, held_out, self.likelihood.log_prior, centre)
 
         def helps(simpler: Stacked, richer: Stacked) -> bool:
-            return clearness(simpler.losses - richer.losses, held_out.weights) > 0
+            return clearness(simpler.losses, richer.losses, held_out.weights) > 0
 
         self.stacked = stacked(scores, centre)
         if is_wide and not helps(without := stacked(scores[:-1], centre[:-1]), self.stacked):

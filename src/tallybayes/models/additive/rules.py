@@ -134,9 +134,8 @@ def fit_rules(boosters: Sequence[FoldBooster], final: Booster, each: Callable[..
         each(lambda booster: booster.grow(PATIENCE), boosters)
         losses = sum(np.array(booster.totals) for booster in boosters)  # type: ignore[assignment]
     best = int(np.argmin(losses))
-    share = clearness(
-        np.concatenate([booster.losses[0] - booster.losses[best] for booster in boosters]), weights
-    )
+    before, after = (np.concatenate([booster.losses[step] for booster in boosters]) for step in (0, best))
+    share = clearness(before, after, weights)
     tables, likelihood = [], final.likelihood
     # The final model takes every fold's rules, so more folds mean shorter steps, unless the loss still falls fast.
     rate = LEARNING_RATE * (1 if _falls_fast(losses) else min(1, 2 / len(boosters)))

@@ -24,6 +24,8 @@ class Term(NamedTuple):
     kind: int
     down: Basis
     across: Basis
+    share: float = 1.0
+    """How much of its fitted scores is kept. A pair fades in with its evidence, so that one row cannot switch it on."""
 
     @property
     def shape(self) -> tuple[int, int]:
