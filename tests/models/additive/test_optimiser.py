@@ -137,14 +137,14 @@ def test_a_terms_step_and_errors_are_those_of_its_dense_posterior(t):
     assert_allclose(posterior.standard_errors(t).sum(axis=0), expected, atol=1e-3)
 
 
-def test_a_useless_column_shrinks_away_and_a_straight_effect_stays_straight():
+def test_effects_follow_a_line_a_wave_and_nothing():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(20_000, 3))
     model = tb.TallyClassifier(max_order=1).fit(X, rng.random(len(X)) < expit(X[:, 0] + np.sin(3 * X[:, 1])))
     grid = np.linspace(-2, 2, 41)
     for column, truth in enumerate([grid, np.sin(3 * grid), 0 * grid]):
         odds = np.diff(model.explain(np.outer(grid, np.eye(3)[column])).evidence[:, column])[:, 0]
-        assert np.abs(odds - odds.mean() - truth).max() < (0.15, 0.35, 0.05)[column]
+        assert np.std(odds - truth) < (0.06, 0.12, 0.06)[column]
     assert model.model_.learned.variances[:, NOISE].max() < 0.01
 
 

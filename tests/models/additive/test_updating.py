@@ -43,6 +43,15 @@ def test_rows_one_at_a_time_teach_what_a_batch_does():
     assert abs(losses[0] - losses[1]) < 0.01
 
 
+def test_wrong_labels_are_forgotten_by_a_model_that_was_sure():
+    X = np.random.default_rng(0).integers(0, 4, (3000, 6))
+    y = np.minimum(X[:, 0] + (X[:, 1] > X[:, 2]), 3) + 2 * (X == 3)[:, :4].all(axis=1)
+    model = tb.TallyClassifier().fit(X[:2000], y[:2000])
+    before, wrong = model.predict_proba(X), np.roll(y[2000:], 1)
+    assert np.abs(model.partial_fit(X[2000:], wrong).predict_proba(X) - before).mean() > 0.02
+    assert np.abs(model.forget(X[2000:], wrong).predict_proba(X) - before).mean() < 0.005
+
+
 def test_forgetting_training_rows_is_near_a_fit_without_them():
     X, y = make_classification(3000, 8, n_informative=5, n_classes=3, class_sep=2.5, random_state=0)
     X[:, -1] = 1

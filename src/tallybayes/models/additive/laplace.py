@@ -20,7 +20,10 @@ from tallybayes.scoring.description import TABLE_KINDS, Tables
 from tallybayes.scoring.features import CATEGORY
 
 EFFECT = TABLE_KINDS.index("effect")
-N_STEPS, N_ITERATIONS = 6, 10
+MOST_STEPS, N_ITERATIONS, SETTLED = 40, 12, 0.003
+"""An update ends when a Newton step moves no row's score by `SETTLED`."""
+LEAST_CURVATURE = 0.002
+"""That of an earlier row, however sure the model was of it."""
 OVERLAP = 2.0
 """Terms that overlap hold each other more firmly than each one's own curvature says, by about this factor."""
 HIGHEST_VARIANCE = 1.0
@@ -58,7 +61,11 @@ class Step:
         """The most probable change, given the rows. `earlier` has the counts without them."""
         self._widen_noise()
         fit = replace(self.fit, earlier=self._curvature(self._rows_of(earlier)))
-        return self._moved(fit.improved(N_STEPS, N_ITERATIONS, learn_variances=False).coefficients, self.rows)
+        for _ in range(MOST_STEPS):  # Forgetting can undo only a step that has converged.
+            fit, before = fit.improved(1, N_ITERATIONS, learn_variances=False), fit.prediction.scores
+            if np.abs(fit.prediction.scores - before).max() < SETTLED:
+                break
+        return self._moved(fit.coefficients, self.rows)
 
     def without_rows(self, earlier: Learned) -> Learned:
         """The change that learning the rows would undo."""
@@ -92,7 +99,9 @@ class Step:
         """That of so many rows in each cell. The bias has that of all the rows, and without any table it stays."""
         smoother = self.fit.smoother
         curvature = np.full((self.likelihood.n_scores, smoother.cell_starts[-1]), 1e-9, np.float32)
-        curvature[:, self.fitted] += overlap * rows * self.learned.curvature[-len(curvature) :, self.stored]
+        curvature[:, self.fitted] += (
+            overlap * rows * self.learned.curvature[-len(curvature) :, self.stored].clip(LEAST_CURVATURE)
+        )
         by_term = np.add.reduceat(curvature, smoother.cell_starts[:-1], axis=1)
         curvature[:, 0] = by_term.max(axis=1) if len(rows) else 1e9
         return curvature

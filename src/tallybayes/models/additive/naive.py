@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-USUAL_WEIGHT, HANDFUL = 0.1, 14.5
+USUAL_WEIGHT, HANDFUL = 0.1, 14
 """The weight that tempered naive Bayes is expected to earn. A handful of rows adds 1, to lean as a textbook does."""
 PRIOR_ROWS = 3.0
 """How many rows' worth of the prior are added to each cell."""

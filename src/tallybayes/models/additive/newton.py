@@ -14,6 +14,11 @@ from tallybayes.models.additive.terms import BIAS, FIRST_VARIANCES, Term
 
 N_ITERATIONS, TOLERANCE = 4, 1e-3
 """Conjugate gradients stop after so many iterations, or when the squared gradient has fallen to this share."""
+CONVERGED, LONGEST = 1e-4, 100.0
+"""They also stop where so little loss is left to gain, or the step would be so many times the terms' own.
+
+The terms' constants can cancel each other, and rounding would otherwise send a step far along that flat direction.
+"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,14 +157,16 @@ class SmoothFit:
         step, change = np.zeros_like(gradient), np.zeros_like(residuals)
         direction = posterior.solve(gradient)
         first = size = _dot(gradient, direction)
-        for iteration in range(n_iterations if first > 1e-9 else 0):
+        for iteration in range(n_iterations if first > CONVERGED else 0):
             tables = smoother.tables(direction)
             moved = look_up(self.cells, tables)
             by_cell = self.by_cell(self.likelihood.hessian_times(self.prediction.proba, curvatures, moved))
             if is_update:
                 by_cell += self._earlier_hessian_times(tables)
             resistance = smoother.gradient(by_cell) + posterior.precision * direction
-            length = size / max(_dot(direction, resistance), 1e-6 * size)
+            if (curvature := _dot(direction, resistance)) * LONGEST < size:
+                break
+            length = size / curvature
             step += length * direction
             change += length * moved
             if iteration == n_iterations - 1:
@@ -167,7 +174,7 @@ class SmoothFit:
             gradient -= length * resistance
             alone = posterior.solve(gradient)
             size, last = _dot(gradient, alone), size
-            if size < TOLERANCE * first:
+            if size < max(TOLERANCE * first, CONVERGED):
                 break
             direction = alone + size / last * direction
         return step, change
