@@ -7,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 import tallybayes as tb
+from tallybayes import compiled
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -65,3 +66,9 @@ def mixed():
         "note": "text",
     }
     return make
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _compiled_kernels():
+    """No last digit in a test depends on what is on disk. `test_interpreted.py` runs the kernels both ways."""
+    compiled.SMALL_CALL = -1

@@ -242,10 +242,16 @@ def test_help_imports_nothing_heavy():
     assert python(code).stdout.split()[-1] == b"False"
 
 
-def test_the_first_run_says_that_it_compiles(tmp_path):
-    arguments = [*["train", "example:iris", "--model", "nb", "-o"], str(tmp_path / "m.tally")]
-    code = f"from tallybayes.cli import main; main({arguments!r})"
-    told = [b"Compiling" in python(code, NUMBA_CACHE_DIR=str(tmp_path)).stderr for _ in range(2)]
+def test_only_a_first_run_that_is_not_small_compiles_and_says_so(tmp_path):
+    def says_it_compiles(*arguments):
+        code = f"from tallybayes.cli import main; main({[*map(str, arguments), '--model', 'nb']!r})"
+        result = python(code, NUMBA_CACHE_DIR=str(tmp_path))
+        assert result.returncode == 0, result.stderr
+        return b"Compiling" in result.stderr
+
+    assert not says_it_compiles("evaluate", "example:watermelon")
+    assert not list(tmp_path.rglob("*.nbc"))
+    told = [says_it_compiles("train", "example:pima", "-o", tmp_path / f"{run}.tally") for run in range(2)]
     assert told == [True, False]
 
 

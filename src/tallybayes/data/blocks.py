@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tallybayes.compiled import kernel
+from tallybayes.compiled import interpretable, kernel
 from tallybayes.errors import DataError
 
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ def gather_runs(items: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> tup
     return offsets, gathered
 
 
+@interpretable
 @kernel
 def _copy_runs(data: np.ndarray, starts: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> None:
     for run in range(len(starts)):

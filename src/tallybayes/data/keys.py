@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 import pyarrow.compute as pc
 
-from tallybayes.compiled import exact_kernel
+from tallybayes.compiled import exact_kernel, interpretable
 from tallybayes.data import arrow
 from tallybayes.data.batch import Batch
 from tallybayes.data.cell_errors import CellError
@@ -106,6 +106,7 @@ def group_keys(cells: arrow.Cells) -> np.ndarray:
     return np.append(keys, np.nan)[places]
 
 
+@interpretable
 @exact_kernel
 def _hash_strings(offsets: np.ndarray, data: np.ndarray) -> np.ndarray:
     """FNV-1a, folded into a negative whole number that a float64 holds exactly."""

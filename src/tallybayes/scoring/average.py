@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from tallybayes.compiled import kernel
+from tallybayes.compiled import interpretable, kernel
 from tallybayes.data.batch import Batch
 from tallybayes.data.schema import Schema
 from tallybayes.scoring.description import Average, Fractions
@@ -134,6 +134,7 @@ def _listing(name: str, kind: str, labels: list[Phrase], fractions: Fractions) -
     return Listing(name, kind, labels, fractions.counts.T, log(shares).T, fractions)
 
 
+@interpretable
 @kernel
 def add_average(
     log_joints: np.ndarray, weights: np.ndarray, log_prior: np.ndarray, scores: np.ndarray

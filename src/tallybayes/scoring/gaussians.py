@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tallybayes.compiled import formula, inlined, kernel
+from tallybayes.compiled import formula, inlined, interpretable, kernel
 from tallybayes.data.batch import Batch
 from tallybayes.data.blocks import Sparse, dense
 from tallybayes.data.schema import Schema
@@ -122,6 +122,7 @@ def log_density(x: float, curves: np.ndarray, t: int, k: int) -> float:
 HEIGHT, WIDTH = 64, 32
 
 
+@interpretable
 @kernel
 def _add_dense(x: np.ndarray, columns: np.ndarray, curves: np.ndarray, scores: np.ndarray) -> bool:
     """Turn a tile of x on its side, so that one instruction serves several rows whatever x's order."""
@@ -194,6 +195,7 @@ def _add_sparse(
     return finite
 
 
+@interpretable
 @kernel
 def _each(x: np.ndarray, columns: np.ndarray, curves: np.ndarray) -> np.ndarray:
     evidence = np.empty((len(x), len(columns), curves.shape[1]))

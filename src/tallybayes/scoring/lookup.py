@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tallybayes.compiled import kernel
+from tallybayes.compiled import interpretable, kernel
 from tallybayes.data.blocks import offsets_of
 from tallybayes.scoring.description import Tables
 from tallybayes.scoring.simd import add_lines, padded
@@ -52,6 +52,7 @@ class Lookup:
         _look_up(cells, self._plan, *axes, self.lines, scores, found)
 
 
+@interpretable
 @kernel
 def add_categories(
     codes: np.ndarray,
@@ -70,6 +71,7 @@ def add_categories(
         add_lines(table, lines, ones, len(firsts), scores, i)
 
 
+@interpretable
 @kernel
 def _plan_axes(
     axis_starts: np.ndarray,
@@ -96,6 +98,7 @@ def _plan_axes(
                 axes[a, OUTSIDE] = groups[at + least]
 
 
+@interpretable
 @kernel
 def _look_up(
     cells: np.ndarray,

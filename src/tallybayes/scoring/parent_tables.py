@@ -7,7 +7,7 @@ cells in which it is unusual. In an image, that is the ink.
 
 import numpy as np
 
-from tallybayes.compiled import kernel
+from tallybayes.compiled import interpretable, kernel
 from tallybayes.data.blocks import offsets_of
 from tallybayes.scoring.description import Average
 from tallybayes.scoring.simd import add_lines, padded_width
@@ -70,6 +70,7 @@ class ParentTables:
         return given[:, child_cell - starts[child]], given[:, 1:].sum(axis=1)
 
 
+@interpretable
 @kernel
 def _fill(
     parent: int,
@@ -116,6 +117,7 @@ def _fill(
                         lines[line, k] = np.log(share) - usually[k]
 
 
+@interpretable
 @kernel
 def _sum_lines(
     cells: np.ndarray,

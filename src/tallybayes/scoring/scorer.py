@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tallybayes.compiled import kernel
+from tallybayes.compiled import interpretable, kernel
 from tallybayes.data.batch import Batch
 from tallybayes.scoring.average import AverageTerm
 from tallybayes.scoring.by_column import by_column
@@ -118,6 +118,7 @@ class Scorer:
         return {t.names[0]: t.telling_words(n, by_count) for t in self.terms if isinstance(t, LinearTerm)}
 
 
+@interpretable
 @kernel
 def _fill_rows(scores: np.ndarray, row: np.ndarray) -> None:
     for i in range(len(scores)):
@@ -125,6 +126,7 @@ def _fill_rows(scores: np.ndarray, row: np.ndarray) -> None:
             scores[i, k] = row[k]
 
 
+@interpretable
 @kernel
 def settle_impossible(scores: np.ndarray, priors: np.ndarray) -> None:
     """Without smoothing, a row can be impossible in every class. It then gets its row of `priors`."""
@@ -137,6 +139,7 @@ def settle_impossible(scores: np.ndarray, priors: np.ndarray) -> None:
                 scores[i, k] = priors[i % len(priors), k]
 
 
+@interpretable
 @kernel
 def softmax_in_place(scores: np.ndarray) -> np.ndarray:
     """exp(score) / the sum of exp(scores). Taking the highest score away first keeps exp from underflowing."""

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic
 
-from tallybayes.compiled import step
+from tallybayes.compiled import intrinsic_for, step
 
 VECTOR = 4
 """How many numbers one SIMD instruction adds."""
@@ -29,12 +28,18 @@ def padded(table: np.ndarray) -> np.ndarray:
     return wide
 
 
-@intrinsic
+def _vector_sums(
+    table: np.ndarray, lines: np.ndarray, amounts: np.ndarray, n: int, first: int, second: int
+) -> np.ndarray:
+    """The sums of amount * table[line, k] over `n` lines, for the four k from `first` and the four from `second`."""
+    sums: np.ndarray = (amounts[:n, None] * table[lines[:n]]).sum(axis=0)
+    return np.concatenate([sums[first : first + VECTOR], sums[second : second + VECTOR]])
+
+
+@intrinsic_for(_vector_sums)
 def _sum_vectors(
     typing_context: Any, table: Any, lines: Any, amounts: Any, n: Any, first: Any, second: Any
 ) -> Any:
-    """The sums of amount * table[line, k] over `n` lines, for the four k from `first` and the four from `second`."""
-
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         rows, places, factors = (
             context.make_array(kind)(context, builder, value)
@@ -74,7 +79,7 @@ def add_lines(
     n_classes = scores.shape[1]
     for k in range(0, n_classes, 2 * VECTOR):
         second = k + VECTOR if k + VECTOR < n_classes else k
-        sums = _sum_vectors(table, lines, amounts, n, k, second)  # type: ignore[call-arg, var-annotated]
+        sums = _sum_vectors(table, lines, amounts, n, k, second)
         for element in range(2 * VECTOR):
             if k + element < n_classes:
                 scores[row, np.uint64(k + element)] += sums[element]

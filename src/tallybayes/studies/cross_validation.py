@@ -8,7 +8,7 @@ from time import perf_counter
 
 import numpy as np
 
-from tallybayes.compiled import announcing_compilation
+from tallybayes.compiled import announcing_compilation, interpreting
 from tallybayes.data.batch import Batch
 from tallybayes.data.source import Source
 from tallybayes.errors import DataError
@@ -198,9 +198,9 @@ def timed(job: Callable[[bool], Evaluation]) -> Run:
     """Time a job. If it was brief or had to compile, time a second run instead, which is passed True."""
     compiled: list[bool] = []
     start = perf_counter()
-    with announcing_compilation(lambda: compiled.append(True)):
+    with interpreting(False), announcing_compilation(lambda: compiled.append(True)):
         result = job(False)
-    if compiled or perf_counter() - start < BRIEF:
-        start = perf_counter()
-        job(True)
+        if compiled or perf_counter() - start < BRIEF:
+            start = perf_counter()
+            job(True)
     return Run(result, perf_counter() - start)

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tallybayes.compiled import kernel
+from tallybayes.compiled import interpretable, kernel
 from tallybayes.data.batch import Batch
 from tallybayes.data.blocks import Coded, Levels, offsets_of, unite
 from tallybayes.tallies.coding import Coding
@@ -88,6 +88,7 @@ class Cells(Counts):
         return self.counts.shape == (n_classes, self.starts[-1])
 
 
+@interpretable
 @kernel
 def _count_cells(
     codes: np.ndarray, starts: np.ndarray, groups: np.ndarray, weights: np.ndarray, counts: np.ndarray

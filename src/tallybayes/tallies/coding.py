@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tallybayes.compiled import kernel
+from tallybayes.compiled import interpretable, kernel
 from tallybayes.data.batch import LARGEST_NUMBER, Batch
 from tallybayes.data.blocks import Coded, Levels, dense, offsets_of
 from tallybayes.data.schema import Schema
@@ -113,6 +113,7 @@ def halfway(below: np.ndarray, above: np.ndarray) -> np.ndarray:
     return np.where(middle < above, middle, below)
 
 
+@interpretable
 @kernel
 def find_bins(
     x: np.ndarray,

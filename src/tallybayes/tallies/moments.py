@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tallybayes.compiled import exact_kernel, kernel
+from tallybayes.compiled import exact_kernel, interpretable, kernel
 from tallybayes.data.batch import Batch
 from tallybayes.data.blocks import Sparse
 from tallybayes.errors import DataError, ModelError
@@ -98,6 +98,7 @@ class Moments(Statistic):
         return bool(np.where(squares > 0, slack <= 1e-9 * squares, has_no_spread).all())
 
 
+@interpretable
 @exact_kernel
 def _combine(total: np.ndarray, other: np.ndarray, sign: float) -> None:
     """Add or subtract moments in place, by the update of Chan, Golub and LeVeque."""
@@ -149,6 +150,7 @@ class MomentCounter(Counter):
 ORIGIN, WEIGHT, FIRST_POWER, SECOND_POWER = range(4)
 
 
+@interpretable
 @kernel
 def _sum_dense(x: np.ndarray, groups: np.ndarray, weights: np.ndarray, n_classes: int) -> np.ndarray:
     width = x.shape[1]
@@ -212,6 +214,7 @@ def _sum_sparse(
     return sums, stored
 
 
+@interpretable
 @exact_kernel
 def _centred(sums: np.ndarray, n_rows: int) -> np.ndarray:
     """Move the sums from their origin to the mean."""

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tallybayes.compiled import kernel
+from tallybayes.compiled import interpretable, kernel
 from tallybayes.data.batch import Batch
 from tallybayes.data.blocks import offsets_of
 from tallybayes.tallies.cells import Cells, tidy_columns, unite_columns
@@ -139,6 +139,7 @@ class PairCounter(Counter):
         return Pairs(singles, self.pairs, counts)
 
 
+@interpretable
 @kernel
 def _count_pairs(
     cells: np.ndarray,

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tallybayes.compiled import exact_kernel, step
+from tallybayes.compiled import exact_kernel, interpretable, step
 from tallybayes.data.batch import Batch
 from tallybayes.data.blocks import dense
 from tallybayes.errors import OptionError
@@ -105,6 +105,7 @@ def _n_log_n(n: float, table: np.ndarray) -> float:
     return n * np.log2(n) if n > 0 else 0.0
 
 
+@interpretable
 @exact_kernel
 def mdl_cuts(
     values: np.ndarray, classes: np.ndarray, weights: np.ndarray, n_classes: int, table: np.ndarray

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallybayes.compiled import exact_kernel, inlined
+from tallybayes.compiled import exact_kernel, interpretable, step
 from tallybayes.data.batch import Batch
 from tallybayes.data.blocks import offsets_of
 from tallybayes.data.schema import Label
@@ -183,15 +183,23 @@ def shuffled_places(class_counts: ClassCounts, batch: Batch, seed: int) -> tuple
         np.random.SeedSequence(seed).generate_state(len(class_counts.classes), np.uint64),
     )
     ranks = class_counts.before[batch.part].copy()
-    places = _shuffle(actual, ranks, class_counts.counts, keys)
+    places, halves = np.zeros(len(actual), np.int64), np.full(len(keys), 2, np.int64)
+    _shuffle(actual, ranks, class_counts.counts, keys, halves, places)
     if (ranks != class_counts.before[batch.part + 1]).any():
         raise DataError("The data changed while it was being read. Try again.")
     return actual, places
 
 
+@interpretable
 @exact_kernel
-def _shuffle(actual: np.ndarray, ranks: np.ndarray, counts: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    places, halves = np.zeros(len(actual), np.int64), np.full(len(counts), 2, np.int64)
+def _shuffle(
+    actual: np.ndarray,
+    ranks: np.ndarray,
+    counts: np.ndarray,
+    keys: np.ndarray,
+    halves: np.ndarray,
+    places: np.ndarray,
+) -> None:
     for k in range(len(counts)):
         while 1 << 2 * halves[k] < counts[k]:
             halves[k] += 1
@@ -205,10 +213,9 @@ def _shuffle(actual: np.ndarray, ranks: np.ndarray, counts: np.ndarray, keys: np
                 place = _permuted(place, halves[k], keys[k])
             places[i] = place
             ranks[k] += 1
-    return places
 
 
-@inlined
+@step
 def _permuted(number: int, half: int, key: np.uint64) -> int:
     """A Feistel network: a shuffle of the numbers of 2 * `half` bits that needs no table."""
     high, low = np.uint64(number >> half), np.uint64(number & ((1 << half) - 1))

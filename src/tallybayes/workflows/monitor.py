@@ -6,7 +6,7 @@ from contextvars import copy_context
 from dataclasses import dataclass
 from typing import TypeVar
 
-from tallybayes.compiled import announcing_compilation
+from tallybayes.compiled import announcing_compilation, interpreting
 from tallybayes.data.batch import Batch
 from tallybayes.data.source import Source
 from tallybayes.messages import Message
@@ -80,9 +80,9 @@ class Monitor:
 
     @contextmanager
     def working(self, task: str) -> Iterator[Threads]:
-        """Threads that report their progress. A notice comes before the first kernel is compiled."""
-        compiling = Message("Compiling for this machine. That takes some seconds, and only the first time.")
-        with announcing_compilation(lambda: self.notice(compiling)):
+        """Threads that report their progress. Small jobs skip the compiler, and a notice tells of the others."""
+        compiling = Message("Compiling the parts that have not run here before. That takes some seconds.")
+        with interpreting(True), announcing_compilation(lambda: self.notice(compiling)):
             yield _MonitoredThreads(self, task)
 
 

@@ -43,6 +43,7 @@ class Smoother:
             self.root_starts,
         )
         self.plan = np.column_stack([shapes, *(start[: len(terms)] for start in starts)])
+        self.widest = int(shapes[:, 3].max())
         self.kinds = np.array([term.kind for term in terms])
 
     @cached_property
@@ -77,7 +78,7 @@ class Smoother:
 
     def apply(self, operation: int, coefficients: np.ndarray, tables: np.ndarray) -> None:
         """`EXPAND` adds the basis functions to the tables. `PROJECT` writes the tables' products with them."""
-        _apply_bases(operation, self.plan, self.functions, coefficients, tables)
+        _apply_bases(operation, self.plan, self.functions, coefficients, tables, self.widest)
 
     def split(self, tables: np.ndarray) -> list[np.ndarray]:
         """Each term's part of an array of all their cells."""
@@ -104,7 +105,8 @@ class Posterior:
         """The inverses of the Cholesky factors of the weights' precision matrices."""
         self.posterior_variances = np.zeros((len(curvature), smoother.n_weights))
         arrays = self.kept * curvature, self.precision, self.roots, self.posterior_variances
-        _factorise(smoother.plan, smoother.functions, *arrays)
+        matrix = np.empty(smoother.n_functions.max() ** 2)
+        _factorise(smoother.plan, smoother.functions, *arrays, matrix, smoother.widest)
 
     def solve(self, gradient: np.ndarray) -> np.ndarray:
         """The Newton step that each term would take alone. What all would add to the bias is added once."""
@@ -193,10 +195,15 @@ def _clear(target: np.ndarray, i: int, n: int) -> None:
 
 @kernel
 def _apply_bases(
-    operation: int, plan: np.ndarray, functions: np.ndarray, coefficients: np.ndarray, tables: np.ndarray
+    operation: int,
+    plan: np.ndarray,
+    functions: np.ndarray,
+    coefficients: np.ndarray,
+    tables: np.ndarray,
+    widest: int,
 ) -> None:
     """A table is down' weights across, so each axis is handled in turn, one function of the first at a time."""
-    line = np.empty(plan[:, 3].max(), np.float32)
+    line = np.empty(widest, np.float32)
     for k in range(len(tables)):
         weights, table = coefficients[k], tables[k]
         for t in range(len(plan)):
@@ -223,7 +230,7 @@ def _apply_bases(
 @kernel
 def _solve(plan: np.ndarray, roots: np.ndarray, gradient: np.ndarray, step: np.ndarray) -> None:
     """In the weights, step = root' root (gradient - step)."""
-    rest = np.empty((plan[:, 0] * plan[:, 2]).max(), np.float32)
+    rest = np.empty(gradient.shape[1], np.float32)
     for k in range(len(roots)):
         root, weights = roots[k], step[k]
         for t in range(len(plan)):
@@ -242,9 +249,10 @@ def _factorise(
     precision: np.ndarray,
     roots: np.ndarray,
     variances: np.ndarray,
+    matrix: np.ndarray,
+    widest: int,
 ) -> None:
-    line, product = np.empty(plan[:, 3].max(), np.float32), np.empty(plan[:, 3].max(), np.float32)
-    matrix = np.empty((plan[:, 0] * plan[:, 2]).max() ** 2)
+    line, product = np.empty(widest, np.float32), np.empty(widest, np.float32)
     for k in range(len(curvature)):
         for t in range(len(plan)):
             n_down, height, n_across, width, down, first, cell, start = plan[t]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from tallybayes.compiled import kernel
+from tallybayes.compiled import kernel, step
 from tallybayes.models.additive.design import Design
 from tallybayes.scoring.description import Axis
 from tallybayes.scoring.features import CATEGORY
@@ -72,7 +72,14 @@ class Splits:
             [_sides(codes, ranges[first : first + 32]) for first in range(0, len(ranges), 32)], axis=1
         )
         sides = np.unpackbits(bits.astype("<u4", copy=False).view(np.uint8), axis=1, bitorder="little")
-        return offered[_grow(sides, amounts, ranges[:, 0].copy(), depth, max_order, float(damping))]
+        chosen, by_row = np.empty(depth, np.int64), np.zeros((3, len(sides)), np.int64)
+        by_split = (
+            np.zeros((amounts.shape[1], sides.shape[1]), np.float32),
+            np.empty(sides.shape[1], np.float32),
+        )
+        scratch = *by_row, *by_split, np.zeros(amounts.shape[1], np.float32), np.zeros(len(ranges), np.int64)
+        n_chosen = _grow(sides, amounts, ranges[:, 0].copy(), max_order, np.float32(damping), chosen, scratch)
+        return offered[chosen[:n_chosen]]
 
 
 def _category_splits(rows: np.ndarray, effect: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -117,27 +124,31 @@ def _sides(codes: np.ndarray, ranges: np.ndarray) -> np.ndarray:
 
 @kernel
 def _grow(
-    sides: np.ndarray, amounts: np.ndarray, features: np.ndarray, depth: int, max_order: int, damping: float
-) -> np.ndarray:
+    sides: np.ndarray,
+    amounts: np.ndarray,
+    features: np.ndarray,
+    max_order: int,
+    damping: np.float32,
+    chosen: np.ndarray,
+    scratch: tuple[np.ndarray, ...],
+) -> int:
     """Choose splits one by one, each time the one whose cells have the highest sum of residual² / curvature.
 
-    `rows` is kept in such an order that each cell is a run.
+    Returns how many were chosen. `rows` is kept in such an order that each cell is a run. The `scratch` arrays
+    come as zeros from the caller, since making them here would double the time that compiling takes.
     """
-    chosen, gains = np.empty(depth, np.int64), np.empty(sides.shape[1], np.float32)
-    rows, cells, is_used = (
-        np.arange(len(sides)),
-        np.zeros(len(sides), np.int64),
-        np.zeros(len(features), np.int64),
-    )
-    spare, n_used, last = np.empty(len(sides), np.int64), 0, -1.0
-    for level in range(depth):
-        _gains(sides, amounts, rows, cells, np.float32(damping), gains)
+    rows, cells, spare, outside, gains, whole, is_used = scratch
+    for place in range(len(rows)):
+        rows[place] = place
+    n_used, last = 0, -1.0
+    for level in range(len(chosen)):
+        _gains(sides, amounts, rows, cells, damping, outside, whole, gains)
         best = -1
         for s in range(len(features)):
             if (n_used < max_order or is_used[features[s]]) and gains[s] > 1.0001 * last:
                 best = s if best < 0 or gains[s] > gains[best] else best
         if best < 0:
-            return chosen[:level]
+            return level
         chosen[level], last, n_used = best, gains[best], n_used + 1 - is_used[features[best]]
         is_used[features[best]], n_inside, n_outside = 1, 0, 0
         for place in range(len(rows)):
@@ -147,16 +158,18 @@ def _grow(
             n_inside, n_outside = n_inside + 1 - side, n_outside + side
         for place in range(n_outside):
             rows[n_inside + place] = spare[place]
-    return chosen
+    return len(chosen)
 
 
-@kernel
+@step
 def _gains(
     sides: np.ndarray,
     amounts: np.ndarray,
     rows: np.ndarray,
     cells: np.ndarray,
     damping: np.float32,
+    outside: np.ndarray,
+    whole: np.ndarray,
     gains: np.ndarray,
 ) -> None:
     """For each split, the gain of the cells if it came next.
@@ -165,7 +178,6 @@ def _gains(
     of the trips to memory.
     """
     n_amounts, n_splits = amounts.shape[1], len(gains)
-    outside, whole = np.zeros((n_amounts, n_splits), np.float32), np.zeros(n_amounts, np.float32)
     for s in range(n_splits):
         gains[s] = 0
     place = 0

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallybayes.compiled import inlined, kernel
+from tallybayes.compiled import inlined, interpretable, kernel
 from tallybayes.scoring.description import Gaussians
 from tallybayes.tallies.moments import Moments
 
@@ -52,6 +52,7 @@ def moments_of(moments: Moments, columns: np.ndarray) -> tuple[np.ndarray, np.nd
     return by_class, pooled[0]
 
 
+@interpretable
 @kernel
 def _variances(moments: np.ndarray, pooled: np.ndarray, rule: VarianceRule) -> np.ndarray:
     variances = np.zeros(moments.shape[:2])

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tallybayes.compiled import inlined, kernel
+from tallybayes.compiled import inlined, interpretable, kernel
 from tallybayes.data.blocks import dense
 from tallybayes.models.naive.counts import frequent
 from tallybayes.models.naive.gaussian import VarianceRule, class_variance, moments_of, sample_variance
@@ -90,6 +90,7 @@ def _without(x: float, weight: float, n: float, mean: float, squares: float) -> 
     return rest, mean - weight * gap / rest if is_sound else np.nan, left
 
 
+@interpretable
 @kernel
 def _add_gaussians(
     x: np.ndarray,

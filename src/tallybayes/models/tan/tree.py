@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from tallybayes.compiled import kernel
+from tallybayes.compiled import interpretable, kernel
 from tallybayes.data.batch import Batch
 from tallybayes.models.dependent import pairs_with
 from tallybayes.tallies.coding import Discrete
@@ -47,6 +47,7 @@ def link_strengths(coding: Discrete, sample: Batch, threads: Threads) -> np.ndar
     return (links + links.T).round(12)
 
 
+@interpretable
 @kernel
 def conditional_information(
     counts: np.ndarray, pairs: np.ndarray, sizes: np.ndarray, starts: np.ndarray

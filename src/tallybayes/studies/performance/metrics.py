@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tallybayes.compiled import kernel
+from tallybayes.compiled import interpretable, kernel
 from tallybayes.tallies.relevance import mutual_information
 
 SMALLEST_PROBABILITY = 1e-15
@@ -69,6 +69,7 @@ class RunningMetrics:
         return {"rows": rows.astype(np.int64), "accuracy": right / rows, "log_loss": log_loss / rows}
 
 
+@interpretable
 @kernel
 def _add_rows(
     actual: np.ndarray,

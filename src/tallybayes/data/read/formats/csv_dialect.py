@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tallybayes.compiled import kernel
+from tallybayes.compiled import interpretable, kernel
 from tallybayes.data.limits import MAX_CELL_BYTES, MAX_ROW_BYTES
 from tallybayes.data.read.header import Row, votes
 from tallybayes.data.read.text import TextFile
@@ -195,6 +195,7 @@ def _are_rows(data: bytes, first: int, last: int, dialect: Dialect, head: list[s
     )
 
 
+@interpretable
 @kernel
 def _follow_quotes(data: np.ndarray, separator: int, is_last: bool) -> tuple[int, int, bool, tuple[int, int]]:
     """Where the last whole row ends, where a stray quote opens (or -1), and whether it spans lines.
