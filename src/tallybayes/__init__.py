@@ -6,6 +6,8 @@ Names are imported on first use, so the command line starts without scikit-learn
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from tallybayes.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from tallybayes.data.read.dataset import read_data as read_data
     from tallybayes.errors import DataError as DataError
@@ -31,8 +33,6 @@ if TYPE_CHECKING:
     from tallybayes.estimators.validation import evaluate as evaluate
     from tallybayes.language import set_language as set_language
     from tallybayes.report.sections import figure as figure
-
-__version__ = "0.1.0"
 
 _HOMES = {
     "TallyClassifier": "estimators.mixed",

@@ -11,7 +11,7 @@ from tallybayes.data.blocks import Strings
 from tallybayes.tallies.words import bag_of_words
 
 
-def bags(texts, *options, **named):
+def word_counts(texts, *options, **named):
     bag = bag_of_words(Strings.of(texts), *options, **named)
     words, counts = bag.vocabulary.words.tolist(), bag.rows.to_scipy().toarray()
     return [{words[j]: row[j] for j in np.flatnonzero(row)} for row in counts]
@@ -37,17 +37,17 @@ def bags(texts, *options, **named):
     ],
 )
 def test_cleaned_words(text, words):
-    assert bags([text]) == [collections.Counter(words)]
+    assert word_counts([text]) == [collections.Counter(words)]
 
 
 def test_the_first_rules_cut_addresses_and_at_zero_width_spaces():
-    assert bags(["jo@example.com fr\u200bee"], version=1) == [
+    assert word_counts(["jo@example.com fr\u200bee"], version=1) == [
         dict.fromkeys(["jo", "example", "com", "fr", "ee"], 1)
     ]
 
 
 def test_segmented_chinese_keeps_its_words():
-    assert bags(["这件 T恤 很 好看，好看 100"], segmented=True) == [
+    assert word_counts(["这件 T恤 很 好看，好看 100"], segmented=True) == [
         {"这件": 1, "t恤": 1, "很": 1, "好看": 2, "<num3>": 1}
     ]
 
@@ -72,7 +72,9 @@ def test_training_decides_once_whether_texts_are_segmented(kind, texts, segmente
 
 
 def test_uncleaned_words_lie_between_spaces_and_commas():
-    assert bags(["Free,free! 茶很好，10"], clean=False) == [{"Free": 1, "free!": 1, "茶很好": 1, "10": 1}]
+    assert word_counts(["Free,free! 茶很好，10"], clean=False) == [
+        {"Free": 1, "free!": 1, "茶很好": 1, "10": 1}
+    ]
 
 
 @given(st.lists(st.text("abAB ,-", max_size=60), min_size=1, max_size=8), st.integers(1, 4))
@@ -82,12 +84,12 @@ def test_ngrams_beside_a_slow_count(texts, longest):
         runs = (words[at : at + n] for n in range(1, longest + 1) for at in range(len(words) - n + 1))
         return collections.Counter(map(" ".join, runs))
 
-    assert bags(texts, longest) == list(map(slow, texts))
+    assert word_counts(texts, longest) == list(map(slow, texts))
 
 
 @given(st.lists(st.text(max_size=30), min_size=1, max_size=5), st.booleans())
 def test_a_text_has_the_same_words_in_any_company(texts, clean):
-    assert bags(texts, 2, clean) == [bags([text], 2, clean)[0] for text in texts]
+    assert word_counts(texts, 2, clean) == [word_counts([text], 2, clean)[0] for text in texts]
 
 
 @given(*[st.lists(st.text("ab", min_size=1, max_size=20), min_size=1, max_size=30)] * 2)

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from tallybayes import __version__, messages
+from tallybayes import messages
 from tallybayes.cli import (
     compare,
     drift,
@@ -31,6 +31,7 @@ from tallybayes.command_line import as_flag
 from tallybayes.errors import OptionError, TallyError
 from tallybayes.messages import Setting, _
 from tallybayes.report.terminal import notice
+from tallybayes.version import __version__
 
 COMMANDS: list[Callable[..., None]] = [
     serve.app,

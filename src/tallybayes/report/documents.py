@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from importlib.metadata import version
 
-from tallybayes import __version__
 from tallybayes.messages import _
 from tallybayes.report.blocks import Block, Chapter, Code, Document, Section, Warnings
 from tallybayes.report.sections import sections_of
@@ -19,6 +18,7 @@ from tallybayes.report.wording import file_name, listed, method, model_title, qu
 from tallybayes.studies.analysis import Analysis
 from tallybayes.studies.data.inspection import Inspection
 from tallybayes.studies.performance.comparison import Comparison
+from tallybayes.version import __version__
 
 
 def document_of(

@@ -10,11 +10,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 from rich.cells import cell_len
 
-from tallybayes import __version__
 from tallybayes.messages import LANGUAGES, _, language
 from tallybayes.report import drawing, typeface
 from tallybayes.report.blocks import Document, Formula, Panel, Section
 from tallybayes.report.wording import visible
+from tallybayes.version import __version__
 
 
 @cache

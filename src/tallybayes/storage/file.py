@@ -11,7 +11,6 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from tallybayes import __version__
 from tallybayes.data.limits import MAX_MODEL_BYTES
 from tallybayes.data.write.atomic import replacing
 from tallybayes.errors import ModelError
@@ -19,6 +18,7 @@ from tallybayes.storage import format1
 from tallybayes.storage.names import RECORDS
 from tallybayes.storage.records import from_plain, to_plain
 from tallybayes.training.model import Model
+from tallybayes.version import __version__
 
 FORMAT = 2
 HEADER, MODEL = "tallybayes.json", "model.json"
