@@ -1,10 +1,12 @@
 """The default model's accuracy and speed, beside its peers.
 
-    python benchmarks/accuracy.py [tables] [texts] [mnist] [lymphoma] [--seed 0] [--jobs N] [--data DIR]
+    python benchmarks/accuracy.py [business] [tables] [speed] [shuffled] [texts] [mnist] [lymphoma]
+                                  [--peers catboost tuned-lightgbm ebm] [--seed 0] [--jobs N] [--data DIR]
 
-Tables, texts and lymphoma are scored by three stratified, shuffled folds, and MNIST by its official split. Only
-empty cells are missing. Probabilities are clipped at 1e-15, and the calibration error comes from ten equal bins of
-the top probability. Times are summed over the folds. The data sets are in the folder that TALLYBAYES_TEST_DATA names.
+Tables, texts and lymphoma are scored by three stratified, shuffled folds, and MNIST by its official split. A business
+table of over 6,000 rows uses the first fold only. Only empty cells are missing. Probabilities are clipped at 1e-15,
+and the calibration error comes from ten equal bins of the top probability. Times are summed over the folds. The data
+sets are in the folder that TALLYBAYES_TEST_DATA names. The slow peers run only on request: see peers.py.
 """
 
 import argparse
@@ -19,6 +21,7 @@ import numpy as np
 import pandas as pd
 from lightgbm import LGBMClassifier
 from measuring import peak_megabytes, print_header, print_row, print_setting, ratio, spelled
+from peers import SLOW_PEERS, suits_ebm
 from sklearn.base import clone
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import StratifiedKFold
@@ -28,6 +31,7 @@ from sklearn.svm import LinearSVC
 import tallybayes as tb
 
 OURS, BOOSTING, BINS, SVM = "TallyClassifier", "LightGBM", "NaiveBayes, bins", "TF-IDF + LinearSVC"
+PAIRS = "max_order=2"
 WORDS = r"(?u)[\u4e00-\u9fff]|[^\W\u4e00-\u9fff]+"
 """Each Chinese character is a word."""
 
@@ -77,28 +81,37 @@ def warm_up(model, X, y):
 
 
 def compare(models, sets, seed):
-    """Print each set's results and their means. `sets` gives a name, each model's X, and y."""
-    results = defaultdict(list)
+    """Print each set's results and their means. `sets` gives a name, each model's X, y, and the folds to use."""
+    results = defaultdict(dict)
     print_header("Error, log loss", *models, "Fit: ours, the first peer's")
-    for name, inputs, y in sets:
+    for name, inputs, y, n_folds in sets:
         for label, model in models.items():
-            warm_up(model, inputs[label], y)
-            results[label].append(measure(model, inputs[label], y, folds(y, seed)))
-        last = [own[-1] for own in results.values()]
-        cells = [f"{own.error:.1%}, {own.log_loss:.3f}".replace(", nan", "") for own in last]
+            if label in inputs:
+                if label not in SLOW_PEERS:
+                    warm_up(model, inputs[label], y)
+                results[label][name] = measure(model, inputs[label], y, folds(y, seed)[:n_folds])
+        last = [results[label].get(name) for label in models]
+        cells = [f"{one.error:.1%}, {one.log_loss:.3f}".replace(", nan", "") if one else "" for one in last]
         print_row(name, *cells, f"{spelled(last[0].fit)}, {spelled(last[1].fit)}")
     print()
-    print_header("Model", "Mean error", "Log loss", "Calibration error", "Fit", "Predict")
-    totals = {label: Result(*np.sum(own, axis=0)) for label, own in results.items()}
-    for label, total in totals.items():
-        n = len(results[label])
-        means = [f"{value / n:.4f}".replace("nan", "") for value in (total.log_loss, total.calibration_error)]
-        print_row(label, f"{total.error / n:.2%}", *means, spelled(total.fit), spelled(total.predict))
-    (_, ours), (peer, theirs) = list(totals.items())[:2]
+    print_header("Model", "Sets", "Mean error", "Log loss", "Calibration error", "Fit", "Predict")
+    for label in models:
+        print_means(label, list(results[label].values()))
+    for label in [label for label in models if len(results[label]) < len(results[OURS])]:
+        for ours in (OURS, PAIRS):
+            print_means(f"{ours}, where {label} ran", [results[ours][name] for name in results[label]])
+    peer = list(models)[1]
+    ours, theirs = (Result(*np.sum(list(results[label].values()), axis=0)) for label in (OURS, peer))
     print(
         f"\nBeside {peer}: fit {ratio(ours.fit, theirs.fit)}, predict {ratio(ours.predict, theirs.predict)}."
     )
     return results
+
+
+def print_means(label, results):
+    total, n = Result(*np.sum(results, axis=0)), len(results)
+    means = [f"{value / n:.4f}".replace("nan", "") for value in (total.log_loss, total.calibration_error)]
+    print_row(label, n, f"{total.error / n:.2%}", *means, spelled(total.fit), spelled(total.predict))
 
 
 def read(path, **options):
@@ -106,25 +119,59 @@ def read(path, **options):
     return path.name.split(".")[0], frame, frame.pop("class").to_numpy(str)
 
 
-def tables(options):
-    models = {
+def table_sets(options, models, *folders):
+    for path in (path for folder in folders for path in sorted((options.data / folder).iterdir())):
+        name, X, y = read(path, na_values=[""])
+        # The peers' categories are made outside their time. Ours are made inside.
+        coded = X.astype({column: "category" for column in X if X[column].dtype.kind not in "if"})
+        coded = coded.set_axis([f"x{j}" for j in range(X.shape[1])], axis=1)
+        inputs = {label: coded if label == BOOSTING or label in SLOW_PEERS else X for label in models}
+        if "ebm" in inputs and not suits_ebm(coded, y):
+            del inputs["ebm"]
+        yield name, inputs, y, 1 if path.parent.name == "business" and len(y) > 6000 else 3
+
+
+def with_peers(options):
+    return {
         OURS: tb.TallyClassifier(n_jobs=options.jobs),
         BOOSTING: LGBMClassifier(reg_lambda=1, verbose=-1, n_jobs=options.jobs),
+        **{name: SLOW_PEERS[name](options.jobs) for name in options.peers},
+        PAIRS: tb.TallyClassifier(max_order=2, n_jobs=options.jobs),
+    }
+
+
+def business(options):
+    models = with_peers(options)
+    compare(models, table_sets(options, models, "business"), options.seed)
+
+
+def tables(options):
+    models = with_peers(options) | {
         BINS: tb.NaiveBayes(numeric="bins", n_jobs=options.jobs),
         "AODE": tb.AODE(n_jobs=options.jobs),
         "TAN": tb.TAN(n_jobs=options.jobs),
     }
+    compare(models, table_sets(options, models, "tables"), options.seed)
 
-    def sets():
-        for path in sorted((options.data / "tables").iterdir()):
-            name, X, y = read(path, na_values=[""])
-            # LightGBM takes no strings, and its categories are made outside its time. Ours are made inside.
-            coded = X.astype({column: "category" for column in X if X[column].dtype.kind not in "if"})
-            yield name, dict.fromkeys(models, X) | {BOOSTING: coded.set_axis(range(X.shape[1]), axis=1)}, y
 
-    results = compare(models, sets(), options.seed)
-    worst = max(ours.error - bins.error for ours, bins in zip(results[OURS], results[BINS], strict=True))
-    print(f"On its worst table, the error is {100 * worst:+.1f} points from that of {BINS}.")
+def speed(options):
+    models = {label: model for label, model in with_peers(options).items() if label in (OURS, BOOSTING)}
+    compare(models, table_sets(options, models, "business", "tables"), options.seed)
+
+
+def shuffled(options):
+    """With the labels shuffled, how far the log loss is above the prior's."""
+    model, gaps = tb.TallyClassifier(n_jobs=options.jobs), {}
+    for name, inputs, y, _ in table_sets(options, [OURS], "business", "tables"):
+        y = np.random.default_rng(options.seed).permutation(y)
+        shares = np.unique(y, return_counts=True)[1] / len(y)
+        gaps[name] = measure(model, inputs[OURS], y, folds(y, options.seed)).log_loss + shares @ np.log(
+            shares
+        )
+    worst = max(gaps, key=gaps.get)
+    print(
+        f"Above the prior's log loss: {np.mean(list(gaps.values())):.4f} on average, and {gaps[worst]:.4f} on {worst}."
+    )
 
 
 def texts(options):
@@ -138,7 +185,7 @@ def texts(options):
     found.append(
         read(options.data / "examples/sms_spam.tsv.gz", sep="\t", quoting=3, names=["class", "text"])
     )
-    sets = [(name, dict.fromkeys(models, X["text"].to_numpy(object)), y) for name, X, y in found]
+    sets = [(name, dict.fromkeys(models, X["text"].to_numpy(object)), y, 3) for name, X, y in found]
     compare(models, sets, options.seed)
 
 
@@ -174,9 +221,10 @@ def lymphoma(options):
 
 
 def main():
-    parts = {part.__name__: part for part in (tables, texts, mnist, lymphoma)}
+    parts = {part.__name__: part for part in (business, tables, speed, shuffled, texts, mnist, lymphoma)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
+    parser.add_argument("--peers", nargs="*", default=[], choices=SLOW_PEERS, help="slow peers to add")
     parser.add_argument("--seed", type=int, default=0, help="shuffles the folds")
     parser.add_argument("--jobs", type=int, help="threads for every model; all cores by default")
     parser.add_argument("--data", type=Path, default=os.environ.get("TALLYBAYES_TEST_DATA"))
