@@ -12,10 +12,9 @@ import pytest
 
 from tallybayes.cli import main
 
-ROOT = Path(__file__).parent.parent
-each_page = pytest.mark.parametrize(
-    "page", sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]), ids=lambda page: page.name
-)
+ROOT = Path(__file__).resolve().parent.parent
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -95,13 +94,38 @@ def test_the_readme_can_be_followed_in_a_fresh_shell(tmp_path):
     assert (clone / "report.html").stat().st_size
 
 
+def links_of(page):
+    """The path and the anchor of each link to something in the repository."""
+    links = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", BLOCK.sub("", page.read_text("utf-8")))
+    return [((page.parent / target).resolve() if target else page, anchor) for target, anchor in links]
+
+
+def leads_somewhere(path, anchor):
+    if not (anchor and path.exists()):
+        return path.exists()
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", path.read_text("utf-8")), re.MULTILINE)
+    return anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+
+
 @each_page
 def test_links(page):
-    for target, anchor in re.findall(
-        r"\]\((?!http)([^)#]*)#?([^)]*)\)", BLOCK.sub("", page.read_text("utf-8"))
-    ):
-        path = page.parent / target if target else page
-        assert path.exists(), target
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+    assert [link for link in links_of(page) if not leads_somewhere(*link)] == []
+
+
+def test_pages_that_are_named_in_code_or_text_exist():
+    folders = ("src", "examples", "scripts", "benchmarks")
+    sources = [path for folder in folders for path in (ROOT / folder).rglob("*")]
+    broken = [
+        (path.name, target, anchor)
+        for path in [*PAGES, *sources]
+        if path.suffix in {".md", ".py", ".po", ".html", ".ipynb"}
+        for target, anchor in re.findall(r"\b(docs/[\w./-]+\.md)#?([\w-]*)", path.read_text("utf-8"))
+        if not leads_somewhere(ROOT / target, anchor)
+    ]
+    assert broken == []
+
+
+@pytest.mark.parametrize("readme", ["README.md", "README.zh.md"])
+def test_the_readme_lists_every_page(readme):
+    listed = {path.as_posix().replace(".zh.md", ".md") for path, _ in links_of(ROOT / readme)}
+    assert {page.as_posix() for page in ROOT.glob("docs/**/*.md") if ".zh" not in page.suffixes} <= listed
