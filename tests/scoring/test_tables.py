@@ -68,7 +68,7 @@ def test_an_unseen_value_takes_no_side(built):
     assert_allclose(why.scores[:, 1], [-1, 0])
     assert why.labels(0) == ["x > 0 and colour is not red"]
     assert why.labels(0)[0].conditions == (Condition("x", ">", 0), Condition("colour", "not in", ("red",)))
-    assert why.worked(1).steps[0].note == "not seen in training"
+    assert why.worked(1).steps[0].note == "too rare in training, or not seen"
 
 
 def test_a_listing_has_every_cell_that_can_occur(built):

@@ -13,7 +13,7 @@ from tallybayes.report.sections import sections_of
 from tallybayes.report.views.effects import effect_charts
 from tallybayes.scoring.effects import effects
 from tallybayes.scoring.points import Card
-from tallybayes.studies.explanation.words import words_of
+from tallybayes.studies.data.words import words_of
 from tallybayes.workflows.monitor import Monitor
 from tallybayes.workflows.show import show
 

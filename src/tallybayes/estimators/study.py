@@ -27,11 +27,12 @@ from tallybayes.models.naive.single_kind import SingleKindSpec
 from tallybayes.models.naive.spec import NaiveBayesSpec
 from tallybayes.scoring.policy import Policy
 from tallybayes.studies.analysis import analyse
-from tallybayes.studies.cross_validation import CrossValidation
+from tallybayes.studies.data import words
 from tallybayes.studies.data.columns import Columns
 from tallybayes.studies.data.inspection import DRAWN, Inspection, inspect_columns
-from tallybayes.studies.explanation import nomogram, reasons, words
+from tallybayes.studies.explanation import nomogram, reasons
 from tallybayes.studies.performance import comparison, curves, dropping, sweeps
+from tallybayes.studies.performance.cross_validation import CrossValidation
 from tallybayes.studies.performance.evaluation import Evaluation
 from tallybayes.studies.sample import sample_for_study
 from tallybayes.studies.splitting import Splitting

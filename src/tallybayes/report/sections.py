@@ -38,10 +38,10 @@ from tallybayes.studies.data.inspection import Inspection
 from tallybayes.studies.data.profile import Profile
 from tallybayes.studies.data.ranking import Ranking
 from tallybayes.studies.data.regressions import Regressions
+from tallybayes.studies.data.words import TopWords
 from tallybayes.studies.explanation.nomogram import Nomogram
 from tallybayes.studies.explanation.reasons import Case, Drivers, Mistakes
 from tallybayes.studies.explanation.waterfall import Waterfall
-from tallybayes.studies.explanation.words import TopWords
 from tallybayes.studies.performance.comparison import Comparison
 from tallybayes.studies.performance.coverage import Coverage
 from tallybayes.studies.performance.curves import Curves

@@ -70,6 +70,8 @@ class Effects(Displayed):
     """Each input column's share of how far the terms move a training row's score."""
     shares: dict[str, float]
     """The same for `effects`, `pairs` and `deeper` terms, which are rules and joint Gaussians."""
+    rows: float
+    """The training rows, or their weight."""
 
     def __repr__(self) -> str:
         return f"Effects({len(self.columns)} columns, {len(self.pairs)} pairs, {len(self.classes)} classes)"
@@ -110,9 +112,8 @@ def effects(scorer: Scorer) -> Effects:
     columns.sort(key=lambda effect: position.get(effect.name, len(order)))
     by_column, shares = importances(scorer)
     names = [name for column in schema.columns for name in column.names]
-    return Effects(
-        scorer.description.classes, columns, pairs, dict(zip(names, by_column.tolist(), strict=True)), shares
-    )
+    by_name, description = dict(zip(names, by_column.tolist(), strict=True)), scorer.description
+    return Effects(description.classes, columns, pairs, by_name, shares, float(description.totals.sum()))
 
 
 def _table(terms: TableTerms, t: int) -> PairEffect:

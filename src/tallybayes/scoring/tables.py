@@ -21,6 +21,7 @@ from tallybayes.scoring.phrases import Condition, Phrase, phrase, stating
 from tallybayes.scoring.shapley import shapley_values
 from tallybayes.scoring.terms import (
     MISSING,
+    RARE,
     UNSEEN,
     ColumnTerms,
     Listing,
@@ -33,6 +34,8 @@ from tallybayes.scoring.terms import (
 
 EFFECT, PAIR, RULE, CONDITIONAL = range(len(TABLE_KINDS))
 FEW_EDGES = 8
+FEW_VALUES = 3
+"""A row's category is shown alone where more values than this would have to be listed."""
 
 
 class TableTerms(ColumnTerms):
@@ -126,12 +129,13 @@ class TableTerms(ColumnTerms):
                 self.coder.cells(batch)[rows[firsts], side.number] - self.tables.features.starts[side.number]
             )
             is_grouped = self.names_groups and len(np.unique(side.offsets)) < len(side.offsets)
-            return [
-                side.condition(max(cell, 0))
-                if code < 0 or (cell > 0 and is_grouped)
-                else Condition(side.name, "=", batch.category.levels[column][code])
-                for code, cell in zip(codes.tolist(), cells.tolist(), strict=True)
-            ], each
+            found = []
+            for code, cell in zip(codes.tolist(), cells.tolist(), strict=True):
+                said = side.condition(max(cell, 0)) if code < 0 or (cell > 0 and is_grouped) else None
+                if said is None or (isinstance(said.value, tuple) and len(said.value) > FEW_VALUES):
+                    said = Condition(side.name, "=", batch.category.levels[column][code])
+                found.append(said)
+            return found, each
         values = numbers_in(batch, block, column, rows, as_shown=False)
         if side.feature.minus:
             other, factor = side.feature.minus
@@ -149,9 +153,10 @@ class TableTerms(ColumnTerms):
 
     def step(self, row: Batch, term: int, log: np.ndarray) -> Step:
         label, line, tables = self.label(row, term), self.lines(row)[0, term], self.tables
+        unknown = RARE if self.names_numbers and self.sides(term)[-1].feature.edges is None else UNSEEN
         if line == tables.starts[-1]:
             is_missing = any(condition.operator == "missing" for condition in label.conditions)
-            return Step(label, log, note=MISSING if is_missing else UNSEEN)
+            return Step(label, log, note=MISSING if is_missing else unknown)
         if tables.counts is not None and not (tables.fractions or log.any() or tables.counts[:, line].any()):
             return Step(label, log, note=MISSING if label.conditions[0].operator == "missing" else UNSEEN)
         return Step(label, log, spell_fractions(tables.fractions, line))

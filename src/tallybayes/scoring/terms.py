@@ -17,6 +17,8 @@ from tallybayes.scoring.phrases import Phrase
 EVIDENCE_CELLS = 1 << 21
 """How much evidence is held at once where only a digest of it is wanted."""
 MISSING, UNSEEN = "missing", "not seen in training"
+RARE = "too rare in training, or not seen"
+"""The default model keeps no value that only one row has, so it cannot tell the two apart."""
 
 
 @dataclass(frozen=True)

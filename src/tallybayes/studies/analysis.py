@@ -10,9 +10,9 @@ from tallybayes.models.naive.spec import NaiveBayesSpec
 from tallybayes.scoring.effects import Effects, effects
 from tallybayes.scoring.points import Card
 from tallybayes.scoring.policy import Policy
-from tallybayes.studies.cross_validation import CrossValidation, is_same, name_of
 from tallybayes.studies.data.columns import Columns
 from tallybayes.studies.data.inspection import DRAWN, Inspection, inspect_columns
+from tallybayes.studies.data.words import has_words
 from tallybayes.studies.explanation.parameters import Parameters, parameters_of
 from tallybayes.studies.explanation.reasons import (
     Case,
@@ -22,7 +22,6 @@ from tallybayes.studies.explanation.reasons import (
     worked_case,
     worst_mistakes,
 )
-from tallybayes.studies.explanation.words import has_words
 from tallybayes.studies.performance import sweeps
 from tallybayes.studies.performance.comparison import (
     Comparison,
@@ -32,13 +31,14 @@ from tallybayes.studies.performance.comparison import (
     usual_models,
 )
 from tallybayes.studies.performance.coverage import Coverage
+from tallybayes.studies.performance.cross_validation import CrossValidation, is_same
 from tallybayes.studies.performance.curves import Curves, before_and_after, performance_curves
 from tallybayes.studies.performance.cutoffs import Cutoffs
 from tallybayes.studies.performance.dropping import Dropped, drop_columns, droppable
 from tallybayes.studies.performance.evaluation import PROBABLE, Evaluation
 from tallybayes.studies.performance.metrics import wilson_interval
 from tallybayes.studies.performance.sweeps import Contrast, Sweep
-from tallybayes.studies.result import Result
+from tallybayes.studies.result import Result, name_of
 from tallybayes.training.model import Model, Spec
 
 WORST = 2

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from tallybayes.display import Displayed
+from tallybayes.models.summary import changed_options
+from tallybayes.training.model import Spec
 
 
 class Result(Displayed):
@@ -14,6 +16,14 @@ class Result(Displayed):
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON would hold it. A number that is not finite becomes None."""
         return plain(self)
+
+
+def name_of(spec: Spec) -> str:
+    """A model as `compare --model` spells it, such as `nb:numeric=kde`."""
+    options = {
+        name: value for name, value in changed_options(spec).items() if name not in ("kinds", "classes")
+    }
+    return spec.name + ":" * bool(options) + ",".join(f"{name}={value}" for name, value in options.items())
 
 
 def plain(value: Any) -> Any:

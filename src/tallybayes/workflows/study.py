@@ -11,7 +11,6 @@ from tallybayes.data.source import Source
 from tallybayes.messages import Message, Setting
 from tallybayes.scoring.policy import Policy
 from tallybayes.studies.analysis import Analysis, analyse
-from tallybayes.studies.cross_validation import CrossValidation
 from tallybayes.studies.data.columns import Columns
 from tallybayes.studies.data.inspection import DRAWN, Inspection, inspect_columns
 from tallybayes.studies.performance.comparison import (
@@ -21,6 +20,7 @@ from tallybayes.studies.performance.comparison import (
     compare_models,
     usual_models,
 )
+from tallybayes.studies.performance.cross_validation import CrossValidation
 from tallybayes.studies.performance.evaluation import PROBABLE
 from tallybayes.studies.sample import StudySample, sample_for_study
 from tallybayes.studies.splitting import Splitting

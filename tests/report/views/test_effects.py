@@ -6,6 +6,8 @@ import tallybayes as tb
 from tallybayes.report.drawing import compose, rendered
 from tallybayes.report.sections import sections_of
 from tallybayes.report.views.effects import effect_tables
+from tallybayes.report.views.model import summary_section
+from tallybayes.workflows.show import ModelSummary
 
 
 @pytest.fixture(scope="module")
@@ -40,3 +42,30 @@ def test_the_tables_are_short_and_count_every_row(table):
         for name, cell in zip(pair.header[1:], row[1:], strict=True)
     }
     assert signs == {"uu": "+", "uv": "−", "vu": "−", "vv": "+"}
+
+
+def test_rows_whose_value_is_too_rare_to_keep_are_counted():
+    X = pd.DataFrame({"ticket": [*["a", "b"] * 50, *(f"t{n}" for n in range(30))], "age": np.arange(130)})
+    model = tb.TallyClassifier(kinds={"ticket": "category"}).fit(X, np.arange(130) % 2)
+    tables = {block.header[0]: block for block in effect_tables(model.effects()) if hasattr(block, "header")}
+    assert [line[:2] for line in tables["ticket"].rows] == [
+        ("a", "50"),
+        ("b", "50"),
+        ("(rarer values)", "30"),
+    ]
+    assert model.explain(X).worked(129).steps[0].note == "too rare in training, or not seen"
+
+
+def test_a_rule_about_many_values_stays_short():
+    rng, n = np.random.default_rng(0), 8000
+    town, (a, b) = rng.integers(0, 16, n), rng.normal(size=(2, n))
+    X = pd.DataFrame({"town": [f"town {k}" for k in town], "a": a, "b": b})
+    model = tb.TallyClassifier().fit(X, (town % 2 == 0) & (a > 0) & (b > 0) | (rng.random(n) < 0.05))
+    in_full = [
+        label for term in model.summary()["terms"] if term["kind"] == "rule" for label in term["labels"]
+    ]
+    assert max(label.count(" or ") for label in in_full) > 3
+    shown = summary_section(ModelSummary.of(model.model_)).blocks
+    (rules,) = (block for block in shown if "Cases" in getattr(block, "header", ()))
+    for label in [*model.explain(X[:1], "term").labels(0), *(line[0] for line in rules.rows)]:
+        assert label.count("town") <= 4

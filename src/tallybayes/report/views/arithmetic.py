@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 STEPS, BRIEF_STEPS, BRIEF_CLASSES, ROWS = 7, 16, 3, 4
 SKIPPED = [
+    Message("too rare in training, or not seen"),
     *(Message("missing"), Message("not seen in training"), Message("constant in training")),
     *(Message("nothing known"), Message("no value is frequent enough to be a parent")),
 ]

@@ -27,7 +27,7 @@ from tallybayes.report.wording import (
 from tallybayes.scoring.phrases import worded
 from tallybayes.studies.data.findings import Finding
 from tallybayes.studies.data.profile import ColumnProfile, Profile
-from tallybayes.studies.explanation.words import TopWords
+from tallybayes.studies.data.words import TopWords
 from tallybayes.workflows.reading import count_of_rows, describe_columns, kind_name
 
 if TYPE_CHECKING:

@@ -1,6 +1,5 @@
 """The whole of a model: the columns' importances, each column's effect, and each pair's."""
 
-from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -37,7 +36,14 @@ def effect_tables(effects: Effects) -> list[Block]:
     ]
     flat = [effect for effect in columns if np.abs(log_odds(effect).values).max() < 0.005]
     if columns := [effect for effect in columns if effect not in flat]:
-        blocks += [_about_log_odds(effects), *(_effect_table(effect, effects.classes) for effect in columns)]
+        blocks += [_about_log_odds(effects), *(_effect_table(effect, effects) for effect in columns)]
+    if differences := [effect.name for effect in columns if effect.kind == "pair"]:
+        blocks.append(
+            _(
+                "Where two columns rise together, what sets them apart has its own table, and adds to theirs: {names}.",
+                names=listed(differences),
+            )
+        )
     if flat:
         blocks.append(
             _(
@@ -151,9 +157,9 @@ def _strongest_line(pair: PairEffect, effects: Effects) -> tuple[int, str]:
     return line, str(effects.classes[line if len(values) > 1 else -1])
 
 
-def _effect_table(effect: Effect, classes: Sequence[object]) -> Table:
+def _effect_table(effect: Effect, effects: Effects) -> Table:
     """A column's effect in a few lines, each the mean over its training rows."""
-    odds = log_odds(effect)
+    odds, classes = log_odds(effect), effects.classes
     rows = np.ones(len(effect.labels)) if odds.rows is None else odds.rows
     labels, members = pool(effect.labels, odds.values.T, rows, LINES)
     weights = members * (rows + 1e-9)
@@ -169,7 +175,13 @@ def _effect_table(effect: Effect, classes: Sequence[object]) -> Table:
     if odds.margins is not None and len(classes) == 2:
         header.append(_("95% interval"))
         cells.append([f"±{margin:.2f}" for margin in weights @ odds.margins[0]])
-    return Table(header, list(zip(*cells, strict=True)))
+    lines = list(zip(*cells, strict=True))
+    if effect.kind == "category" and odds.rows is not None and (rest := effects.rows - rows.sum()) >= 0.5:
+        zeros = [number(0, "+.2f")] * len(odds.values)
+        lines.append(
+            (_("(rarer values)"), number(rest, ",.0f"), *zeros, *[""] * (len(header) - len(zeros) - 2))
+        )
+    return Table(header, lines)
 
 
 def _pair_table(pair: PairEffect, effects: Effects) -> Table:

@@ -10,14 +10,14 @@ from tallybayes.report.blocks import Block, Lines, Section, Table
 from tallybayes.report.views.effects import effect_charts, effect_tables
 from tallybayes.report.views.scorecard import card_section
 from tallybayes.report.wording import listed, model_heading, number, sentences
-from tallybayes.scoring.phrases import worded
+from tallybayes.scoring.phrases import Phrase, stating, worded
 from tallybayes.scoring.points import Card
 from tallybayes.scoring.terms import Listing, difference
 from tallybayes.training.model import Model
 from tallybayes.workflows.reading import count_of_rows, describe_columns
 from tallybayes.workflows.show import ModelSummary
 
-BRIEF_CLASSES, BRIEF_TERMS, BRIEF_LINES = 10, 12, 8
+BRIEF_CLASSES, BRIEF_TERMS, BRIEF_LINES, BRIEF_VALUES = 10, 12, 8, 2
 IN_EFFECTS = ("category", "bins", "kde", "pair")
 """The kinds of listing that a model's effects cover."""
 KINDS = [Message("bins"), Message("gaussian"), Message("counts"), Message("parents"), Message("conditional")]
@@ -27,7 +27,7 @@ KINDS = [Message("bins"), Message("gaussian"), Message("counts"), Message("paren
 def model_section(model: Model) -> Section:
     """A model as a notebook shows it: figures, or its first tables."""
     from tallybayes.report.views.data import words_section
-    from tallybayes.studies.explanation.words import words_of
+    from tallybayes.studies.data.words import words_of
 
     found = ModelSummary.of(model)
     terms, classes = found.summary["terms"], list(map(str, model.classes[:BRIEF_CLASSES]))
@@ -147,7 +147,16 @@ def _deeper_terms(listings: list[Listing], classes: list[str]) -> list[Block]:
             ranked = np.sort(scores, axis=1)
             odds = difference(ranked[:, -1], ranked[:, -2:][:, 0])
             at = int((odds * np.sqrt(counts + 1)).argmax())
-            case = worded(listing.labels[at]), classes[scores[at].argmax()]
+            case = _with_short_lists(listing.labels[at]), classes[scores[at].argmax()]
             rows.append([*case, number(odds[at], "+.2f"), number(counts[at], ",.0f"), f"{len(scores):,}"])
     header = [_("Each rule's strongest case"), _("Favours"), _("Effect"), _("Rows"), _("Cases")]
     return [*([Table(header, rows, left=2)] if rows else []), *([Lines(lines)] if lines else [])]
+
+
+def _with_short_lists(case: Phrase) -> str:
+    """A rule's case, with the ends of long lists of values counted instead of named."""
+    conditions = list(case.conditions)
+    for at, said in enumerate(conditions):
+        if said.operator in ("in", "not in") and (n := len(said.value) - BRIEF_VALUES) > 1:
+            conditions[at] = said._replace(value=(*said.value[:BRIEF_VALUES], _("{n:,} other values", n=n)))
+    return worded(stating(*conditions))

@@ -12,7 +12,7 @@ from tallybayes.studies.data.findings import Finding, find_warnings
 from tallybayes.studies.data.profile import Profile, profile
 from tallybayes.studies.data.ranking import Ranking, rank_columns
 from tallybayes.studies.data.regressions import Regressions, has_regressions, regress_columns
-from tallybayes.studies.explanation.words import TopWords, has_words, top_words
+from tallybayes.studies.data.words import TopWords, has_words, top_words
 from tallybayes.studies.result import Result
 from tallybayes.training.model import Spec
 

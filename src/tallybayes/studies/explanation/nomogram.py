@@ -11,9 +11,9 @@ from tallybayes.errors import DataError, OptionError
 from tallybayes.scoring.description import Average, JointGaussian, Part, Tables
 from tallybayes.scoring.effects import effects
 from tallybayes.scoring.terms import difference
-from tallybayes.studies.cross_validation import CrossValidation, name_of
-from tallybayes.studies.explanation.words import has_words
-from tallybayes.studies.result import Result
+from tallybayes.studies.data.words import has_words
+from tallybayes.studies.performance.cross_validation import CrossValidation
+from tallybayes.studies.result import Result, name_of
 from tallybayes.training.model import Spec
 
 MARKED_VALUES = 12

@@ -11,10 +11,10 @@ from tallybayes.data.schema import Label
 from tallybayes.errors import OptionError
 from tallybayes.scoring.explanation import Explanation, WorkedRow
 from tallybayes.scoring.terms import difference
-from tallybayes.studies.cross_validation import CrossValidation, name_of
 from tallybayes.studies.explanation.effects import CERTAIN
 from tallybayes.studies.explanation.waterfall import Waterfall, waterfall
-from tallybayes.studies.result import Result
+from tallybayes.studies.performance.cross_validation import CrossValidation
+from tallybayes.studies.result import Result, name_of
 from tallybayes.studies.sample import MOST_WORK, StudySample, row_work
 from tallybayes.training.model import Model, Spec
 

@@ -15,14 +15,14 @@ from tallybayes.models.additive.spec import TallySpec
 from tallybayes.models.aode import AodeSpec
 from tallybayes.models.naive.spec import NaiveBayesSpec
 from tallybayes.models.tan import TanSpec
-from tallybayes.studies.cross_validation import CrossValidation, Run, name_of, timed
+from tallybayes.studies.performance.cross_validation import CrossValidation, Run, timed
 from tallybayes.studies.performance.evaluation import Evaluation
 from tallybayes.studies.performance.metrics import (
     SMALLEST_PROBABILITY,
     normalised_mutual_information,
     wilson_interval,
 )
-from tallybayes.studies.result import Result
+from tallybayes.studies.result import Result, name_of
 from tallybayes.studies.sample import StudySample
 from tallybayes.studies.splitting import describe
 from tallybayes.training.model import Spec

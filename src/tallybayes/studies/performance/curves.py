@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tallybayes.data.schema import Label
-from tallybayes.studies.cross_validation import CrossValidation, name_of
+from tallybayes.studies.performance.cross_validation import CrossValidation
 from tallybayes.studies.performance.cutoffs import Ranked
 from tallybayes.studies.performance.evaluation import Evaluation
 from tallybayes.studies.performance.metrics import CONFIDENCE_BINS
-from tallybayes.studies.result import Result
+from tallybayes.studies.result import Result, name_of
 from tallybayes.studies.sample import StudySample
 from tallybayes.training.model import Spec
 

@@ -15,11 +15,11 @@ from tallybayes.errors import DataError, OptionError
 from tallybayes.models.summary import changed_options
 from tallybayes.scoring.scorer import softmax
 from tallybayes.scoring.terms import row_slices
-from tallybayes.studies.cross_validation import CrossValidation, name_of
 from tallybayes.studies.data.columns import source_columns
+from tallybayes.studies.performance.cross_validation import CrossValidation
 from tallybayes.studies.performance.held_out import evaluate
 from tallybayes.studies.performance.metrics import SMALLEST_PROBABILITY
-from tallybayes.studies.result import Result
+from tallybayes.studies.result import Result, name_of
 from tallybayes.training.model import Spec
 from tallybayes.training.out_of_fold import MOST_REFITS
 

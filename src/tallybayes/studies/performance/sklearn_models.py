@@ -18,8 +18,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from tallybayes.data.batch import Batch
 from tallybayes.data.blocks import Sparse
-from tallybayes.studies.cross_validation import CrossValidation, Fold
-from tallybayes.studies.explanation.words import has_words
+from tallybayes.studies.data.words import has_words
+from tallybayes.studies.performance.cross_validation import CrossValidation, Fold
 from tallybayes.studies.performance.evaluation import Evaluation
 from tallybayes.studies.sample import StudySample
 

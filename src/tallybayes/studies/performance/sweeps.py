@@ -10,10 +10,10 @@ import numpy as np
 
 from tallybayes.errors import DataError, OptionError
 from tallybayes.models.naive.spec import NaiveBayesSpec
-from tallybayes.studies.cross_validation import CrossValidation, name_of
+from tallybayes.studies.performance.cross_validation import CrossValidation
 from tallybayes.studies.performance.evaluation import Evaluation
 from tallybayes.studies.performance.metrics import RunningMetrics
-from tallybayes.studies.result import Result
+from tallybayes.studies.result import Result, name_of
 from tallybayes.tallies.words import WordCounts
 from tallybayes.training.incremental import with_spec
 from tallybayes.training.model import Model, Spec

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from tallybayes.data.schema import Label, Schema
 from tallybayes.data.source import Source
 from tallybayes.errors import DataError, OptionError
-from tallybayes.studies.cross_validation import name_of
-from tallybayes.studies.result import Result
+from tallybayes.studies.result import Result, name_of
 from tallybayes.studies.sample import StudySample
 from tallybayes.training.executor import Threads
 from tallybayes.training.model import Model, Spec

@@ -12,7 +12,6 @@ from tallybayes.compiled import announcing_compilation, interpreting
 from tallybayes.data.batch import Batch
 from tallybayes.data.source import Source
 from tallybayes.errors import DataError
-from tallybayes.models.summary import changed_options
 from tallybayes.studies.group_folds import GroupFolds
 from tallybayes.studies.performance.evaluation import Evaluation
 from tallybayes.studies.performance.held_out import blank_evaluation, evaluate
@@ -65,14 +64,6 @@ class Run:
 
     evaluation: Evaluation
     seconds: float
-
-
-def name_of(spec: Spec) -> str:
-    """A model as `compare --model` spells it, such as `nb:numeric=kde`."""
-    options = {
-        name: value for name, value in changed_options(spec).items() if name not in ("kinds", "classes")
-    }
-    return spec.name + ":" * bool(options) + ",".join(f"{name}={value}" for name, value in options.items())
 
 
 def is_same(a: Spec, b: Spec) -> bool:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import tallybayes as tb
-from tallybayes.studies import cross_validation
+from tallybayes.studies.performance import cross_validation
 
 
 @pytest.mark.parametrize("split", [{"cv": 4, "repeats": 2}, {"cv": "loo"}, {"holdout": 0.3}])
