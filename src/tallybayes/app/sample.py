@@ -11,7 +11,7 @@ from tallybayes.app.jobs import warnings_of
 from tallybayes.app.workspace import Trained
 from tallybayes.data.schema import Label
 from tallybayes.report.blocks import Section
-from tallybayes.report.marks import class_colour
+from tallybayes.report.marks import class_colour, largest
 from tallybayes.report.page import fragment
 from tallybayes.report.views.arithmetic import brief_arithmetic, explained_row_section
 from tallybayes.scoring.phrases import worded
@@ -68,7 +68,7 @@ def answer(trained: Trained) -> Answer:
     else:
         section = Section("", brief_arithmetic(worked, odds))
     colours = {name: class_colour(k) for k, name in enumerate(worked.classes)}
-    likeliest = np.sort(np.argsort(-worked.proba, kind="stable")[:MOST_CLASSES])
+    likeliest = largest(worked.proba, MOST_CLASSES)
     shares = [(worked.classes[k], float(worked.proba[k])) for k in likeliest]
     # These signs are those of the table's column of log odds.
     sides = [odds.rival, odds.favoured]

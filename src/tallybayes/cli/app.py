@@ -91,9 +91,8 @@ def run(arguments: Sequence[str] | None) -> None:
             stream.reconfigure(errors="backslashreplace")
     messages.defaults["spell"] = as_flag
     try:
-        app(
-            arguments, prog_name="tallybayes", windows_expand_args=False
-        )  # Patterns are expanded by the reader.
+        # Patterns are expanded by the reader.
+        app(arguments, prog_name="tallybayes", windows_expand_args=False)
     except TallyError as error:
         _fail(error, 2 if isinstance(error, OptionError) else 1)
     except OSError as error:

@@ -65,6 +65,11 @@ class Column:
         """The name of each column that this entry stands for."""
         return [self.name] if self.run is None else [f"{self.name}{i}" for i in self.run]
 
+    @property
+    def n_columns(self) -> int:
+        """How many columns this entry stands for."""
+        return 1 if self.run is None else len(self.run)
+
     def features(self, block: Block) -> list[str]:
         """The names of the columns that this entry gives to a block."""
         if self.kind == "date":
@@ -126,7 +131,12 @@ class Schema:
     @cached_property
     def n_columns(self) -> int:
         """How many columns the input has, the ignored ones included and the target not."""
-        return sum(1 if column.run is None else len(column.run) for column in self.columns)
+        return sum(column.n_columns for column in self.columns)
+
+    @property
+    def names(self) -> list[str]:
+        """The name of each of those columns."""
+        return [name for column in self.columns for name in column.names]
 
     @cached_property
     def single_columns(self) -> tuple[Column, ...]:

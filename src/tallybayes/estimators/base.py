@@ -312,8 +312,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
         self.class_count_, self.n_features_in_ = model.tally.totals.copy(), model.schema.n_columns
         self.__dict__.pop("feature_names_in_", None)
         if model.schema.named:
-            names = [name for column in model.schema.columns for name in column.names]
-            self.feature_names_in_ = np.array(names, object)
+            self.feature_names_in_ = np.array(model.schema.names, object)
         return self
 
     def _warn(self, *notes: Any) -> Self:

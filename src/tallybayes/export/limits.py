@@ -23,7 +23,7 @@ def check_exportable(
             category=Setting("kinds", dict.fromkeys(texts[:5], "category")),
             ignore=Setting("kinds", dict.fromkeys(texts[:5], "ignore")),
         )
-    n_columns = sum(1 if c.run is None else len(c.run) for c in schema.columns if c.kind != "ignore")
+    n_columns = sum(column.n_columns for column in schema.columns if column.kind != "ignore")
     n_terms = sum(map(_n_terms, description.parts))
     n_numbers = sum(map(_n_lines, description.parts)) * len(description.classes)
     check_size(target, Message("columns"), n_columns, most_columns)

@@ -36,7 +36,7 @@ def onnx_of(description: Description) -> bytes:
     description = check_exportable(description, "ONNX", MOST_COLUMNS, MOST_TABLES, MOST_NUMBERS)
     formulas, labels = Formulas(description), np.array(description.classes)
     best, probabilities, points = formulas.outputs
-    graph = _Graph(name for column in description.schema.columns for name in column.names)
+    graph = _Graph(description.schema.names)
     graph.write(node for node in (best, probabilities, points) if node is not None)
     if not graph.inputs:  # A model that reads no column still has to know how many rows there are.
         graph.write([formulas.row.input(next(some[0][0] for some in formulas.row.sources.values() if some))])

@@ -89,10 +89,8 @@ def _inspection(inspection: Inspection, command: str) -> Document:
 
 
 def _comparison(comparison: Comparison, command: str) -> Document:
-    seed, names = (
-        comparison.data_sets[0].design.seed,
-        [file_name(scores.data) for scores in comparison.data_sets],
-    )
+    seed = comparison.data_sets[0].design.seed
+    names = [file_name(scores.data) for scores in comparison.data_sets]
     chapters = [
         Chapter(_("How good it is"), sections_of(comparison)),
         _reproduction(command, seed, comparison.notes),

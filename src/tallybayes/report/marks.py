@@ -48,6 +48,11 @@ def folded(text: object, cells: int) -> list[str]:
     return lines if len(lines) <= 3 else [*lines[:2], f"{shortened(lines[2], cells - 2)} …"]
 
 
+def largest(sizes: Sequence[float] | np.ndarray, n: int) -> list[int]:
+    """The places of the `n` largest sizes, in their own order. Among equals the earlier is taken."""
+    return sorted(np.argsort(np.negative(sizes), kind="stable")[:n].tolist())
+
+
 def list_height(n_rows: int, around: float = 1.0) -> float:
     """The inches that so many bars need, with what lies around them."""
     return around + 0.235 * max(n_rows, 3)

@@ -75,9 +75,8 @@ def _typed(text: str) -> str:
 def _print_paragraph(text: str, mark: str = "") -> None:
     from rich.cells import cell_len
 
-    width = (
-        LINE_WIDTH if cell_len(text) < 1.2 * len(text) else len(text) + 2
-    )  # A terminal folds Chinese well.
+    # A terminal folds Chinese well.
+    width = LINE_WIDTH if cell_len(text) < 1.2 * len(text) else len(text) + 2
     indent = " " * len(mark)
     for line in textwrap.wrap(
         _typed(text), width, initial_indent=mark, subsequent_indent=indent, break_on_hyphens=False

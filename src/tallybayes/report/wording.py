@@ -84,11 +84,9 @@ def listed(names: Iterable[object], most: int = 6) -> str:
     return _("{some} and {n:,} more", some=some, n=len(spelled) - most) if len(spelled) > most else some
 
 
-def with_amounts(amounts: Iterable[tuple[object, str]], most: int = 6) -> str:
+def with_amounts(amounts: Iterable[tuple[object, str]]) -> str:
     """Such as `Insulin (374), BMI (11)`."""
-    return listed(
-        (_("{name} ({amount})", name=shortened(name, 60), amount=amount) for name, amount in amounts), most
-    )
+    return listed(_("{name} ({amount})", name=shortened(name, 60), amount=amount) for name, amount in amounts)
 
 
 def sentences(*parts: str) -> str:

@@ -53,7 +53,7 @@ class ByColumn(Terms):
             for j, column in enumerate(input_columns(schema, block).tolist()):
                 if block not in summed or (block, j) in coded:
                     sources.setdefault(column, (block, j))
-        columns, names = sorted(sources), [name for column in schema.columns for name in column.names]
+        columns, names = sorted(sources), schema.names
         self.sources, self.names = [sources[c] for c in columns], [names[c] for c in columns]
         self.places = np.full(len(names), -1)
         self.places[columns] = np.arange(len(columns))

@@ -47,18 +47,15 @@ class Side(NamedTuple):
     def groups(self) -> list[tuple[int, Condition]]:
         """The offset and condition of each group in use: missing first, then rising bins or sorted values."""
         assert self.feature.known is not None
-        cells, values = (
-            np.flatnonzero(self.feature.known & (self.offsets[:-1] >= 0)).tolist(),
-            self.feature.values,
-        )
+        cells = np.flatnonzero(self.feature.known & (self.offsets[:-1] >= 0)).tolist()
+        values = self.feature.values
         if values is not None:
             cells.sort(key=lambda cell: (cell > 0, values[cell - 1] if cell else 0))
         firsts: dict[int, int] = {}
         for cell, offset in zip(cells, self.offsets[cells].tolist(), strict=True):
             firsts.setdefault(offset, cell)
-        if (
-            len(firsts) == len(cells) and values is not None and self.offsets[-1] < 0
-        ):  # Spares a search for each.
+        # Spares a search for each.
+        if len(firsts) == len(cells) and values is not None and self.offsets[-1] < 0:
             return [
                 (at, Condition(self.name, "=", values[cell - 1]) if cell else Condition(self.name, "missing"))
                 for at, cell in firsts.items()

@@ -86,10 +86,8 @@ class Coder:
         for column, start, values in zip(
             self._category_columns.tolist(), starts, self.features.values, strict=True
         ):
-            cells, is_known = (
-                range(start + 1, start + 1 + len(values)),
-                known[start + 1 : start + 1 + len(values)],
-            )
+            cells = range(start + 1, start + 1 + len(values))
+            is_known = known[start + 1 : start + 1 + len(values)]
             if isinstance(values, range):
                 lists.append((column, start, None, cells))
             else:
@@ -151,7 +149,7 @@ def numbers_in(
 
 def input_columns(schema: Schema, block: Block) -> np.ndarray:
     """For each of a block's columns, the place of the input column that it comes from."""
-    starts = offsets_of([1 if column.run is None else len(column.run) for column in schema.columns]).tolist()
+    starts = offsets_of([column.n_columns for column in schema.columns]).tolist()
     places: list[int] = []
     for column, start, stop in zip(schema.columns, starts, starts[1:], strict=False):
         places += range(start, stop) if column.kind == block else [start] * len(column.features(block))

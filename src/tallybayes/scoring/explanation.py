@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from tallybayes.data.batch import Batch
+from tallybayes.data.schema import Label
 from tallybayes.display import Displayed
 from tallybayes.errors import OptionError
 from tallybayes.scoring.decisions import place_of
@@ -25,7 +26,7 @@ CALIBRATION = phrase("calibration")
 class WorkedRow(Displayed):
     """One prediction, line by line, for checking on paper."""
 
-    classes: tuple[object, ...]
+    classes: tuple[Label, ...]
     prior: Step
     steps: list[Step]
     log_sum: np.ndarray
@@ -43,7 +44,7 @@ class WorkedRow(Displayed):
             return np.exp(self.log_sum)
 
     @property
-    def predicted(self) -> object:
+    def predicted(self) -> Label:
         return self.classes[int(self.proba.argmax())]
 
     @property
@@ -94,8 +95,7 @@ class Explanation(Displayed):
         self.base: np.ndarray = scorer.bias.copy()
         """The score of each class before any term: its log prior, and any bias."""
         names = numbered(name for terms in self._groups for name in terms.names)
-        columns = [name for column in description.schema.columns for name in column.names]
-        position = dict(zip(columns, range(len(columns)), strict=True))
+        position = {name: place for place, name in enumerate(description.schema.names)}
         self._order = sorted(range(len(names)), key=lambda term: position.get(names[term], len(position)))
         self.terms: list[str] = [names[term] for term in self._order] + [CALIBRATION] * self._is_calibrated
         """The name of each term, with the columns in the table's order."""

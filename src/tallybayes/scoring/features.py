@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
@@ -94,6 +94,9 @@ class Features:
     def __len__(self) -> int:
         return len(self.sizes)
 
+    def __iter__(self) -> Iterator[Feature]:
+        return map(self.__getitem__, range(len(self)))
+
     def __getitem__(self, f: int) -> Feature:
         block, column, known = BLOCKS[self.blocks[f]], int(self.columns[f]), self.known[self.cells(f)]
         if block == "category":
@@ -137,3 +140,8 @@ class Features:
     def value_lists(self) -> np.ndarray:
         """For each feature that is a category, its place in `values`."""
         return np.cumsum(self.blocks == CATEGORY) - 1
+
+
+def cells_between(edges: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    """0 for a missing number, and otherwise its interval, from 1. One that lies on an edge belongs below."""
+    return np.where(np.isnan(numbers), 0, np.searchsorted(edges, numbers) + 1)

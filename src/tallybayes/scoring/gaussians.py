@@ -77,11 +77,9 @@ class GaussianTerms(ColumnTerms):
         return number_phrases(self.names[term], values)[each]  # type: ignore[return-value]
 
     def step(self, row: Batch, term: int, log: np.ndarray) -> Step:
-        label, means, variances = (
-            self.label(row, term),
-            self.part.means[:, term],
-            self.part.variances[:, term],
-        )
+        label = self.label(row, term)
+        means = self.part.means[:, term]
+        variances = self.part.variances[:, term]
         if label.conditions[0].operator == "missing":
             return Step(label, log, note=MISSING)
         if not variances.any():

@@ -134,10 +134,8 @@ class JointTerm(ColumnTerms):
         return terms + (scores - terms.sum(axis=2))[..., None] * (takes / takes.sum(axis=1, keepdims=True))
 
     def add_by_column(self, batch: Batch, places: np.ndarray, evidence: np.ndarray) -> None:
-        z, columns = (
-            self._standardised(batch),
-            places[inputs_of(self.schema, self.part.features)[self.part.inputs]],
-        )
+        z = self._standardised(batch)
+        columns = places[inputs_of(self.schema, self.part.features)[self.part.inputs]]
         for rows in row_slices(len(z), 16 * self.n_classes * z.shape[1]):
             evidence[rows, columns] += self._shares(z[rows]).transpose(1, 2, 0)
 

@@ -49,17 +49,13 @@ class LinearTerm(Terms):
     def __init__(self, schema: Schema, part: Linear) -> None:
         self.schema, self.part, self.n_classes = schema, part, len(part.weights)
         if isinstance(part.source, WordCounter):
-            self.block, self.cut, self.names = (
-                "text",
-                AS_THEY_ARE,
-                [schema.features("text")[part.source.column]],
-            )
+            self.block = "text"
+            self.cut = AS_THEY_ARE
+            self.names = [schema.features("text")[part.source.column]]
         else:
-            self.block, self.cut, self.names = (
-                part.source.block,
-                part.source.cut,
-                [f"{part.source.block} columns"],
-            )
+            self.block = part.source.block
+            self.cut = part.source.cut
+            self.names = [f"{part.source.block} columns"]
         self.known, self.work = np.append(part.known, False), min(len(part.known), 100)
         self.table = self._table(part.weights)
 
@@ -233,10 +229,8 @@ class PresenceTerm(LinearTerm):
 
     def __init__(self, schema: Schema, part: Linear) -> None:
         assert part.absent is not None
-        present, absent = (
-            part.weights,
-            part.absent if part.known.all() else np.where(part.known, part.absent, 0),
-        )
+        present = part.weights
+        absent = part.absent if part.known.all() else np.where(part.known, part.absent, 0)
         self.zeros = None
         if min(present.min(initial=0), absent.min(initial=0)) == -np.inf:
             never, always = np.isneginf(present) & part.known, np.isneginf(absent)

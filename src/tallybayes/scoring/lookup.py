@@ -112,10 +112,8 @@ def _look_up(
     found: np.ndarray,
 ) -> None:
     """Add the rows' lines to `scores`, or if `found` has rows, write their numbers there."""
-    tile, least = (
-        np.empty((len(transposed), min(HEIGHT, len(cells))), np.int32),
-        np.empty(len(transposed), np.int32),
-    )
+    tile = np.empty((len(transposed), min(HEIGHT, len(cells))), np.int32)
+    least = np.empty(len(transposed), np.int32)
     line, skipped = np.empty(HEIGHT, np.int32), np.empty(HEIGHT, np.int32)
     lines, ones, blank = np.empty((HEIGHT, WIDTH), np.int64), np.ones(WIDTH), len(table) - 1
     for top in range(0, len(cells), HEIGHT):

@@ -124,9 +124,8 @@ def _add_sparse_product(
                 continue
             start, stop = np.uint64(starts[item]), np.uint64(starts[item + np.uint64(1)])
             known, mean = known + amount * (stop > start), mean + amount * means[item]
-            if stop - start == np.uint64(
-                len(row)
-            ):  # A common word has every class, which can be added several at once.
+            # A common word has every class, which can be added several at once.
+            if stop - start == np.uint64(len(row)):
                 for k in range(np.uint64(len(row))):
                     row[k] += amount * weights[start + k]
             else:

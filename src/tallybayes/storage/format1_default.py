@@ -22,7 +22,7 @@ from tallybayes.storage.format1_words import from_format_1
 from tallybayes.tallies.cells import CellCounter, Cells
 from tallybayes.tallies.hashed_cells import HashedCells, HashedCounter
 from tallybayes.tallies.row_sketch import WIDTH, RowSketch, RowSketchCounter
-from tallybayes.tallies.statistic import Counter, Statistic, take_classes
+from tallybayes.tallies.statistic import Counter, Statistic, class_places, take_classes
 from tallybayes.tallies.tally import Tally
 from tallybayes.training.model import Model
 
@@ -135,8 +135,7 @@ def _effect_scores(model: Any, name: str) -> np.ndarray:
 
 
 def _for_classes(corrections: Any, classes: tuple[Any, ...]) -> np.ndarray:
-    places = [corrections.classes.index(label) if label in corrections.classes else -1 for label in classes]
-    return take_classes(corrections.values, np.array(places))
+    return take_classes(corrections.values, class_places(classes, corrections.classes))
 
 
 def _rules(model: Any, features: Features) -> list[Table]:
@@ -208,11 +207,9 @@ def _positive(covariances: np.ndarray) -> np.ndarray:
 def _words(model: Any, name: str) -> tuple[TermCounter, TermCounts, WordWeights]:
     """A word counts for the classes that have it and against the others, weighted by its length and frequency."""
     tally, learned, part = model.tally, model.learned, model.tally.parts[name]
-    vocabulary, unit, weights = (
-        getattr(part, "vocabulary", None),
-        learned.portions[name],
-        learned.weights[name],
-    )
+    vocabulary = getattr(part, "vocabulary", None)
+    unit = learned.portions[name]
+    weights = learned.weights[name]
     counts, plain_counts = part.counts / unit, None
     if model.spec.min_count > 1:
         plain = tally.parts[f"{name} counts"]
@@ -223,10 +220,8 @@ def _words(model: Any, name: str) -> tuple[TermCounter, TermCounts, WordWeights]
     if vocabulary is not None and corrections.words is not None:
         table = np.pad(table, [(0, 0), (0, 1)]).take(corrections.words.find(vocabulary), axis=1)
     shares = _shares(part.counts.sum(axis=1) if part.counts.any() else tally.totals)
-    n_classes, lengths = (
-        int(np.count_nonzero(shares > 1e-100)),
-        1 if vocabulary is None else vocabulary.orders(),
-    )
+    n_classes = int(np.count_nonzero(shares > 1e-100))
+    lengths = 1 if vocabulary is None else vocabulary.orders()
     groups = (lengths - 1) * (len(WORD_COUNT_CUTS) + 1) + sum(
         part.counts.sum(axis=0) / unit > cut for cut in WORD_COUNT_CUTS
     )

@@ -38,10 +38,8 @@ class Groups:
         def job(batch: Batch) -> Groups:
             actual = class_counts.actual(batch)
             rows = actual >= 0
-            ids, n_missing = (
-                _hashes(batch, class_counts, column)[rows],
-                np.isnan(batch.keys[column][rows]).sum(),
-            )
+            ids = _hashes(batch, class_counts, column)[rows]
+            n_missing = np.isnan(batch.keys[column][rows]).sum()
             return _pooled(column, ids, np.ones(len(ids)), ranks[actual[rows]], 0, int(n_missing))
 
         groups = threads.total(source, job)

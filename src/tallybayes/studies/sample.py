@@ -90,9 +90,8 @@ def sample_for_study(
         return _measured_rows(source, threads, _limit(most, row_work(source.schema, 1)), seed)
     source = read_once(source, threads)
     class_counts = ClassCounts.of(source, threads)
-    n_labelled = int(class_counts.counts.sum())
     limit = _limit(most, row_work(source.schema, len(class_counts.classes)))
-    wanted = np.ceil(class_counts.counts * min(1.0, limit / n_labelled))
+    wanted = np.ceil(class_counts.counts * min(1.0, limit / class_counts.n_labelled))
 
     def chosen(batch: Batch) -> tuple[Batch, np.ndarray]:
         actual, shuffled = shuffled_places(class_counts, batch, seed)
@@ -108,7 +107,7 @@ def sample_for_study(
         class_counts.counts,
         seed,
         np.concatenate(places),
-        class_counts.n_rows - n_labelled,
+        class_counts.n_unlabelled,
         notes=source.notes,
     )
 

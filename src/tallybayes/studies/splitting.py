@@ -113,7 +113,7 @@ class Splitting:
         if self.holdout is not None:
             return [Holdout.of_share(class_counts, self.holdout, seed) for seed in seeds]
         cv = default if self.cv is None else self.cv
-        if cv == "loo" or (isinstance(cv, Integral) and cv > int(class_counts.counts.sum())):
+        if cv == "loo" or (isinstance(cv, Integral) and cv > class_counts.n_labelled):
             return [LeaveOneOut(class_counts, class_counts.n_rows)]
         return [KFold(class_counts, cv, seed) for seed in seeds]  # type: ignore[arg-type]
 

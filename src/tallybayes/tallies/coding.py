@@ -83,10 +83,8 @@ class Bins(Coding):
 
     @cached_property
     def _plan(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        columns, codes = (
-            np.arange(len(self.sizes)),
-            np.arange(-1, self.sizes.max(initial=0) + 1, dtype=np.int32),
-        )
+        columns = np.arange(len(self.sizes))
+        codes = np.arange(-1, self.sizes.max(initial=0) + 1, dtype=np.int32)
         return columns, self.edges, np.stack([self.starts[:-1], self.sizes, 0 * columns, columns]), codes
 
 

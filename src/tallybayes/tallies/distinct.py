@@ -88,10 +88,8 @@ class DistinctSample:
                 entries[field] = np.bincount(numbers, self.entries[field])
 
         strata, sizes = 2 * codes[kept] + entries["is_heavy"], self._sizes()[kept]
-        quota, dropped = (
-            min(self.quota, _fair_share(np.bincount(strata, sizes), self._room)),
-            dict(self.dropped),
-        )
+        quota = min(self.quota, _fair_share(np.bincount(strata, sizes), self._room))
+        dropped = dict(self.dropped)
         if quota < np.inf:
             stays = np.ones(len(kept), bool)
             for stratum, rows in _rows_by_stratum(strata):

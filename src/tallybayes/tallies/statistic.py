@@ -1,6 +1,7 @@
 """What every statistic can do, and the arithmetic that plain counts share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from tallybayes.data.batch import Batch
 from tallybayes.data.limits import MAX_TALLY_CELLS
+from tallybayes.data.schema import Label
 from tallybayes.errors import DataError, ModelError
 
 ROUNDING = 1e-11
@@ -105,6 +107,12 @@ def moved(counts: np.ndarray, places: np.ndarray | slice, n_cells: int) -> np.nd
     wider = empty_counts(len(counts), n_cells)
     wider[:, places] = counts
     return wider
+
+
+def class_places(classes: Sequence[Label], among: Sequence[Label]) -> np.ndarray:
+    """The place of each of some classes among others, or -1 where it is not one of them."""
+    known = {label: place for place, label in enumerate(among)}
+    return np.array([known.get(label, -1) for label in classes], np.int64)
 
 
 def take_classes(array: np.ndarray, places: np.ndarray) -> np.ndarray:

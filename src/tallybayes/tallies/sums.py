@@ -71,9 +71,8 @@ class SumCounter(Counter):
 def sum_rows(rows: Sparse, groups: Groups, cut: float = AS_THEY_ARE) -> tuple[np.ndarray, bool]:
     """Each class's column sums, and whether no cell was missing, negative or infinite."""
     sums = empty_counts(groups.n, rows.width)
-    order = np.argsort(
-        groups.codes.astype(np.int16), kind="stable"
-    )  # So that a class's sums stay in the cache.
+    # So that a class's sums stay in the cache.
+    order = np.argsort(groups.codes.astype(np.int16), kind="stable")
     return sums, _sum_rows(
         rows.offsets, rows.columns, rows.values, cut, order, groups.codes, groups.weights, sums
     )

@@ -13,7 +13,14 @@ from tallybayes.data.limits import MAX_CLASSES
 from tallybayes.data.schema import Label
 from tallybayes.errors import DataError
 from tallybayes.messages import Message
-from tallybayes.tallies.statistic import Counter, Groups, Statistic, subtract_counts, take_classes
+from tallybayes.tallies.statistic import (
+    Counter,
+    Groups,
+    Statistic,
+    class_places,
+    subtract_counts,
+    take_classes,
+)
 
 Layout = Mapping[str, Counter]
 """What a model counts, by name."""
@@ -58,8 +65,7 @@ class Tally:
         """This tally over other classes. Those it has not seen are empty."""
         if classes == self.classes:
             return self
-        known = {label: place for place, label in enumerate(self.classes)}
-        places = np.array([known.get(label, -1) for label in classes], np.int64)
+        places = class_places(classes, self.classes)
         parts = {name: part.for_classes(places) for name, part in self.parts.items()}
         return replace(self, classes=classes, totals=take_classes(self.totals, places), parts=parts)
 
@@ -115,8 +121,6 @@ def group_rows(batch: Batch) -> tuple[tuple[Label, ...], Groups]:
     if weights is None:
         weights = np.ones(batch.n_rows)
     else:
-        codes, weights = (
-            np.where(weights > 0, codes, np.int32(-1)),
-            np.require(weights, requirements=["C", "W"]),
-        )
+        codes = np.where(weights > 0, codes, np.int32(-1))
+        weights = np.require(weights, requirements=["C", "W"])
     return classes, Groups(codes, weights, np.array([seen[label] for label in classes], np.float64))

@@ -53,6 +53,14 @@ class ClassCounts:
         """All rows, labelled or not."""
         return int(self.first_rows[-1])
 
+    @property
+    def n_labelled(self) -> int:
+        return int(self.counts.sum())
+
+    @property
+    def n_unlabelled(self) -> int:
+        return self.n_rows - self.n_labelled
+
     def actual(self, batch: Batch) -> np.ndarray:
         """The place of each row's class, or -1."""
         assert batch.labels is not None
@@ -84,7 +92,7 @@ class KFold(Folds):
     seed: int = 0
 
     def __post_init__(self) -> None:
-        n_rows = int(self.class_counts.counts.sum())
+        n_rows = self.class_counts.n_labelled
         if not isinstance(self.n_folds, Integral) or self.n_folds < 2:
             raise OptionError(
                 "cv must be a number of folds of at least 2, or loo, not {n_folds!r}.", n_folds=self.n_folds
@@ -178,10 +186,8 @@ def shuffled_places(class_counts: ClassCounts, batch: Batch, seed: int) -> tuple
     """Each row's class, and its place in a seeded shuffle of that class's rows in the whole source."""
     if not isinstance(seed, Integral) or seed < 0:
         raise OptionError("seed must be a whole number of at least 0, not {seed!r}.", seed=seed)
-    actual, keys = (
-        class_counts.actual(batch),
-        np.random.SeedSequence(seed).generate_state(len(class_counts.classes), np.uint64),
-    )
+    actual = class_counts.actual(batch)
+    keys = np.random.SeedSequence(seed).generate_state(len(class_counts.classes), np.uint64)
     ranks = class_counts.before[batch.part].copy()
     places, halves = np.zeros(len(actual), np.int64), np.full(len(keys), 2, np.int64)
     _shuffle(actual, ranks, class_counts.counts, keys, halves, places)

@@ -153,10 +153,8 @@ class OutOfFold:
         """The rows of some folds, each scored by its fold's model."""
 
         def job(batch: Batch) -> list[Tested]:
-            actual, first = (
-                self.folds.class_counts.actual(batch),
-                self.folds.class_counts.first_rows[batch.part],
-            )
+            actual = self.folds.class_counts.actual(batch)
+            first = self.folds.class_counts.first_rows[batch.part]
             return [
                 Tested(first + rows, np.full(len(rows), fold), actual[rows], answers)
                 for fold, rows in self._rows(batch, list(models))

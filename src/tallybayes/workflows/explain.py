@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tallybayes.errors import OptionError
 from tallybayes.messages import Message
 from tallybayes.scoring.explanation import Explanation, WorkedRow
 from tallybayes.scoring.points import total_points
@@ -13,7 +12,7 @@ from tallybayes.studies.data.input_check import InputCheck
 from tallybayes.training.model import Model
 from tallybayes.workflows.model_files import as_model
 from tallybayes.workflows.monitor import Monitor
-from tallybayes.workflows.reading import Files, TypedRow, count_of_rows, tell_what_was_read
+from tallybayes.workflows.reading import Files, TypedRow, no_such_row, tell_what_was_read
 
 
 @dataclass(frozen=True)
@@ -58,12 +57,7 @@ def explain(
                 break
             before += batch.n_rows
         else:
-            raise OptionError(
-                "{data} has {rows}, so there is no row {row}.",
-                data=source.name,
-                rows=count_of_rows(before),
-                row=row,
-            )
+            raise no_such_row(source, before, row)
         is_last = batch.part == len(source.parts) - 1
         tell_what_was_read(monitor, source, before + batch.n_rows if is_last else source.n_rows)
         check = InputCheck(model)

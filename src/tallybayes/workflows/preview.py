@@ -14,14 +14,13 @@ from tallybayes.data.read.formats.registry import read_file
 from tallybayes.data.read.stored import StoredTable, in_file
 from tallybayes.data.schema import NUMBER_KINDS, Label, Schema
 from tallybayes.data.source import Source
-from tallybayes.errors import OptionError
 from tallybayes.messages import Message
 from tallybayes.scoring.phrases import spell_time
 from tallybayes.training.folds import ClassCounts
 from tallybayes.training.model import Model
 from tallybayes.workflows.monitor import Monitor
 from tallybayes.workflows.predict import Answers
-from tallybayes.workflows.reading import Files, count_of_rows
+from tallybayes.workflows.reading import Files, no_such_row
 
 FIRST_ROWS = 20
 
@@ -86,9 +85,7 @@ def row_values(source: Source, row: int) -> dict[str, str]:
         if before < row <= before + batch.n_rows:
             return _spelled(batch[row - before - 1 : row - before])
         before += batch.n_rows
-    raise OptionError(
-        "{data} has {rows}, so there is no row {row}.", data=source.name, rows=count_of_rows(before), row=row
-    )
+    raise no_such_row(source, before, row)
 
 
 def _spelled(row: Batch) -> dict[str, str]:
@@ -119,8 +116,7 @@ def known_values(model: Model) -> dict[str, list[str]]:
     """The values of each category column that the model can name."""
     names, found = model.schema.features("category"), dict[str, list[str]]()
     for part in model.description.parts:
-        features = getattr(getattr(part, "naive", part), "features", ())
-        for feature in (features[f] for f in range(len(features))):
+        for feature in getattr(getattr(part, "naive", part), "features", ()):
             if feature.values is not None:
                 found[names[feature.column]] = sorted(map(str, feature.values))
     return found

@@ -11,6 +11,7 @@ from tallybayes.data.overview import columns_by_kind, listed, omissions
 from tallybayes.data.read.options import ReadOptions
 from tallybayes.data.schema import Schema
 from tallybayes.data.source import Source
+from tallybayes.errors import OptionError
 from tallybayes.messages import Message, plural
 from tallybayes.workflows.monitor import Monitor
 
@@ -70,6 +71,13 @@ def count_of_rows(n: float) -> Message:
 
 def count_of_classes(n: int) -> Message:
     return plural("{n:,} class", "{n:,} classes", n)
+
+
+def no_such_row(source: Source, n_rows: int, row: int) -> OptionError:
+    """The error for a row past the end of a source."""
+    return OptionError(
+        "{data} has {rows}, so there is no row {row}.", data=source.name, rows=count_of_rows(n_rows), row=row
+    )
 
 
 def kind_name(kind: str) -> str:

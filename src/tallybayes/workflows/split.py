@@ -47,7 +47,7 @@ def split(
         for is_test, path in paths.items():
             written[path] = write_tables(threads.map(source, partial(side, is_test)), path)
             monitor.notice(Message("Wrote {rows} to {path}.", rows=count_of_rows(written[path]), path=path))
-    if unlabelled := class_counts.n_rows - int(class_counts.counts.sum()):
+    if unlabelled := class_counts.n_unlabelled:
         monitor.notice(
             Message("The training file has the {rows} without a label.", rows=count_of_rows(unlabelled))
         )

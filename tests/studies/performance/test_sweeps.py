@@ -3,7 +3,7 @@ import pytest
 from sklearn.base import clone
 
 import tallybayes as tb
-from tallybayes.studies.performance.metrics import score
+from tallybayes.studies.performance.metrics import RunningMetrics
 
 FIGURES = ("accuracy", "log_loss", "calibration_error")
 
@@ -15,7 +15,9 @@ def refitted(model, X, y, **changes):
     for fold in range(3):
         test = np.isin(np.arange(len(y)), folds.rows[folds.folds == fold])
         proba[test] = clone(model).set_params(**changes).fit(X[~test], y[~test]).predict_proba(X[test])
-    return score(np.unique(y, return_inverse=True)[1], proba)
+    sums = RunningMetrics(proba.shape[1])
+    sums.add(np.unique(y, return_inverse=True)[1], proba)
+    return sums.metrics()
 
 
 @pytest.mark.parametrize(

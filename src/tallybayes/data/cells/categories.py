@@ -50,9 +50,8 @@ def read_categories(cells: arrow.Cells, column: Column) -> tuple[np.ndarray, Lev
     if column.coded:
         return _read_coded(arrow.plain(cells), column)
     is_coded = pa.types.is_dictionary(cells.type) and cells.type.value_type.id in arrow.TEXTS
-    if not is_coded or len(arrow.whole(cells).dictionary) > len(
-        cells
-    ):  # A dictionary may outweigh a few rows.
+    # A dictionary may outweigh a few rows.
+    if not is_coded or len(arrow.whole(cells).dictionary) > len(cells):
         cells = arrow.plain(cells)
     check_sizes(cells, column)
     found, places = arrow.distinct(cells)

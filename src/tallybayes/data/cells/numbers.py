@@ -197,9 +197,8 @@ def _reading(cell: str, readings: dict[str, float], decimal: str) -> float:
         return next(iter(readings.values()))
     if decimal in readings:
         return readings[decimal]
-    if not decimal and abs(readings["."]) < abs(
-        readings[","]
-    ):  # With nothing against it, a point is decimal.
+    # With nothing against it, a point is decimal.
+    if not decimal and abs(readings["."]) < abs(readings[","]):
         return readings["."]
     raise CellError(
         "{cell} may be {one:g} or {other:g}. Say which mark is the decimal one: {point} or {comma}",

@@ -92,7 +92,7 @@ def _positions(schema: Schema, places: Sequence[int] | None, width: int) -> dict
     if len(schema.columns) == 1 and places is None:
         return {schema.columns[0].kind: None}
     if "kinds" not in schema.memo:
-        sizes = [1 if column.run is None else len(column.run) for column in schema.columns]
+        sizes = [column.n_columns for column in schema.columns]
         each = np.repeat([column.kind for column in schema.columns], sizes)
         used = each[each != "ignore"]
         schema.memo["kinds"] = (

@@ -23,9 +23,8 @@ def label_array(y: Any) -> Any:
     y = y.to_list() if hasattr(y, "to_arrow") and hasattr(y, "to_list") else y  # A polars series.
     is_list = isinstance(y, list | tuple)
     is_plain = not is_list and isinstance(getattr(y, "dtype", np.dtype(float)), np.dtype)
-    array = np.asarray(
-        y, None if is_plain else object
-    )  # NumPy would spell a mix of 1 and "a", or float a gap.
+    # NumPy would spell a mix of 1 and "a", or float a gap.
+    array = np.asarray(y, None if is_plain else object)
     if is_list and set(map(type, y)) in ({int}, {np.int64}):
         with suppress(OverflowError):
             array = array.astype(np.int64)
@@ -120,9 +119,8 @@ def target_column(y: Any, classes: tuple[Label, ...]) -> Column:
     """What a file must hold to continue these labels."""
     types: dict[type, LabelType] = {bool: "bool", int: "int", float: "float"}
     name = getattr(y, "name", None)
-    name = (
-        name if isinstance(name, str) and not hasattr(y, "chunks") else ""
-    )  # A Dask array's is no column's.
+    # A Dask array's is no column's.
+    name = name if isinstance(name, str) and not hasattr(y, "chunks") else ""
     return Column(name, "category", label_type=types.get(type(classes[0]), "str"), yes_no=is_yes_no(classes))
 
 

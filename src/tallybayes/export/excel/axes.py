@@ -29,10 +29,8 @@ class Lines:
         assert feature.known is not None
         self.sample, self.feature = sample, feature
         source, part = sample.sources[feature.block][feature.column]
-        self.key, self.is_time = (
-            (source.place, part),
-            source.type == "date" and not part and not feature.minus,
-        )
+        self.key = (source.place, part)
+        self.is_time = source.type == "date" and not part and not feature.minus
         by_cell = np.where(feature.known, offsets[:-1], offsets[-1])
         self.tops: list[float] = []
         """The upper end of each range but the last."""
@@ -46,9 +44,8 @@ class Lines:
         else:
             self.known, sample.categories[source.place] = sample.spelled(feature), feature
             listed, rest = {value: by_cell[cell] for value, cell in self.known.items()}, {}
-            if lists_all and len(set(listed.values())) < len(
-                listed
-            ):  # Values that share a bin stand together.
+            # Values that share a bin stand together.
+            if lists_all and len(set(listed.values())) < len(listed):
                 listed = dict(sorted(listed.items(), key=lambda item: item[1]))
             if not lists_all and len(listed) > FEW_VALUES:
                 commonest = Counter(listed.values()).most_common(1)[0][0]

@@ -12,6 +12,7 @@ from tallybayes.export.excel.sheet import HIGH, LOW, Live, Sheet, area, cell, nu
 from tallybayes.export.graph import finite
 from tallybayes.messages import _
 from tallybayes.scoring.description import Description, Fractions, Table, Tables
+from tallybayes.scoring.terms import fractions_at
 
 FIRST = 2
 """The first column of numbers. Before it are a line's label, and the top of its range."""
@@ -34,8 +35,8 @@ def fraction_at(fractions: Fractions | None, cells: np.ndarray) -> list[np.ndarr
     """The counts, totals, alphas and numbers of values of some cells, each as cells x classes."""
     if fractions is None:
         return None
-    parts = np.broadcast_arrays(fractions.counts, fractions.totals, fractions.alpha, fractions.n_values)
-    return [part[:, cells].T for part in parts]
+    some = fractions_at(fractions, cells)
+    return [part.T for part in (some.counts, some.totals, some.alpha, some.n_values)]
 
 
 class ModelSheet(Sheet):
@@ -120,10 +121,8 @@ class ModelSheet(Sheet):
 
     def lists(self, name: str, columns: Mapping[str, np.ndarray]) -> list[str]:
         """Some equally long columns of numbers. Gives each one's cells."""
-        top, lines = (
-            self.start(name, {title: [""] for title in columns}),
-            np.column_stack(list(columns.values())),
-        )
+        top = self.start(name, {title: [""] for title in columns})
+        lines = np.column_stack(list(columns.values()))
         for row, numbers in enumerate(lines, top):
             self.across(row, 0, ["", "", *numbers], "line")
         self.row = top + len(lines) + 1
@@ -164,10 +163,8 @@ class ModelSheet(Sheet):
         n_values: float,
     ) -> tuple[list[Live], list[Live]]:
         """A block whose first line has counts, with their fractions and factors. Gives those two lines' cells."""
-        top, counts = (
-            self.block(name, {**lines, _("Fraction"): [], _("Factor"): []}),
-            next(iter(lines.values())),
-        )
+        top = self.block(name, {**lines, _("Fraction"): [], _("Factor"): []})
+        counts = next(iter(lines.values()))
         row, factors, texts = top + len(lines), [], []
         for k, column in enumerate(range(FIRST, FIRST + len(values))):
             text, share = self.fraction(Live(cell(top, column), counts[k]), totals[k], alpha, n_values)

@@ -24,10 +24,8 @@ class Posterior:
 
     def write(self, totals: Sequence[Live], prior: Sequence[Live]) -> list[Live]:
         """Gives the cells of the probabilities. Logarithms keep a product of many small factors from becoming 0."""
-        calibration, highest = (
-            self.model.description.calibration,
-            f"MAX({','.join(one.formula for one in totals)})",
-        )
+        calibration = self.model.description.calibration
+        highest = f"MAX({','.join(one.formula for one in totals)})"
         is_possible = max(one.value for one in totals) > POSSIBLE
         values = np.array([one.value for one in (totals if is_possible else prior)], float)
         gaps = self._row(

@@ -174,11 +174,9 @@ class Prediction:
                 totals[block, k] = Live(cell(row, first + k), value)
         sheet.row += 1
         if scale is None:
-            logs, prior, first = (
-                [totals["logs", k] for k in range(self.n)],
-                by_row[0]["logs"],
-                self.first["factors"],
-            )
+            logs = [totals["logs", k] for k in range(self.n)]
+            prior = by_row[0]["logs"]
+            first = self.first["factors"]
             self.labels = area(self.header + 1, first, 1, self.n)
         else:
             (even, doubling), total, first = self.model.scale, totals["points", 0], self.first["points"]

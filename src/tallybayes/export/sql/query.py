@@ -86,7 +86,7 @@ def sql_of(description: Description, dialect: str, table: str, contributions: bo
 def _contributions(formulas: Formulas) -> Iterator[tuple[list[str], Node]]:
     """The bias and each column's share: in points, in log odds of the second of two classes, or for each class."""
     description, classes = formulas.description, formulas.classes
-    names = [name for one in description.schema.columns for name in one.names]
+    names = description.schema.names
     stem, start = (
         ("points", description.points.start) if description.points else ("c", finite(description.bias))
     )

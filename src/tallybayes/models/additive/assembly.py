@@ -26,17 +26,13 @@ class SmoothTables:
         """`design` is the task's with any differences added. `naive` is scores x the cells of the task's."""
         likelihood, smoother, posterior = design.likelihood, fit.smoother, fit.posterior
         assert posterior is not None
-        self.design, self.tables, self.curvatures, self.variances = (
-            design,
-            list[Table](),
-            list[np.ndarray](),
-            list[np.ndarray](),
-        )
+        self.design = design
+        self.tables = list[Table]()
+        self.curvatures = list[np.ndarray]()
+        self.variances = list[np.ndarray]()
         shape = likelihood.n_classes, smoother.cell_starts[-1]
-        fitted, curvature = (
-            smoother.split(likelihood.by_class(weight * fit.tables)),
-            smoother.split(np.broadcast_to(posterior.curvature, shape)),
-        )
+        fitted = smoother.split(likelihood.by_class(weight * fit.tables))
+        curvature = smoother.split(np.broadcast_to(posterior.curvature, shape))
         self.bias = fitted[0][:, 0].copy()
         self.constraining: np.ndarray | float = 0.0
         """What the monotonic constraints add to the rows' scores."""

@@ -48,16 +48,12 @@ def number_basis(edges: np.ndarray, counts: np.ndarray, n_waves: int) -> Basis:
     waves, frequencies = _waves(bins, n_waves)
     functions, spectra = np.zeros((4 + len(waves), len(counts))), np.zeros((NOISE, 4 + len(waves)))
     functions[0], functions[1, 0] = 1, 1
-    functions[2, 1:-1], functions[3, 1:-1], functions[4:, 1:-1] = (
-        _line(edges, bins),
-        normal_scores(bins),
-        waves,
-    )
+    functions[2, 1:-1] = _line(edges, bins)
+    functions[3, 1:-1] = normal_scores(bins)
+    functions[4:, 1:-1] = waves
     spectra[MISSING, 1] = spectra[LINE, 2] = spectra[RANK_LINE, 3] = 1
-    spectra[SMOOTH, 4:], spectra[ROUGH, 4:] = (
-        _matern(frequencies, SMOOTH_LENGTH, 2),
-        _matern(frequencies, ROUGH_LENGTH, 1),
-    )
+    spectra[SMOOTH, 4:] = _matern(frequencies, SMOOTH_LENGTH, 2)
+    spectra[ROUGH, 4:] = _matern(frequencies, ROUGH_LENGTH, 1)
     return Basis(functions, spectra)
 
 
@@ -67,10 +63,8 @@ def number_pair_basis(counts: np.ndarray, n_waves: int) -> Basis:
     functions, spectra = np.zeros((3 + len(waves), len(counts))), np.zeros((NOISE, 3 + len(waves)))
     functions[0], functions[1] = 1, (np.arange(len(counts)) == 0) - counts[0] / max(counts.sum(), 1e-300)
     functions[2, 1:], functions[3:, 1:] = normal_scores(counts[1:]), waves
-    spectra[SMOOTH, 3:], spectra[ROUGH, 3:] = (
-        _matern(frequencies, SMOOTH_LENGTH, 2),
-        _matern(frequencies, PAIR_LENGTH, 2),
-    )
+    spectra[SMOOTH, 3:] = _matern(frequencies, SMOOTH_LENGTH, 2)
+    spectra[ROUGH, 3:] = _matern(frequencies, PAIR_LENGTH, 2)
     spectra[[LINE, SMOOTH, ROUGH], 1] = 1
     spectra[[LINE] if len(waves) else [LINE, SMOOTH, ROUGH], 2] = 1
     kept = np.arange(len(functions)) != (-1 if counts[0] else 1)

@@ -14,7 +14,7 @@ from tallybayes.models.additive.terms import FIRST_VARIANCES
 from tallybayes.models.additive.words import WordWeights
 from tallybayes.scoring.description import Axis, JointGaussian, Table, Tables
 from tallybayes.scoring.features import CATEGORY, Features
-from tallybayes.tallies.statistic import take_classes
+from tallybayes.tallies.statistic import class_places, take_classes
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +69,7 @@ class Learned:
         """The same for other classes. A new one scores 0 in every term."""
         if tuple(classes) == self.classes:
             return self
-        known = {label: place for place, label in enumerate(self.classes)}
-        places = np.array([known.get(label, -1) for label in classes], np.int64)
+        places = class_places(classes, self.classes)
         return replace(
             self,
             classes=tuple(classes),
@@ -85,7 +84,7 @@ class Learned:
         if self.tables is None or values == self.values:
             return self
         old = self.tables.features
-        features, moves = [old[f] for f in range(len(old))], {}
+        features, moves = list(old), {}
         for f, named in zip(np.flatnonzero(old.blocks == CATEGORY).tolist(), values, strict=True):
             cell_of = {value: cell for cell, value in enumerate(features[f].values or (), 1)}
             moves[f] = np.array([0, *(cell_of.get(value, -1) for value in named)])

@@ -84,7 +84,7 @@ def _fit_smooth_terms(
     search, terms = PairSearch(design, fit, free), []
     if differences := find_differences(design, fit, free, task.batch):
         n = len(design.features)
-        features = Features.of([*(design.features[f] for f in range(n)), *differences])
+        features = Features.of([*design.features, *differences])
         codes = np.vstack([design.codes, codes_of(Features.of(differences), task.batch)])
         design, free = Design(features, codes, design.likelihood), np.append(free, range(n, len(features)))
         terms = [effect_term(features, f, design.counts_of(f)) for f in range(n, len(features))]

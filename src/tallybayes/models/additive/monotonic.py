@@ -27,7 +27,7 @@ def signs_by_name(constraints: Any, schema: Schema, n_classes: int) -> dict[str,
     """The constrained columns, with 1 where the second class becomes likelier as they rise, and else -1."""
     if constraints is None:
         return {}
-    option, names = Setting("monotonic_cst"), [name for column in schema.columns for name in column.names]
+    option, names = Setting("monotonic_cst"), schema.names
     if not isinstance(constraints, Mapping):
         if len(constraints) != len(names):
             raise OptionError(

@@ -90,10 +90,8 @@ class PairSearch:
         )
         self.rows = slice(max(FEWEST_SEARCHED_ROWS, SEARCHED_CELLS // max(len(self.features), 1) ** 2))
         """The rows are in no meaningful order, so the first are a fair sample."""
-        self.functions, self.spectra = (
-            np.zeros((len(self.features), 6, size), np.float32),
-            np.zeros((len(self.features), 6), np.float32),
-        )
+        self.functions = np.zeros((len(self.features), 6, size), np.float32)
+        self.spectra = np.zeros((len(self.features), 6), np.float32)
         self.codes = np.empty((len(design.likelihood.labels[self.rows]), len(self.features)), np.uint8)
         for place, f in enumerate(self.features.tolist()):
             axis, counts = coarse_axis(design, f, size)

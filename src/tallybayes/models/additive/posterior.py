@@ -164,10 +164,8 @@ class Posterior:
         )
         down, across = (side.functions.astype(np.float32) for side in (term.down, term.across))
         spread = (down.T @ (roots @ across)).reshape(len(roots), n, -1)
-        kept, of_mean = (
-            self.kept[:, cells],
-            1 / self.curvature[:, cells].sum(axis=1, keepdims=True).clip(1e-6),
-        )
+        kept = self.kept[:, cells]
+        of_mean = 1 / self.curvature[:, cells].sum(axis=1, keepdims=True).clip(1e-6)
         variances = kept**2 * np.einsum("kfc,kfc->kc", spread, spread) + kept * self.noise[cells] - of_mean
         errors = np.sqrt(variances.clip(0))
         return np.vstack([errors, errors]) / 2 if len(errors) == 1 else errors

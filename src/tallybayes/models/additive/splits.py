@@ -86,15 +86,11 @@ def _category_splits(rows: np.ndarray, effect: np.ndarray) -> tuple[np.ndarray, 
     """The code of each cell, and the lowest and highest code of each split."""
     cells = np.argsort(-rows[:-1], kind="stable")[:ORDERED_VALUES]
     n_ordered = np.count_nonzero(rows[cells] >= ORDERED_ROWS)
-    cells, n_seen = (
-        cells[: max(n_ordered, min(COMMON_VALUES, np.count_nonzero(rows[cells] > LEAST_ROWS)))],
-        np.count_nonzero(rows),
-    )
-    code_of, order, runs = (
-        np.full(len(rows), OTHER, np.uint8),
-        np.arange(len(cells)),
-        np.arange(1, n_ordered - 2),
-    )
+    cells = cells[: max(n_ordered, min(COMMON_VALUES, np.count_nonzero(rows[cells] > LEAST_ROWS)))]
+    n_seen = np.count_nonzero(rows)
+    code_of = np.full(len(rows), OTHER, np.uint8)
+    order = np.arange(len(cells))
+    runs = np.arange(1, n_ordered - 2)
     if len(runs):
         scores = effect[:, cells[:n_ordered]]
         scores = scores - scores.mean(axis=1, keepdims=True)
@@ -111,12 +107,10 @@ def _sides(codes: np.ndarray, ranges: np.ndarray) -> np.ndarray:
     """For each row, bit s tells whether it lies outside range s."""
     bits = np.zeros(codes.shape[1], np.uint32)
     for s in range(len(ranges)):
-        line, low, high, bit = (
-            codes[ranges[s, 0]],
-            np.uint8(ranges[s, 1]),
-            np.uint8(ranges[s, 2]),
-            np.uint32(1 << s),
-        )
+        line = codes[ranges[s, 0]]
+        low = np.uint8(ranges[s, 1])
+        high = np.uint8(ranges[s, 2])
+        bit = np.uint32(1 << s)
         for i in range(len(bits)):
             bits[i] |= bit if (line[i] < low) | (line[i] > high) else np.uint32(0)
     return bits

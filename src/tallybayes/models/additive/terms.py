@@ -50,10 +50,8 @@ def effect_term(features: Features, f: int, counts: np.ndarray) -> Term:
     """One feature's term, from the counts of each class in its cells and in the one for unknown values."""
     if features.blocks[f] == CATEGORY:
         return Term((Axis(f),), VALUES, _ONE_LINE, bases.constant_basis(counts.shape[1]))
-    edges, n_waves = (
-        features.edges[slice(*features.edge_starts[f : f + 2])],
-        min(int(1.2 * resolution(counts)) + 2, MOST_WAVES),
-    )
+    edges = features.edges[slice(*features.edge_starts[f : f + 2])]
+    n_waves = min(int(1.2 * resolution(counts)) + 2, MOST_WAVES)
     return Term((Axis(f),), NUMBER, _ONE_LINE, bases.number_basis(edges, counts.sum(axis=0), n_waves))
 
 

@@ -62,10 +62,8 @@ class Change:
         tables = learned.tables
         assert tables is not None
         assert tables.counts is not None
-        counts, scale = (
-            tables.counts.copy(),
-            sign * self.weights.sum() / self.design.likelihood.n_observations,
-        )
+        counts = tables.counts.copy()
+        scale = sign * self.weights.sum() / self.design.likelihood.n_observations
         for t in range(len(tables)):
             cells, size = self._cells(learned, t), tables.starts[t + 1] - tables.starts[t]
             counts[:, tables.starts[t] : tables.starts[t + 1]] += (
@@ -129,15 +127,11 @@ def update(model: Model, source: Source, executor: Executor) -> Model:
     learned = _with_words_refitted(model, learned, model.tally, tally, rows, is_added=True)
     if learned.tables is None:
         return _finished(model, learned, tally)
-    change, is_earlier = (
-        Change(model, learned, tally, rows),
-        np.array([c in model.learned.classes for c in classes]),
-    )
+    change = Change(model, learned, tally, rows)
+    is_earlier = np.array([c in model.learned.classes for c in classes])
     before, totals = model.tally.for_classes(classes).totals, change.tally.totals
-    earlier, learned = (
-        learned,
-        _with_prior(change.counted(learned, 1), np.where(is_earlier, before, totals), 1),
-    )
+    earlier = learned
+    learned = _with_prior(change.counted(learned, 1), np.where(is_earlier, before, totals), 1)
     learned = change.with_late_classes(learned, is_earlier, totals)
     if len(classes) > 1 and is_earlier[change.design.likelihood.labels].any():
         seen = share_seen(model.tally, model.tally.part(ROWS, RowSketch), rows, change.observations)

@@ -52,11 +52,9 @@ class AodeSpec(DependentSpec):
         return parents, pairs_with(parents, len(sizes))
 
     def pair_parts(self, model: Model, features: Features, pairs: Pairs) -> list[Part]:
-        counts, totals, j = (
-            pairs.singles.counts,
-            model.tally.totals,
-            np.repeat(np.arange(len(features)), features.sizes),
-        )
+        counts = pairs.singles.counts
+        totals = model.tally.totals
+        j = np.repeat(np.arange(len(features)), features.sizes)
         (present, n_values), n_classes = value_totals(features, counts), np.count_nonzero(totals)
         n_shared = n_values.clip(1)
         # WAODE spreads `alpha` rows over a table, where AODE gives them to each of its cells.

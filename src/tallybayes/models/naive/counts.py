@@ -45,9 +45,8 @@ def complement(source: SumCounter, counts: np.ndarray, alpha: Any, norm: bool) -
     totals = counts.sum(axis=0)
     part = multinomial(source, totals - counts, alpha, frequent(totals, source, 1, alpha))
     assert part.fractions is not None
-    logs = part.weights.clip(
-        -700
-    )  # Without smoothing, an item that no other class has would be infinitely strong.
+    # Without smoothing, an item that no other class has would be infinitely strong.
+    logs = part.weights.clip(-700)
     if not norm:
         return replace(part, weights=-logs, counts=counts, fractions=replace(part.fractions, inverted=True))
     total = logs.sum(axis=1, keepdims=True)

@@ -21,10 +21,8 @@ def densities(grid: Grid, cells: Cells, alpha: float, floor: float, kept: np.nda
         bins = slice(features.starts[f] + 1, features.starts[f + 1])
         near[bins] = points = grid.points_of(column)
         if len(points) > 1 and counts[:, bins].any():
-            table[:, bins], known[bins] = (
-                _densities(points, counts[:, bins].copy(), float(alpha), floor),
-                True,
-            )
+            table[:, bins] = _densities(points, counts[:, bins].copy(), float(alpha), floor)
+            known[bins] = True
     return Tables.of_effects(replace(features, known=known, points=near), log(table), counts=counts)
 
 

@@ -42,11 +42,9 @@ def left_out(model: Model, rule: VarianceRule | None = None) -> list[AddScores] 
 
 
 def _categories(terms: TableTerms, rows: LeftOut, scores: np.ndarray) -> None:
-    share, cells, given = (
-        terms.tables.fractions,
-        terms.coder.cells(rows.batch),
-        rows.shares(terms.n_classes)[:, None],
-    )
+    share = terms.tables.fractions
+    cells = terms.coder.cells(rows.batch)
+    given = rows.shares(terms.n_classes)[:, None]
     assert share is not None
     firsts = terms.tables.starts[:-1]
     counts, totals = (
@@ -62,9 +60,8 @@ def _multinomial(term: LinearTerm, min_count: int, rows: LeftOut, scores: np.nda
     assert share is not None
     before = share.counts.T[items]
     counts = remainder(before, rows.shares(term.n_classes)[row] * amounts[:, None]).clip(0)
-    stays = frequent(
-        counts.sum(axis=1), term.part.source, min_count, share.alpha
-    )  # Or it leaves with the row.
+    # Or it leaves with the row.
+    stays = frequent(counts.sum(axis=1), term.part.source, min_count, share.alpha)
     gone = np.zeros_like(scores)
     np.add.at(gone, row, before - counts * stays[:, None])
     totals = remainder(share.totals[:, 0], gone).clip(0)

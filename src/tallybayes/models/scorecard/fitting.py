@@ -79,7 +79,7 @@ def _check_classes(classes: Sequence[Label]) -> None:
 
 def _with_round_edges(design: Design, batch: Batch) -> tuple[Design, list[np.ndarray]]:
     """The design with its numbers cut at round edges, and how far each edge is from being the roundest."""
-    features, roughness = [design.features[f] for f in range(len(design.features))], []
+    features, roughness = list(design.features), []
     for f, name in enumerate(names_of(batch.schema, design.features)):
         block, column, edges = features[f][:3]
         if edges is not None:
@@ -98,7 +98,7 @@ def _signs(constraints: Any, batch: Batch, design: Design) -> np.ndarray:
         return np.full(len(design.features), AUTO if constraints == "auto" else 0)
     signs = signs_of(constraints, batch.schema, design.features, 2, set())
     if isinstance(constraints, Mapping):
-        inputs = [name for column in batch.schema.columns for name in column.names]
+        inputs = batch.schema.names
         named = {str(key) for key in constraints}
         named |= {name for at, name in enumerate(inputs) if at in constraints and str(at) not in inputs}
         signs[[name not in named for name in names_of(batch.schema, design.features)]] = AUTO

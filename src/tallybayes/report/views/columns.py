@@ -106,10 +106,8 @@ def _draw_distribution(found: Distribution, classes: tuple[Label, ...], axes: Ax
         by_mean = shown[np.argsort(histogram.mean[shown], kind="stable")]
         shown = np.array(list(dict.fromkeys(by_mean[[0, len(by_mean) // 2, -1]])))
     low, high = histogram.edges[0], histogram.edges[-1]
-    x, top = (
-        np.linspace(low - 0.06 * (high - low), high + 0.06 * (high - low), 120),
-        histogram.density[shown].max(),
-    )
+    x = np.linspace(low - 0.06 * (high - low), high + 0.06 * (high - low), 120)
+    top = histogram.density[shown].max()
     for k in shown:
         colour, deviation = class_colour(int(k)), histogram.deviation[k]
         axes.stairs(histogram.density[k], histogram.edges, fill=True, color=colour, alpha=0.27, linewidth=0)

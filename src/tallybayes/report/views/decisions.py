@@ -143,9 +143,8 @@ def coverage_table(result: Coverage) -> Table:
 
 
 def _draw_coverage(result: Coverage, axes: Axes) -> None:
-    shown = result.curve["share"] >= min(
-        0.02, result.curve["share"][-1]
-    )  # The first few rows are only noise.
+    # The first few rows are only noise.
+    shown = result.curve["share"] >= min(0.02, result.curve["share"][-1])
     axes.plot(result.curve["share"][shown], result.curve["accuracy"][shown], color=SLATE)
     placed: list[float] = []
     for level in [*filter(None, [result.asked]), *result.levels[1:]]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from tallybayes.messages import _
 from tallybayes.report.blocks import Block, Chart, Lines, Panel, Section, Table
-from tallybayes.report.marks import BLUE, GREY, ORANGE, RED, as_percent, bars, list_height, name_rows
+from tallybayes.report.marks import BLUE, GREY, ORANGE, RED, as_percent, bars, largest, list_height, name_rows
 from tallybayes.report.wording import NOTHING, listed, number, percent, sentences, shortened
 from tallybayes.studies.data.drift import Drift, Shift
 
@@ -151,8 +151,8 @@ def _panels(shifts: Sequence[Shift], drawn: Sequence[Shift]) -> list[Panel]:
 
 
 def _draw_shares(shift: Shift, names: list[str], before: str, now: str, axes: Axes) -> None:
-    largest = np.sort(np.argsort(-np.maximum(shift.before, shift.now), kind="stable")[:DRAWN_BINS])
+    shown = largest(np.maximum(shift.before, shift.now), DRAWN_BINS)
     for shares, offset, colour, name in [(shift.before, -0.19, GREY, before), (shift.now, 0.19, BLUE, now)]:
-        axes.barh(np.arange(len(largest)) + offset, np.take(shares, largest), 0.38, color=colour, label=name)
-    name_rows(axes, [names[at] for at in largest])
+        axes.barh(np.arange(len(shown)) + offset, np.take(shares, shown), 0.38, color=colour, label=name)
+    name_rows(axes, [names[at] for at in shown])
     as_percent(axes.xaxis)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tallybayes.messages import _
-from tallybayes.report.marks import GREY, INK, LIGHT, class_colour, label, name_rows, number_axis
+from tallybayes.report.marks import GREY, INK, LIGHT, class_colour, label, largest, name_rows, number_axis
 from tallybayes.report.wording import number
 from tallybayes.scoring.effects import Effect, PairEffect
 from tallybayes.scoring.phrases import Phrase, spell_time, worded
@@ -26,14 +26,12 @@ SKEWED = 0.15
 
 def reaches(effects: Sequence[Effect], lines: list[int]) -> list[float]:
     """Each panel's scale. The weaker half share one, so that a small effect looks small."""
-    largest = np.zeros(len(effects))
+    farthest = np.zeros(len(effects))
     for at, odds in enumerate(map(log_odds, effects)):
-        sizes, margin = (
-            np.abs(odds.values[lines]),
-            0 if odds.margins is None else np.median(odds.margins[lines]),
-        )
-        largest[at] = sizes[sizes < FARTHEST].max(initial=0.2) + margin
-    return (1.2 * largest.clip(np.median(largest))).tolist()
+        sizes = np.abs(odds.values[lines])
+        margin = 0 if odds.margins is None else np.median(odds.margins[lines])
+        farthest[at] = sizes[sizes < FARTHEST].max(initial=0.2) + margin
+    return (1.2 * farthest.clip(np.median(farthest))).tolist()
 
 
 def draw_effect(effect: Effect, lines: Mapping[int, str], reach: float, axes: Axes) -> None:
@@ -51,16 +49,15 @@ def _colour(line: int, lines: Mapping[int, str]) -> str:
 
 def _draw_values(effect: Effect, odds: LogOdds, lines: Mapping[int, str], reach: float, axes: Axes) -> None:
     rows = np.ones(len(effect.labels)) if odds.rows is None else odds.rows
-    shown = np.sort(np.argsort(-rows, kind="stable")[: min(VALUES, np.count_nonzero(rows))])
+    n_values = int(np.count_nonzero(rows))
+    shown = largest(rows, min(VALUES, n_values))
     places = np.arange(len(shown))
     if odds.rows is not None:
         axes.barh(places, 0.6 * reach * rows[shown] / rows.max(), 0.7, -reach, color=LIGHT)
     axes.axvline(0, color=GREY, linewidth=0.8)
     for at, (line, name) in enumerate(lines.items()):
-        y, margins = (
-            places + 0.16 * (at - (len(lines) - 1) / 2),
-            None if odds.margins is None else odds.margins[line, shown],
-        )
+        y = places + 0.16 * (at - (len(lines) - 1) / 2)
+        margins = None if odds.margins is None else odds.margins[line, shown]
         x = odds.values[line, shown]
         for side, marker in ((-1, "<"), (1, ">")):  # Beyond the panel, as a factor of 0 is.
             beyond = y[side * x > reach]
@@ -71,7 +68,7 @@ def _draw_values(effect: Effect, odds: LogOdds, lines: Mapping[int, str], reach:
     name_rows(axes, [worded(effect.labels[at]) for at in shown], 14)
     axes.set_xlim(-reach, reach)
     number_axis(axes, 4)
-    if (n_values := np.count_nonzero(rows)) > len(shown):
+    if n_values > len(shown):
         _remark(axes, _("the commonest {n} of {total:,}", n=len(shown), total=n_values))
 
 
@@ -180,8 +177,8 @@ def _tick(value: Phrase, is_one_of_many: bool) -> str:
     return label(worded(value), 14)
 
 
-def _shown(labels: Sequence[Phrase], rows: np.ndarray) -> np.ndarray:
+def _shown(labels: Sequence[Phrase], rows: np.ndarray) -> list[int]:
     """The places of all the bins that have rows, or of the commonest categories."""
     is_number = labels[-1].conditions[0].operator == ">"
-    filled = np.argsort(-rows, kind="stable")[: max(1, np.count_nonzero(rows))]
-    return np.sort(filled if is_number else filled[:PAIR_VALUES])
+    n_filled = max(1, int(np.count_nonzero(rows)))
+    return largest(rows, n_filled if is_number else min(n_filled, PAIR_VALUES))

@@ -6,6 +6,7 @@ import numpy as np
 
 from tallybayes.messages import Setting, _
 from tallybayes.report.blocks import Block, Formula, Section, Table, Warnings
+from tallybayes.report.marks import largest
 from tallybayes.report.wording import number, shortened
 from tallybayes.scoring.phrases import phrase, worded
 from tallybayes.scoring.terms import Listing, spell_fractions
@@ -118,8 +119,7 @@ def _estimates(found: Parameters) -> Iterator[Block]:
 
 def parameters_section(found: Parameters) -> Section:
     """The priors, then one table for each kind of term."""
-    largest = sorted(np.argsort(np.negative(found.counts), kind="stable")[:CLASSES].tolist())
-    classes = {k: shortened(found.classes[k], 30) for k in largest}
+    classes = {k: shortened(found.classes[k], 30) for k in largest(found.counts, CLASSES)}
     priors = [
         [name, number(found.counts[k], ",.10g"), _worked(found.prior.working, found.prior.log, k)]
         for k, name in classes.items()

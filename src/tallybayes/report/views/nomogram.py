@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 RULERS = 8
 CELLS_ACROSS = 100
 """About how many characters fit along the axis."""
-LANES = (-0.75, 0.85, -1.65, 1.75)
+TIERS = (-0.75, 0.85, -1.65, 1.75)
 """Where a label may stand, in lines of text below its ruler."""
 LINE = 0.165
 """In inches."""
@@ -31,7 +31,7 @@ LINE = 0.165
 class _Mark(NamedTuple):
     points: float
     text: str
-    lane: float | None
+    tier: float | None
     """None where there is no room for the text."""
 
 
@@ -66,27 +66,25 @@ def nomogram_section(nomogram: Nomogram) -> Section:
 
 
 def _marks(ruler: Ruler, reach: float) -> list[_Mark]:
-    """The commonest values choose first: each takes the nearest lane that is free where it stands."""
-    taken: dict[float, list[tuple[float, float]]] = {lane: [] for lane in LANES}
+    """The commonest values choose first: each takes the nearest tier that is free where it stands."""
+    taken: dict[float, list[tuple[float, float]]] = {tier: [] for tier in TIERS}
     marks = []
     for at in ruler.commonest:
-        points, text = (
-            float(np.clip(ruler.points[at], -reach / 1.1, reach / 1.1)),
-            label(worded(ruler.values[at]), 18),
-        )
+        points = float(np.clip(ruler.points[at], -reach / 1.1, reach / 1.1))
+        text = label(worded(ruler.values[at]), 18)
         text += "" if np.isfinite(ruler.points[at]) else " (∞)"
         half = (cell_len(text) + 1.5) * reach / CELLS_ACROSS
-        free = (lane for lane in LANES if all(abs(points - x) > half + other for x, other in taken[lane]))
-        if (lane := next(free, None)) is not None:
-            taken[lane].append((points, half))
-        marks.append(_Mark(points, text, lane))
+        free = (tier for tier in TIERS if all(abs(points - x) > half + other for x, other in taken[tier]))
+        if (tier := next(free, None)) is not None:
+            taken[tier].append((points, half))
+        marks.append(_Mark(points, text, tier))
     return marks
 
 
 def _room(marks: list[_Mark]) -> float:
     """The lines of text that a ruler takes."""
-    lanes = {mark.lane for mark in marks}
-    return 4.9 if lanes & {*LANES[2:]} else 3.1 if LANES[1] in lanes else 2.6
+    tiers = {mark.tier for mark in marks}
+    return 4.9 if tiers & {*TIERS[2:]} else 3.1 if TIERS[1] in tiers else 2.6
 
 
 def _draw(nomogram: Nomogram, rulers: list[Ruler], reach: float, axes: Axes) -> None:
@@ -99,10 +97,10 @@ def _draw(nomogram: Nomogram, rulers: list[Ruler], reach: float, axes: Axes) -> 
         axes.plot([min(points), max(points)], [y, y], color=INK, linewidth=1)
         axes.scatter(points, [y] * len(marks), 22, [colours[int(x > 0)] for x in points], zorder=3)
         for mark in marks:
-            if mark.lane is not None:
+            if mark.tier is not None:
                 axes.text(
                     mark.points,
-                    y + mark.lane,
+                    y + mark.tier,
                     mark.text,
                     ha="center",
                     va="center",

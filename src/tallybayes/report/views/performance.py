@@ -9,7 +9,17 @@ import numpy as np
 
 from tallybayes.messages import _
 from tallybayes.report.blocks import Block, Chart, Panel, Section, Table, Warnings
-from tallybayes.report.marks import GREY, INK, SLATE, bars, class_colour, heat_map, label, list_height
+from tallybayes.report.marks import (
+    GREY,
+    INK,
+    SLATE,
+    bars,
+    class_colour,
+    heat_map,
+    label,
+    largest,
+    list_height,
+)
 from tallybayes.report.views import decisions
 from tallybayes.report.wording import (
     NOTHING,
@@ -172,9 +182,9 @@ def _confusion_table(result: Evaluation) -> Table | str:
     return Table([_("Actual \\ predicted"), *names], rows)
 
 
-def _troubled_classes(result: Evaluation) -> np.ndarray:
+def _troubled_classes(result: Evaluation) -> list[int]:
     missed = result.confusion.sum(axis=1) - result.confusion.diagonal()
-    return np.sort(np.argsort(-missed, kind="stable")[:MOST_CLASSES])
+    return largest(missed, MOST_CLASSES)
 
 
 def confusion_panel(title: str, result: Evaluation) -> Panel:

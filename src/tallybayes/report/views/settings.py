@@ -125,10 +125,8 @@ def dropped_section(dropped: Dropped) -> Section:
     shown = dropped.without
     if len(shown) > DROPPED:
         shown = shown[: DROPPED - 5] + shown[-5:]
-    worst, helped = (
-        dropped.without[0],
-        [result for result in dropped.without[::-1] if result.accuracy > dropped.accuracy + 1e-12],
-    )
+    worst = dropped.without[0]
+    helped = [result for result in dropped.without[::-1] if result.accuracy > dropped.accuracy + 1e-12]
     about = sentences(
         _(
             "{model}: with every column, accuracy is {accuracy}.",

@@ -17,7 +17,7 @@ from tallybayes.data.matching import Matcher
 from tallybayes.data.schema import Block
 from tallybayes.scoring.coding import read_numbers
 from tallybayes.scoring.description import Average, Gaussians, Linear, SparseLinear, Tables
-from tallybayes.scoring.features import BLOCKS, CATEGORY
+from tallybayes.scoring.features import BLOCKS, CATEGORY, cells_between
 from tallybayes.scoring.linear import LinearTerm
 from tallybayes.scoring.scorer import Scorer
 from tallybayes.tallies.sums import SumCounter
@@ -73,11 +73,6 @@ class Histogram:
     def count(self, cells: np.ndarray) -> np.ndarray:
         """The rows in each bin."""
         return np.bincount(np.append(self.bins, len(self.counts) - 1)[cells], minlength=len(self.counts))
-
-
-def cells_between(edges: np.ndarray, numbers: np.ndarray) -> np.ndarray:
-    """0 for a missing number, and otherwise its interval, from 1. One that lies on an edge belongs below."""
-    return np.where(np.isnan(numbers), 0, np.searchsorted(edges, numbers) + 1)
 
 
 class Means(NamedTuple):

@@ -124,10 +124,8 @@ class InputCheck:
         (n_cells, values), name = self._unseen[place], self.baseline.name(place)
         if place[0] == "text":
             return Message("Column {name!r} was skipped: the model knows none of its words.", name=name)
-        known, commonest_values = (
-            sorted(self.baseline.values[place[1]]),
-            [v for v, _ in values.most_common(3)],
-        )
+        known = sorted(self.baseline.values[place[1]])
+        commonest_values = [v for v, _ in values.most_common(3)]
         examples = ", ".join(map(_quoted, commonest_values)) + ", ..." * (len(values) > 3)
         note = plural(
             "Column {name!r}: skipped {n:,} of {total:,} cells, whose value the model does not know: {values}.",

@@ -56,7 +56,7 @@ def profile(columns: Columns) -> Profile:
         if column.kind == "ignore":
             left_out |= dict.fromkeys(column.names, column.reason)
         else:
-            kinds[column.kind] = kinds.get(column.kind, 0) + (1 if column.run is None else len(column.run))
+            kinds[column.kind] = kinds.get(column.kind, 0) + column.n_columns
     classes, counts = (sample.classes, sample.counts.tolist()) if sample.measured is None else ((), [])
     sizes = sample.n_total, sample.batch.n_rows
     return Profile(

@@ -15,9 +15,11 @@ import numpy as np
 from tallybayes.data.batch import Batch
 from tallybayes.data.source import Source
 from tallybayes.errors import TallyError
+from tallybayes.scoring.features import cells_between
 from tallybayes.scoring.reference import Reference
-from tallybayes.studies.data.baseline import UNKNOWN_SHARES, Baseline, Words, cells_between
+from tallybayes.studies.data.baseline import UNKNOWN_SHARES, Baseline, Words
 from tallybayes.tallies.coding import halfway
+from tallybayes.tallies.statistic import class_places
 from tallybayes.training.executor import Executor, Threads
 from tallybayes.training.incremental import forget
 from tallybayes.training.model import Model
@@ -78,7 +80,7 @@ def _reference(model: Model, sample: Batch, n_folds: int) -> Reference:
     texts = np.zeros((model.schema.width("text"), len(UNKNOWN_SHARES) + 2))
     try:
         for rows, fold, rest in _folds(model, sample, n_folds):
-            places = np.array([model.classes.index(label) for label in rest.classes])
+            places = class_places(rest.classes, model.classes)
             held_out[np.ix_(rows, places)] = predict_batch(rest, fold, "log_proba")
             for term in Baseline.of(rest).texts:
                 texts[term.part.source.column] += Words.of(term, fold).histogram()  # type: ignore[union-attr]

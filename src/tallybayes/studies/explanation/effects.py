@@ -30,10 +30,8 @@ def log_odds(effect: Effect | PairEffect) -> LogOdds:
     scores, errors = effect.scores, effect.errors
     gaps = difference(scores, scores.max(axis=0)).clip(-CERTAIN)
     if len(scores) == 2:  # The two scores move against each other, so their errors add.
-        values, errors = (
-            np.diff(gaps, axis=0),
-            errors if errors is None else errors.sum(axis=0, keepdims=True),
-        )
+        values = np.diff(gaps, axis=0)
+        errors = errors if errors is None else errors.sum(axis=0, keepdims=True)
     else:
         sizes = None if effect.counts is None else effect.counts.reshape(len(scores), -1).sum(axis=1) + 1e-9
         values = gaps - np.average(gaps, axis=0, weights=sizes)

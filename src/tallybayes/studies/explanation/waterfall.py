@@ -1,7 +1,6 @@
 """One row's log odds of one class against another, term by term."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -36,5 +35,5 @@ def waterfall(worked: WorkedRow, rival: int | None = None) -> Waterfall:
     )
     steps = [(step.label, size) for step, size in zip(worked.steps, odds, strict=True) if size]
     steps.sort(key=lambda step: -abs(step[1]))
-    classes: Any = worked.classes
+    classes = worked.classes
     return Waterfall(classes[top], classes[rival], prior, list(steps), worked.prior.label, classes)

@@ -16,6 +16,7 @@ from tallybayes.studies.group_folds import GroupFolds
 from tallybayes.studies.performance.evaluation import PROBABLE, Evaluation
 from tallybayes.studies.splitting import Splitting, describe
 from tallybayes.studies.time_folds import Period
+from tallybayes.tallies.statistic import class_places
 from tallybayes.tallies.tally import sorted_classes
 from tallybayes.training.executor import Threads
 from tallybayes.training.fitting import fit
@@ -72,7 +73,7 @@ def blank_evaluation(rounds: Sequence[Folds], recording: Recording = KEEP_ALL) -
                 "Classes with too few rows to be both learned and tested: {names}.", names=listed(rare, 10)
             )
         )
-    if unlabelled := class_counts.n_rows - int(class_counts.counts.sum()):
+    if unlabelled := class_counts.n_unlabelled:
         result.notes.append(
             Message("Rows without a label were neither learned nor tested: {n:,}.", n=unlabelled)
         )
@@ -138,14 +139,13 @@ def evaluate_on(
             found=spelled[0],
             known=model.classes[0],
         )
-    place = {label: at for at, label in enumerate(classes)}
-    columns, places = [place[label] for label in model.classes], np.array([place[label] for label in spelled])
+    columns, places = class_places(model.classes, classes), class_places(spelled, classes)
     kept = recording.most_cells / (class_counts.n_rows * len(classes))
     result = Evaluation(
         classes,
         class_counts.n_rows,
         Message("test on {data}", data=test.name),
-        columns[model.tally.totals.argmax()],
+        int(columns[model.tally.totals.argmax()]),
         1,
         kept,
         recording.policy.among(model.classes, classes),
@@ -167,6 +167,6 @@ def evaluate_on(
                 names=listed(new, 10),
             )
         )
-    if unlabelled := class_counts.n_rows - int(class_counts.counts.sum()):
+    if unlabelled := class_counts.n_unlabelled:
         result.notes.append(Message("Test rows without a label were not scored: {n:,}.", n=unlabelled))
     return result

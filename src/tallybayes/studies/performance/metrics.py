@@ -3,6 +3,7 @@
 import numpy as np
 
 from tallybayes.compiled import interpretable, kernel
+from tallybayes.scoring.effects import STANDARD_ERRORS
 from tallybayes.tallies.relevance import mutual_information
 
 SMALLEST_PROBABILITY = 1e-15
@@ -97,17 +98,6 @@ def _add_rows(
         by_confidence[level, CONFIDENCE] += top
 
 
-def score(actual: np.ndarray, proba: np.ndarray) -> dict[str, float]:
-    """The metrics of rows that are all at hand, without ROC AUC.
-
-    >>> score(np.array([0, 1]), np.array([[0.9, 0.1], [0.6, 0.4]]))["accuracy"]
-    0.5
-    """
-    sums = RunningMetrics(proba.shape[1])
-    sums.add(actual, proba)
-    return sums.metrics()
-
-
 def precision_recall(confusion: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Each class's precision, recall, F1 and number of rows. A share of no rows is 0."""
     right, actual, predicted = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
@@ -136,8 +126,9 @@ def roc_auc(actual: np.ndarray, proba: np.ndarray) -> float | None:
     return float(np.mean(areas))
 
 
-def wilson_interval(share: float, n: int, z: float = 1.959964) -> tuple[float, float]:
+def wilson_interval(share: float, n: int) -> tuple[float, float]:
     """The 95% interval of a share of `n` rows."""
+    z = STANDARD_ERRORS
     middle, reach = share + z * z / (2 * n), z * (share * (1 - share) / n + z * z / (4 * n * n)) ** 0.5
     low, high = (round((middle + side * reach) / (1 + z * z / n), 12) for side in (-1, 1))
     return low, high

@@ -56,10 +56,8 @@ class RowGroups:
         names = list(self.fields if places is None else (self.fields[place] for place in places))
         with _opened(self.path) as file:
             for batch in file.iter_batches(self.batch_rows, self.groups, names):
-                columns, unread = (
-                    dict(zip(batch.schema.names, batch.columns, strict=True)),
-                    pa.nulls(len(batch)),
-                )
+                columns = dict(zip(batch.schema.names, batch.columns, strict=True))
+                unread = pa.nulls(len(batch))
                 yield arrow.table_of([columns.get(name, unread) for name in self.fields])
 
 

@@ -191,10 +191,8 @@ class TermCounts(Statistic):
         if self.vocabulary is None:
             return self
         spelled, places = self.vocabulary, find_sorted(self.keys, self.vocabulary.keys)
-        frequencies, is_single = (
-            np.append(self.document_frequencies, 0)[places],
-            spelled.keys >> HASH_BITS == 0,
-        )
+        frequencies = np.append(self.document_frequencies, 0)[places]
+        is_single = spelled.keys >> HASH_BITS == 0
         rare, phrases = (np.flatnonzero((frequencies == 1) & kind) for kind in (is_single, ~is_single))
         pieces, n_pieces = spelled[phrases].split()
         is_dropped = np.zeros(len(self.keys), bool)

@@ -44,10 +44,8 @@ def fit_words(
     fitted, biases = np.split(values, [len(features)])
     bias[: len(biases)] += biases
     scores, others = np.empty((batch.n_rows, n_classes)), np.delete(np.arange(batch.n_rows), chosen)
-    scores[chosen], scores[others] = (
-        np.tensordot(fitted, features, 1),
-        left_out.scores(others, by_band(fitted)),
-    )
+    scores[chosen] = np.tensordot(fitted, features, 1)
+    scores[others] = left_out.scores(others, by_band(fitted))
 
     proba = softmax_in_place(scores + bias)
     gradients = weights[:, None] * ((labels[:, None] == np.arange(n_classes)) - proba)

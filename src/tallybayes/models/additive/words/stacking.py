@@ -65,9 +65,8 @@ class LogLoss:
     ) -> None:
         """`features` is features x rows x classes. `offset` broadcasts to rows x classes, and has the log prior."""
         self.n_features, n_rows, n_classes = features.shape
-        self.features = np.ascontiguousarray(
-            features.transpose(0, 2, 1)
-        )  # NumPy is slow along a few classes.
+        # NumPy is slow along a few classes.
+        self.features = np.ascontiguousarray(features.transpose(0, 2, 1))
         self.weights, self.offset, self.n_biases = weights, np.atleast_2d(offset).T, n_biases(n_classes)
         self.right = np.arange(n_rows) + np.int64(n_rows) * classes
         observed = self.features.reshape(self.n_features, -1)[:, self.right] @ weights

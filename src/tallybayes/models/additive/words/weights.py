@@ -27,6 +27,7 @@ from tallybayes.models.additive.words.evidence import (
 )
 from tallybayes.models.additive.words.stacking import Quadratic, n_biases
 from tallybayes.scoring.description import Linear, SparseLinear
+from tallybayes.tallies.statistic import class_places
 from tallybayes.tallies.vocabulary import find_sorted
 from tallybayes.tallies.words import WordCounter
 
@@ -78,8 +79,7 @@ class WordWeights:
         """The same over other classes. A new one has no adjustments, and the others' mean baseline."""
         if tuple(classes) == self.classes:
             return self
-        known, first = {label: place for place, label in enumerate(self.classes)}, len(self.coefficients)
-        places = np.array([known.get(label, -1) for label in classes], np.int64)
+        places, first = class_places(classes, self.classes), len(self.coefficients)
         kept, cells = renumber_classes(self.cells, places)
         biases = np.where((places >= 0) & (places < n_biases(len(self.classes))), first + places, -1)
         values = np.append(np.arange(first), biases[: n_biases(len(classes))])
