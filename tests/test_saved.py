@@ -36,3 +36,10 @@ def test_a_saved_model(path, tmp_path):
 def test_each_format_has_every_kind_of_model(number):
     kinds = {kind for kind in ESTIMATORS if number > 1 or kind is not tb.Scorecard}
     assert {type(tb.load(path)) for path in SAVED.glob(f"format-{number}/*.tally")} == kinds
+
+
+@pytest.mark.parametrize("name", ["tally", "tally-scorecard"])
+def test_a_class_that_comes_after_migration_does_not_take_the_others_rows(name):
+    rows, model = pd.read_csv(SAVED / "format-1/rows.csv"), tb.load(SAVED / f"format-1/{name}.tally")
+    model.partial_fit(rows.assign(lid="ajar"), ["new"] * len(rows))
+    assert model.predict_proba(rows)[:, list(model.classes_).index("new")].mean() < 0.2

@@ -15,7 +15,7 @@ from tallybayes.models.additive.words.evidence import (
 )
 from tallybayes.models.additive.words.weights import WordWeights, usual_prior
 from tallybayes.tallies.sums import SumCounter
-from tallybayes.tallies.vocabulary import Vocabulary
+from tallybayes.tallies.vocabulary import Vocabulary, find_sorted
 from tallybayes.tallies.words import WordCounter
 
 
@@ -41,8 +41,13 @@ def from_format_1(
     tally = TermCounts(numbers, amounts, rows, vocabulary)
     coefficients = np.full((2, N_BANDS), USUAL_COEFFICIENT)
     counted = cell_weights(tally, len(classes), 1.0, coefficients)
-    # Only differences between classes count. This brings the weights of empty cells close to zero, as in a new model.
-    weights = weights - weights.sum(axis=0, where=~filled) / (~filled).sum(axis=0).clip(1)
+    # Only differences between classes count, until a new class comes. So each word is put at the level that it has in
+    # a new model: its empty cells near zero or, if it has none, its cells near their counted evidence.
+    full_level = (
+        weights - np.append(counted, 0)[find_sorted(tally.cells, cells.ravel())].reshape(cells.shape)
+    ).mean(axis=0)
+    empty_level = weights.sum(axis=0, where=~filled) / (~filled).sum(axis=0).clip(1)
+    weights = weights - np.where(filled.all(axis=0), full_level, empty_level)
     used = np.broadcast_to(filled.any(axis=0), filled.shape)
     adjusted = sum_cells(np.append(cells[used], tally.cells), np.append(weights[used], -counted))
     counter = TermCounter(source, counts.shape[1] if vocabulary is None else 0, rounds_lengths=False)
