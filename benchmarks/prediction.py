@@ -1,0 +1,153 @@
+"""How fast the default model fits, predicts and explains, beside its peers.
+
+    python benchmarks/prediction.py [tables] [row] [reasons] [shapes] [--jobs N] [--data DIR]
+
+A ratio above 1 is faster than the peer. The data sets are in the folder that TALLYBAYES_TEST_DATA names.
+"""
+
+import argparse
+import os
+import pickle
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from lightgbm import LGBMClassifier
+from measuring import print_header, print_row, print_setting, ratio, seconds, side_by_side, spelled
+from shapes import counts, many_classes
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold
+from speed import gaussian
+
+import tallybayes as tb
+
+EXPLAINED_ROWS = 10_000
+
+
+def models(options):
+    return tb.TallyClassifier(n_jobs=options.jobs), LGBMClassifier(
+        reg_lambda=1, verbose=-1, n_jobs=options.jobs
+    )
+
+
+def read_table(path):
+    """A frame with strings, the same with LightGBM's categories, which are made outside its time, and the labels."""
+    X = pd.read_csv(path, keep_default_na=False, na_values=[""])
+    y = X.pop("class").to_numpy(str)
+    coded = X.astype({column: "category" for column in X if X[column].dtype.kind not in "if"})
+    return X, coded.set_axis(range(X.shape[1]), axis=1), y
+
+
+def table_paths(options):
+    paths = [path for folder in ("business", "tables") for path in (options.data / folder).glob("*.csv*")]
+    return {path.name.split(".")[0]: path for path in sorted(paths)}
+
+
+def fit_and_predict(model, X, y, train, test):
+    """The seconds of a fit, and of the first prediction after it."""
+    model, seen, unseen, labels = clone(model), X.iloc[train], X.iloc[test], y[train]
+    start = time.perf_counter()
+    model.fit(seen, labels)
+    middle = time.perf_counter()
+    model.predict_proba(unseen)
+    return middle - start, time.perf_counter() - middle
+
+
+def tables(options):
+    """Three folds of each table. A first round is not timed, so that compiling is not either."""
+    print_header("Table", "Fit", "LightGBM", "Ratio", "Predict", "LightGBM", "Ratio")
+
+    def print_times(name, times):
+        print_row(name, *(cell for a, b in times.T for cell in (spelled(a), spelled(b), ratio(a, b))))
+
+    total = np.zeros((2, 2))
+    for name, path in table_paths(options).items():
+        *inputs, y = read_table(path)
+        folds = list(StratifiedKFold(3, shuffle=True, random_state=0).split(y, y))
+        times = np.zeros((2, 2))
+        for place, (model, X) in enumerate(zip(models(options), inputs, strict=True)):
+            times[place] = np.sum([fit_and_predict(model, X, y, *f) for f in [folds[0], *folds]][1:], axis=0)
+        print_times(name, times)
+        total += times
+    print_times("All", total)
+
+
+def row(options):
+    """One row as a dict, against LightGBM's booster on an array that is ready."""
+    print_header("One row of", "Columns", "Ours", "Booster.predict", "Ratio")
+    for name in ("adult", "police-stops", "diamonds"):
+        X, coded, y = read_table(table_paths(options)[name])
+        ours, boosting = (
+            model.fit(frame, y) for model, frame in zip(models(options), (X, coded), strict=True)
+        )
+        record = X.iloc[0].to_dict()
+        array = np.array([[v.cat.codes[0] if v.dtype == "category" else v[0] for _, v in coded.items()]], float)
+        times = side_by_side(
+            lambda: ours.predict_proba(record),  # noqa: B023
+            lambda: boosting.booster_.predict(array),  # noqa: B023
+        )
+        print_row(name, X.shape[1], *map(spelled, times), ratio(*times))
+
+
+def first_reasons(model, X):
+    """The seconds of a model's first explanation, which also divides its pairs and rules among the columns."""
+    model = pickle.loads(pickle.dumps(model))
+    start = time.perf_counter()
+    model.explain(X).reasons(3)
+    return time.perf_counter() - start
+
+
+def reasons(options):
+    """Three reasons for each row, against LightGBM's contributions, which are timed on a tenth of the rows."""
+    print_header(f"{EXPLAINED_ROWS:,} rows of", "First call", "Later calls", "pred_contrib", "Ratio, first call")
+    for name in ("adult", "police-stops", "diamonds", "letter"):
+        X, coded, y = read_table(table_paths(options)[name])
+        ours, boosting = (
+            model.fit(frame, y) for model, frame in zip(models(options), (X, coded), strict=True)
+        )
+        rows = np.arange(EXPLAINED_ROWS) % len(y)
+        X, coded = X.iloc[rows], coded.iloc[rows[::10]]
+        later = seconds(lambda: ours.explain(X).reasons(3))  # noqa: B023
+        first = min(first_reasons(ours, X) for _ in range(3))
+        theirs = 10 * seconds(lambda: boosting.predict(coded, pred_contrib=True), 0.3)  # noqa: B023
+        print_row(name, *map(spelled, (first, later, theirs)), ratio(first, theirs))
+
+
+def shapes(options):
+    """Probabilities for the training rows of generated data."""
+    ours, boosting = models(options)
+    cases = {
+        "500 rows of 10,000 columns": (lambda: gaussian(500, 10_000, 2), boosting),
+        "30,000 rows of 20,000 sparse counts": (lambda: counts(10), LogisticRegression()),
+        "20,000 rows of 500 classes": (lambda: many_classes(10), LogisticRegression(max_iter=10)),
+    }
+    print_header("Predicting", "Ours", "Peer", "Its time", "Ratio")
+    for name, (make, peer) in cases.items():
+        X, y = make()
+        ours.fit(X, y), peer.fit(X, y)
+        times = side_by_side(lambda: ours.predict_proba(X), lambda: peer.predict_proba(X))  # noqa: B023
+        print_row(name, spelled(times[0]), type(peer).__name__, spelled(times[1]), ratio(*times))
+
+
+def main():
+    parts = {part.__name__: part for part in (tables, row, reasons, shapes)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
+    parser.add_argument("--jobs", type=int, help="threads for us and for LightGBM; all cores by default")
+    parser.add_argument("--data", type=Path, default=os.environ.get("TALLYBAYES_TEST_DATA"))
+    options = parser.parse_args()
+    if options.data is None or not set(options.parts) <= set(parts):
+        parser.error(f"Set TALLYBAYES_TEST_DATA or give --data, and choose from {', '.join(parts)}.")
+    warnings.simplefilter("ignore", UserWarning)  # Unseen values, and classes with two rows.
+    print_setting("scikit-learn", "lightgbm")
+    for name in options.parts or parts:
+        print(f"## {name}\n")
+        parts[name](options)
+        print()
+
+
+if __name__ == "__main__":
+    main()
