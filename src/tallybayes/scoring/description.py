@@ -160,6 +160,14 @@ class Tables(Part):
         counts, errors = (a if a is None else a[:, cells].reshape(shape) for a in (self.counts, self.errors))
         return Table(tuple(axes), self.scores[:, cells].reshape(shape), counts, errors, kind)
 
+    def without_unused_features(self) -> Tables:
+        """The same tables with only the features that they look up, so that no other column is read."""
+        is_used = np.bincount(self.axes[:, 0], minlength=len(self.features)) > 0
+        if is_used.all():
+            return self
+        axes = np.column_stack([(np.cumsum(is_used) - 1)[self.axes[:, 0]], self.axes[:, 1:]])
+        return replace(self, features=self.features.take(is_used)[0], axes=axes)
+
     @cached_property
     def axis_starts(self) -> np.ndarray:
         return offsets_of(self.n_axes)

@@ -14,6 +14,8 @@ from tallybayes.scoring.joint import JointTerm
 MANY_DIMENSIONS, PRINCIPAL_COMPONENTS, MOST_COVARIANCES = 128, 48, 500_000
 """There is a dimension for each column if there are three rows for each, or ten beyond `MANY_DIMENSIONS`, and if
 classes x dimensions² is within `MOST_COVARIANCES`. A wider table is seen by its principal components."""
+MOST_INPUTS = 5000
+"""Of more columns than this, the principal components are those of every second, or third, and so on."""
 SURVEYED_ROWS = 3000
 """How many rows the centre, the scale and the principal components are taken from."""
 LIMIT, FLOOR, DEGREES = 30.0, 1e-4, 12.0
@@ -55,6 +57,7 @@ class Discriminant:
 
 def discriminants(design: Design, numbers: np.ndarray, batch: Batch) -> list[Discriminant]:
     """One for the values of some features, and one for their ranks."""
+    numbers = numbers[:: len(numbers) // (MOST_INPUTS + 1) + 1]
     likelihood, d, n = design.likelihood, len(numbers), batch.n_rows
     if d < 2:
         return []

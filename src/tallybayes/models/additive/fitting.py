@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tallybayes.data.batch import Batch
-from tallybayes.data.schema import Schema
+from tallybayes.data.schema import Block, Schema
 from tallybayes.data.source import Source
-from tallybayes.models.additive.columns import distinct_features, line_hashes, number_features
+from tallybayes.models.additive.columns import FULLEST_COUNTS, distinct_features, line_hashes, number_features
 from tallybayes.models.additive.counting import (
     CATEGORIES,
     NUMBERS,
@@ -40,12 +40,13 @@ from tallybayes.models.additive.words import (
     with_repeats,
 )
 from tallybayes.scoring.description import Axis, Table, Tables
-from tallybayes.scoring.features import Feature, Features
+from tallybayes.scoring.features import BLOCKS, Feature, Features
 from tallybayes.tallies.cells import CellCounter
 from tallybayes.tallies.hashed_cells import HashedCells, HashedCounter
 from tallybayes.tallies.hashing import factorize
 from tallybayes.tallies.row_sketch import RowSketchCounter
 from tallybayes.tallies.statistic import Counter
+from tallybayes.tallies.sums import SumCounter
 from tallybayes.tallies.tally import Layout, Tally
 from tallybayes.training.blas import one_blas_thread
 from tallybayes.training.distinct import DistinctRows
@@ -113,7 +114,8 @@ def fit(spec: Any, source: Source, executor: Executor) -> Model:
     else:
         scores = [padded(likelihood.scores_of(held_out.scores.T).T) for _, held_out in words.values()]
         folds, distinct = make_folds(likelihood, observations), distinct_features(design.codes)
-        outcome = learn(Task(batch, design, distinct, signs, scores, folds, spec.max_order, executor.threads))
+        is_bag = is_bag_of_words(layout, batch.schema)
+        outcome = learn(Task(batch, design, distinct, signs, scores, is_bag, folds, spec.max_order, executor.threads))
 
     tables, curvature, variances = _packed(outcome, observations.unit * observations.design_effect)
     learned = Learned(
@@ -151,12 +153,18 @@ def observe(rows: DistinctRows, number_codes: np.ndarray, words: list[HeldOut]) 
 
 def read_as_words(layout: Layout, schema: Schema) -> set[str]:
     """The count, binary and sparse columns that are also read as words."""
-    blocks = [
-        getattr(counter.source, "block", None)
-        for counter in layout.values()
-        if isinstance(counter, TermCounter)
-    ]
-    return {name for block in blocks if block for name in schema.features(block)}
+    return {name for block in _word_blocks(layout) for name in schema.features(block)}
+
+
+def is_bag_of_words(layout: Layout, schema: Schema) -> bool:
+    """Whether there are very many columns and all are read as words, so that the model may do without tables."""
+    widths = {block: width for block in BLOCKS if (width := schema.width(block))}
+    return sum(widths.values()) > FULLEST_COUNTS and widths.keys() <= _word_blocks(layout)
+
+
+def _word_blocks(layout: Layout) -> set[Block]:
+    sources = (counter.source for counter in layout.values() if isinstance(counter, TermCounter))
+    return {source.block for source in sources if isinstance(source, SumCounter)}
 
 
 def _nothing_learned(design: Design, n_texts: int) -> Outcome:

@@ -44,6 +44,11 @@ def make_folds(likelihood: Likelihood, observations: Observations) -> list[Fold]
     return folds
 
 
+def leaves_room(loss: float) -> bool:
+    """Whether a summed held-out log loss is high enough that it could clearly fall."""
+    return loss >= CLEAR_GAIN[0]
+
+
 def clearness(before: np.ndarray, after: np.ndarray, weights: np.ndarray) -> float:
     """From 0 to 1: how clearly the held-out rows' losses fell."""
     gains = before - after

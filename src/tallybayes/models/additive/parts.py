@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from tallybayes.models.additive.discriminant import Discriminant, discriminants
-from tallybayes.models.additive.folds import clearness
+from tallybayes.models.additive.folds import clearness, leaves_room
 from tallybayes.models.additive.histograms import look_up
 from tallybayes.models.additive.likelihood import Likelihood
 from tallybayes.models.additive.naive import USUAL_WEIGHT, fewness, naive_evidence
@@ -65,7 +65,10 @@ class Parts:
         )
 
     def _weigh(self, is_wide: bool) -> None:
-        """Joint Gaussians must clearly help. So must naive Bayes where it would bring in many more columns."""
+        """Parts that slow prediction down must clearly help.
+
+        Those are joint Gaussians, naive Bayes where it brings in many more columns, and tables beside a bag of words.
+        """
         folds, centre = self.task.folds, self.stacked.weights
         held_out = Likelihood.joined([fold.held_out for fold in folds])
         scores = np.hstack(
@@ -78,14 +81,18 @@ class Parts:
         def helps(simpler: Stacked, richer: Stacked) -> bool:
             return clearness(simpler.losses, richer.losses, held_out.weights) > 0
 
+        def drop_unless_helpful(parts: list[int]) -> None:
+            fewer, lower = scores.copy(), centre.copy()
+            fewer[parts] = lower[parts] = 0
+            if not helps(without := stacked(fewer, lower), self.stacked):
+                scores[parts], centre[parts], self.stacked = 0, 0, without
+
         self.stacked = stacked(scores, centre)
-        if is_wide and not helps(without := stacked(scores[:-1], centre[:-1]), self.stacked):
-            scores[-1], centre[-1], self.stacked = (
-                0,
-                0,
-                without._replace(weights=np.append(without.weights, 0)),
-            )
-        if not (views := self._discriminants()):
+        if is_wide:
+            drop_unless_helpful([-1])
+        if self.task.is_bag_of_words:
+            drop_unless_helpful([0, -1])
+        if not (leaves_room(held_out.weights @ self.stacked.losses) and (views := self._discriminants())):
             return
         fitted = self.task.each(lambda fold: _fit_gaussians(views, fold.training), folds)
         joint = self.task.each(

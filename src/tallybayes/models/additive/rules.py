@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tallybayes.models.additive.folds import Fold, clearness
+from tallybayes.models.additive.folds import Fold, clearness, leaves_room
 from tallybayes.models.additive.histograms import histogram, look_up
 from tallybayes.models.additive.likelihood import Likelihood
 from tallybayes.models.additive.splits import Splits
@@ -123,12 +123,12 @@ class FoldBooster(Booster):
 
 def fit_rules(boosters: Sequence[FoldBooster], final: Booster, each: Callable[..., Any]) -> list[Table]:
     """Grow rules in every fold until the held-out loss stops falling, then fit their scores on all the rows."""
-    if not boosters:
+    if not leaves_room(start := sum(booster.totals[0] for booster in boosters)):
         return []
     weights = np.concatenate([booster.fold.held_out.weights for booster in boosters])
     losses = np.empty(0)
     # Where nothing else has told the classes apart, rules are the last hope, and get a longer try.
-    start, shares = sum(booster.totals[0] for booster in boosters), final.likelihood.shares
+    shares = final.likelihood.shares
     fewest = MOST_RULES[1] if start > -0.98 * weights.sum() * (shares @ np.log(shares)) else 0
     while len(losses) <= fewest or _goes_on(losses, len(boosters)):
         each(lambda booster: booster.grow(PATIENCE), boosters)

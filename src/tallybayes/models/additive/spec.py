@@ -62,7 +62,10 @@ class TallySpec(Spec):
 
     def parts(self, model: Model) -> list[Part]:
         learned: Learned = model.learned.for_classes(model.classes)
-        parts: list[Part] = [*([learned.tables] if learned.tables else []), *learned.gaussians]
+        parts: list[Part] = [*learned.gaussians]
+        is_optional = fitting.is_bag_of_words(model.layout, model.schema)
+        if learned.tables and (not is_optional or learned.tables.scores.any()):
+            parts.insert(0, learned.tables.without_unused_features())
         for name, weights in learned.words.items():
             counter, counts = model.layout[name], model.tally.part(name, TermCounts)
             assert isinstance(counter, TermCounter)

@@ -27,6 +27,8 @@ class Task:
     """Each feature's monotonic constraint, or 0."""
     words: list[np.ndarray]
     """The held-out scores of each text, padded."""
+    is_bag_of_words: bool
+    """Whether the features are a few of very many columns, all of which are among the `words` too."""
     folds: list[Fold]
     max_order: int
     threads: Threads
