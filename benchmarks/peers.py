@@ -41,7 +41,9 @@ class TunedLightGBM(Peer):
         for leaves in (4, 16, 64):
             model = lightgbm.LGBMClassifier(num_leaves=leaves, n_estimators=3000, **settings)
             stopping = [lightgbm.early_stopping(50, verbose=False)]
-            model.fit(X.iloc[train], y[train], eval_X=X.iloc[held_out], eval_y=y[held_out], callbacks=stopping)
+            model.fit(
+                X.iloc[train], y[train], eval_X=X.iloc[held_out], eval_y=y[held_out], callbacks=stopping
+            )
             tried.append((*model.best_score_["valid_0"].values(), leaves, model.best_iteration_))
         _, leaves, n_trees = min(tried)
         return lightgbm.LGBMClassifier(num_leaves=leaves, n_estimators=n_trees, **settings).fit(X, y)

@@ -84,7 +84,9 @@ def row(options):
             model.fit(frame, y) for model, frame in zip(models(options), (X, coded), strict=True)
         )
         record = X.iloc[0].to_dict()
-        array = np.array([[v.cat.codes[0] if v.dtype == "category" else v[0] for _, v in coded.items()]], float)
+        array = np.array(
+            [[v.cat.codes[0] if v.dtype == "category" else v[0] for _, v in coded.items()]], float
+        )
         times = side_by_side(
             lambda: ours.predict_proba(record),  # noqa: B023
             lambda: boosting.booster_.predict(array),  # noqa: B023
@@ -102,7 +104,9 @@ def first_reasons(model, X):
 
 def reasons(options):
     """Three reasons for each row, against LightGBM's contributions, which are timed on a tenth of the rows."""
-    print_header(f"{EXPLAINED_ROWS:,} rows of", "First call", "Later calls", "pred_contrib", "Ratio, first call")
+    print_header(
+        f"{EXPLAINED_ROWS:,} rows of", "First call", "Later calls", "pred_contrib", "Ratio, first call"
+    )
     for name in ("adult", "police-stops", "diamonds", "letter"):
         X, coded, y = read_table(table_paths(options)[name])
         ours, boosting = (

@@ -9,7 +9,7 @@ from tallybayes.data.batch import Batch
 from tallybayes.data.blocks import Coded, Levels
 from tallybayes.data.schema import Schema
 from tallybayes.data.source import Source
-from tallybayes.models.additive.words import SPARSE_NUMBERS, is_wide_and_sparse
+from tallybayes.models.additive.words import SPARSE_NUMBERS, is_wide_and_sparse, term_counters
 from tallybayes.scoring.coding import Coder, names_of
 from tallybayes.scoring.features import Features
 from tallybayes.scoring.terms import row_slices
@@ -23,6 +23,8 @@ NUMBERS, CATEGORIES, ROWS = "numeric", "category", "rows"
 """Names in the layout."""
 MOST_SCORES, FEWEST_ROWS = 4_000_000, 1000
 """The sample has at most so many rows x classes."""
+ROWS_A_CLASS = 20
+"""Where that would cut the classes to fewer rows than this, a larger sample is counted instead."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +46,21 @@ class BinnedNumbers(Coding):
         return names_of(schema, self.features)
 
 
-def draw_rows(source: Source, executor: Executor) -> DistinctRows:
+def has_many_classes(batch: Batch) -> bool:
+    """Whether these rows have no words, and a sample that can be scored would leave each class too few of them."""
+    assert batch.labels is not None
+    n_classes = len(batch.labels.classes)
+    is_starved = MOST_SCORES // n_classes < min(batch.n_rows, ROWS_A_CLASS * n_classes)
+    return is_starved and not term_counters(batch, 1, False)
+
+
+def draw_rows(source: Source, executor: Executor, is_first_fit: bool = False) -> DistinctRows:
     """The distinct rows, or as many as time and memory allow. The limit is known only once some are seen."""
     limit = sample_limit(source.schema)
     rows = draw_distinct(source.changed(_checked), limit, executor)
     assert rows.batch.labels is not None
+    if is_first_fit and has_many_classes(rows.batch):
+        return rows
     fitting = SAMPLE_CELLS // SPARSE_NUMBERS if is_wide_and_sparse(rows.batch) else limit
     fitting = min(fitting, max(MOST_SCORES // len(rows.batch.labels.classes), FEWEST_ROWS))
     is_right = fitting == limit or (rows.is_complete and rows.batch.n_rows <= fitting)

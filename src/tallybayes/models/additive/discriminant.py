@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from tallybayes.data.batch import Batch
-from tallybayes.models.additive.design import Design
 from tallybayes.models.additive.histograms import padded
 from tallybayes.models.additive.likelihood import Likelihood
+from tallybayes.models.additive.task import Task
 from tallybayes.scoring.description import JointGaussian
+from tallybayes.scoring.features import CATEGORY
 from tallybayes.scoring.joint import JointTerm
 
 MANY_DIMENSIONS, PRINCIPAL_COMPONENTS, MOST_COVARIANCES = 128, 48, 500_000
@@ -16,6 +17,8 @@ MANY_DIMENSIONS, PRINCIPAL_COMPONENTS, MOST_COVARIANCES = 128, 48, 500_000
 classes x dimensions² is within `MOST_COVARIANCES`. A wider table is seen by its principal components."""
 MOST_INPUTS = 5000
 """Of more columns than this, the principal components are those of every second, or third, and so on."""
+MANY_CLASSES = 64
+"""With more, a covariance for each class is slow, and is tried only if there is a row for each of its entries."""
 SURVEYED_ROWS = 3000
 """How many rows the centre, the scale and the principal components are taken from."""
 LIMIT, FLOOR, DEGREES = 30.0, 1e-4, 12.0
@@ -44,8 +47,10 @@ class Discriminant:
             points *= np.sqrt(weights)[:, None]
             squares[k] = points.T @ points
         pooled = squares.sum(axis=0) / totals.sum() + (SHRINKAGE_ROWS * d / totals.sum() + 1e-4) * np.eye(d)
-        separate = (squares + d * pooled) / (totals + d)[:, None, None]
         linear = replace(self.blank, means=means, shares=totals / totals.sum(), covariances=pooled[None])
+        if len(totals) > MANY_CLASSES and len(self.points) < len(totals) * d * (d + 1) / 2:
+            return [linear]
+        separate = (squares + d * pooled) / (totals + d)[:, None, None]
         return [linear, replace(linear, covariances=separate, degrees=DEGREES)]
 
     def scores(
@@ -55,11 +60,20 @@ class Discriminant:
         return padded(likelihood.scores_of(JointTerm(self.schema, part).scores_at(self.points[rows])).T)
 
 
-def discriminants(design: Design, numbers: np.ndarray, batch: Batch) -> list[Discriminant]:
-    """One for the values of some features, and one for their ranks."""
+def fit_gaussians(
+    views: list[Discriminant], training: Likelihood
+) -> list[tuple[Discriminant, JointGaussian]]:
+    """Every view's Gaussians, each with its view."""
+    return [(view, part) for view in views for part in view.fit(training)]
+
+
+def discriminants(task: Task) -> list[Discriminant]:
+    """One for the values of the numbers that are free of constraints, and one for their ranks."""
+    design, batch = task.design, task.batch
+    numbers = task.distinct[((design.features.blocks != CATEGORY) & (task.signs == 0))[task.distinct]]
     numbers = numbers[:: len(numbers) // (MOST_INPUTS + 1) + 1]
     likelihood, d, n = design.likelihood, len(numbers), batch.n_rows
-    if d < 2:
+    if d < 2 or task.max_order < 3:
         return []
     affordable = int(np.sqrt(MOST_COVARIANCES / likelihood.n_classes))
     n_dimensions, surveyed = (

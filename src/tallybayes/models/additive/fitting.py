@@ -17,6 +17,7 @@ from tallybayes.models.additive.counting import (
     count_batch,
     count_rows,
     draw_rows,
+    has_many_classes,
 )
 from tallybayes.models.additive.design import Design, codes_of
 from tallybayes.models.additive.folds import make_folds
@@ -24,6 +25,7 @@ from tallybayes.models.additive.histograms import padded
 from tallybayes.models.additive.learned import Learned, with_known_missing
 from tallybayes.models.additive.learning import Outcome, learn
 from tallybayes.models.additive.likelihood import Likelihood
+from tallybayes.models.additive.many_classes import learn_many_classes
 from tallybayes.models.additive.monotonic import signs_of
 from tallybayes.models.additive.naive import USUAL_WEIGHT
 from tallybayes.models.additive.observations import Observations, find_observations
@@ -69,7 +71,7 @@ class Prepared(NamedTuple):
 def prepare(source: Source, executor: Executor, spec: Spec | None = None) -> Prepared:
     """Draw the sample, choose its bins and values, and count every row. Given a `spec`, words are learned too."""
     source = read_once(source, executor)
-    rows = draw_rows(source, executor)
+    rows = draw_rows(source, executor, is_first_fit=spec is not None)
     batch, numbers = rows.batch, number_features(rows.batch)
     binned, texts = Features.of(numbers), term_counters(batch, spec.ngrams, spec.clean) if spec else {}
     layout: dict[str, Counter] = {ROWS: RowSketchCounter(), **texts}
@@ -115,7 +117,8 @@ def fit(spec: Any, source: Source, executor: Executor) -> Model:
         scores = [padded(likelihood.scores_of(held_out.scores.T).T) for _, held_out in words.values()]
         folds, distinct = make_folds(likelihood, observations), distinct_features(design.codes)
         is_bag = is_bag_of_words(layout, batch.schema)
-        outcome = learn(Task(batch, design, distinct, signs, scores, is_bag, folds, spec.max_order, executor.threads))
+        task = Task(batch, design, distinct, signs, scores, is_bag, folds, spec.max_order, executor.threads)
+        outcome = learn_many_classes(task) if has_many_classes(batch) else learn(task)
 
     tables, curvature, variances = _packed(outcome, observations.unit * observations.design_effect)
     learned = Learned(

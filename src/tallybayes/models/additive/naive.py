@@ -4,6 +4,10 @@ from functools import lru_cache
 
 import numpy as np
 
+from tallybayes.models.additive.likelihood import Likelihood
+from tallybayes.models.additive.task import Task
+from tallybayes.scoring.features import CATEGORY
+
 USUAL_WEIGHT, HANDFUL = 0.1, 14
 """The weight that tempered naive Bayes is expected to earn. A handful of rows adds 1, to lean as a textbook does."""
 PRIOR_ROWS = 3.0
@@ -15,6 +19,23 @@ BANDWIDTH = 0.07
 def fewness(n_observations: float) -> float:
     """Near 1 for a handful of rows, which can prove nothing when held out, and soon 0 for more."""
     return 1 / (1 + (n_observations / HANDFUL) ** 4)
+
+
+def tempering(task: Task) -> float:
+    """Columns repeat each other's evidence, so each one's is divided by the root of their number."""
+    return 1 / np.sqrt(max(len(task.distinct), 1))
+
+
+def naive_tables(task: Task, training: Likelihood) -> np.ndarray:
+    """Scores x all the cells: the tempered evidence, as the rows with these weights give it."""
+    design = task.design
+    counts = (
+        design.counts if training is design.likelihood else training.counts(design.cells, design.starts[-1])
+    )
+    n_bins = np.where(design.features.blocks == CATEGORY, 0, design.features.sizes - 1)
+    weights = np.isin(np.arange(len(design.features)), task.distinct) * tempering(task)
+    evidence = naive_evidence(counts, design.starts[:-1], n_bins)
+    return training.scores_of(evidence) * np.repeat(weights, np.diff(design.starts))
 
 
 def naive_evidence(counts: np.ndarray, starts: np.ndarray, n_bins: np.ndarray) -> np.ndarray:

@@ -4,16 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from tallybayes.models.additive.discriminant import Discriminant, discriminants
+from tallybayes.models.additive.discriminant import Discriminant, discriminants, fit_gaussians
 from tallybayes.models.additive.folds import clearness, leaves_room
 from tallybayes.models.additive.histograms import look_up
 from tallybayes.models.additive.likelihood import Likelihood
-from tallybayes.models.additive.naive import USUAL_WEIGHT, fewness, naive_evidence
+from tallybayes.models.additive.naive import USUAL_WEIGHT, fewness, naive_tables, tempering
 from tallybayes.models.additive.newton import SmoothFit
 from tallybayes.models.additive.stacking import Stacked, stack
 from tallybayes.models.additive.task import Task
 from tallybayes.scoring.description import JointGaussian
-from tallybayes.scoring.features import CATEGORY
 
 FITTED_GAIN = 1.5
 """By about this much the held-out log loss falls only because the weights were fitted to it."""
@@ -25,8 +24,8 @@ class Parts:
     def __init__(self, task: Task, fits: list[SmoothFit], is_wide: bool) -> None:
         """`fits` are those of the folds, then the final one. In a wide table most columns have no smooth effect."""
         self.task, self.likelihood = task, task.design.likelihood
-        self.tempering, naive_at = 1 / np.sqrt(max(len(task.distinct), 1)), 1 + len(task.words)
-        naive = [self._naive_tables(fit.likelihood) for fit in fits]
+        naive_at = 1 + len(task.words)
+        naive = [naive_tables(task, fit.likelihood) for fit in fits]
         self.scores: list[list[np.ndarray]] = [
             [
                 fit.prediction.scores - sum(task.words, fit.likelihood.log_prior),
@@ -48,20 +47,8 @@ class Parts:
         weights = self.stacked.weights.tolist()
         self.smooth_weight, self.word_weights = weights[0], weights[1:naive_at]
         self.naive_weight, self.naive_tables = (
-            weights[naive_at] * self.tempering,
+            weights[naive_at] * tempering(task),
             weights[naive_at] * naive[-1],
-        )
-
-    def _naive_tables(self, training: Likelihood) -> np.ndarray:
-        """Scores x all the cells: naive Bayes, tempered by the root of the number of features."""
-        design = self.task.design
-        counts = (
-            design.counts if training is self.likelihood else training.counts(design.cells, design.starts[-1])
-        )
-        n_bins = np.where(design.features.blocks == CATEGORY, 0, design.features.sizes - 1)
-        weights = np.isin(np.arange(len(design.features)), self.task.distinct) * self.tempering
-        return training.scores_of(naive_evidence(counts, design.starts[:-1], n_bins)) * np.repeat(
-            weights, np.diff(design.starts)
         )
 
     def _weigh(self, is_wide: bool) -> None:
@@ -92,16 +79,16 @@ class Parts:
             drop_unless_helpful([-1])
         if self.task.is_bag_of_words:
             drop_unless_helpful([0, -1])
-        if not (leaves_room(held_out.weights @ self.stacked.losses) and (views := self._discriminants())):
+        if not (leaves_room(held_out.weights @ self.stacked.losses) and (views := discriminants(self.task))):
             return
-        fitted = self.task.each(lambda fold: _fit_gaussians(views, fold.training), folds)
+        fitted = self.task.each(lambda fold: fit_gaussians(views, fold.training), folds)
         joint = self.task.each(
             lambda f: [view.scores(part, held_out, folds[f].rows) for view, part in fitted[f]],
             range(len(folds)),
         )
         richer = stacked(np.vstack([scores, np.hstack(joint)]), np.append(centre, [0] * len(joint[0])))
         if helps(self.stacked, richer):
-            self._add_gaussians([*fitted, _fit_gaussians(views, self.likelihood)], richer)
+            self._add_gaussians([*fitted, fit_gaussians(views, self.likelihood)], richer)
 
     def _doubt(self) -> None:
         """Shrink all weights by the probability that the columns tell nothing, from the held-out rows' Bayes factor."""
@@ -116,12 +103,6 @@ class Parts:
         bias = log_prior + np.float32(belief) * (self.stacked.bias - log_prior)
         self.stacked = self.stacked._replace(weights=belief * self.stacked.weights, bias=bias)
 
-    def _discriminants(self) -> list[Discriminant]:
-        task = self.task
-        is_free_number = (task.design.features.blocks != CATEGORY) & (task.signs == 0)
-        numbers = task.distinct[is_free_number[task.distinct]]
-        return discriminants(task.design, numbers, task.batch) if task.max_order > 2 else []
-
     def _add_gaussians(self, fitted: list[list[tuple[Discriminant, JointGaussian]]], richer: Stacked) -> None:
         n_others = len(self.stacked.weights)
         used = np.flatnonzero(richer.weights[n_others:]).tolist()
@@ -134,9 +115,3 @@ class Parts:
         self.gaussians = [
             replace(fitted[-1][u][1], weight=w) for u, w in zip(used, weights.tolist(), strict=True)
         ]
-
-
-def _fit_gaussians(
-    views: list[Discriminant], training: Likelihood
-) -> list[tuple[Discriminant, JointGaussian]]:
-    return [(view, part) for view in views for part in view.fit(training)]
