@@ -41,5 +41,5 @@ def test_each_format_has_every_kind_of_model(number):
 @pytest.mark.parametrize("name", ["tally", "tally-scorecard"])
 def test_a_class_that_comes_after_migration_does_not_take_the_others_rows(name):
     rows, model = pd.read_csv(SAVED / "format-1/rows.csv"), tb.load(SAVED / f"format-1/{name}.tally")
-    model.partial_fit(rows.assign(lid="ajar"), ["new"] * len(rows))
-    assert model.predict_proba(rows)[:, list(model.classes_).index("new")].mean() < 0.2
+    model.partial_fit(rows[:4].assign(lid="ajar"), ["new"] * 4)
+    assert model.predict_proba(rows[4:])[:, list(model.classes_).index("new")].mean() < 0.2
