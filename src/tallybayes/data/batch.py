@@ -93,6 +93,17 @@ class Batch:
         )
 
     @property
+    def row_weights(self) -> np.ndarray:
+        """The weights, written out even where they are all 1."""
+        return np.ones(self.n_rows) if self.weights is None else self.weights
+
+    @property
+    def source_rows(self) -> slice:
+        """Where these rows lie in their array or frame."""
+        assert self.first_row is not None
+        return slice(self.first_row, self.first_row + self.n_rows)
+
+    @property
     def dense_height(self) -> int:
         """How many rows may have their numbers written out at a time. Dense numbers already are."""
         return max(1, DENSE_CELLS // self.numeric.width if isinstance(self.numeric, Sparse) else self.n_rows)

@@ -30,7 +30,7 @@ _WHOLE_NUMBER = r"^(0|[1-9][0-9]{0,14})$"
 
 def with_keys(source: Source, readers: Mapping[str, KeyReader]) -> Source:
     """The source with these keys in each batch, and without the cells that it kept as read."""
-    return replace(source.changed(partial(_keyed, readers)), n_rows=source.n_rows)
+    return source.mapped(partial(_keyed, readers))
 
 
 def _keyed(readers: Mapping[str, KeyReader], batch: Batch) -> Batch:

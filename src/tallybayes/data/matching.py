@@ -81,7 +81,7 @@ def matched(source: Source, levels: Mapping[str, Levels], classes: Iterable[Labe
     """
     known = [levels.get(name, ()) for name in source.schema.features("category")]
     matchers = {at: Matcher(values) for at, values in enumerate(known) if not isinstance(values, range)}
-    return replace(source.changed(partial(_matched, matchers, Matcher(classes))), n_rows=source.n_rows)
+    return source.mapped(partial(_matched, matchers, Matcher(classes)))
 
 
 def _matched(matchers: Mapping[int, Matcher], classes: Matcher, batch: Batch) -> Batch:

@@ -40,6 +40,10 @@ class Source:
         parts = [_then(part, place, change) for place, part in enumerate(self.parts)]
         return replace(self, parts=parts, n_rows=None)
 
+    def mapped(self, change: Callable[[Batch], Batch]) -> Source:
+        """Like `changed`, for a function that keeps every row, so that their number stays known."""
+        return replace(self.changed(change), n_rows=self.n_rows)
+
     def remembering(self, n_bytes: int) -> Source:
         """These batches, read only once for as long as they fit in that much memory. For threads alone."""
         kept: dict[int, Batch] = {}

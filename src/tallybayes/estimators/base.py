@@ -271,9 +271,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
         if len(source.parts) == 1:
             result = predict_batch(model, check.watch(source.read(0)), answer, threads)
         else:
-            result = predict(
-                model, replace(source.changed(check.watch), n_rows=source.n_rows), threads, answer
-            )
+            result = predict(model, source.mapped(check.watch), threads, answer)
         # One row may well be all unknown, and so may a few cells of a lone column. Those get the prior.
         if (
             check.recognised_nothing

@@ -54,6 +54,4 @@ def _with_ignored_cells(source: Source, X: Any) -> Source:
     columns = enumerate(source.schema.single_columns)
     ignored = {column.name: frame.column(place) for place, column in columns if column.kind == "ignore"}
     cells = pa.Table.from_arrays(list(ignored.values()), names=list(ignored))
-    return replace(
-        source.changed(lambda batch: replace(batch, cells=_rows_of(cells, batch))), n_rows=source.n_rows
-    )
+    return source.mapped(lambda batch: replace(batch, cells=_rows_of(cells, batch)))

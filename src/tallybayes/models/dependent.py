@@ -13,7 +13,7 @@ from tallybayes.data.overview import listed
 from tallybayes.errors import OptionError
 from tallybayes.messages import Message
 from tallybayes.models.naive.categorical import features_of
-from tallybayes.models.naive.classical import ClassicalSpec, counter_of
+from tallybayes.models.naive.classical import ClassicalSpec
 from tallybayes.scoring.description import Part
 from tallybayes.scoring.features import Features
 from tallybayes.tallies.cells import Cells
@@ -78,7 +78,7 @@ class DependentSpec(ClassicalSpec):
     def parts(self, model: Model) -> list[Part]:
         if "pairs" not in model.layout:
             return self.linear_parts(model)
-        coding, pairs = counter_of(model, "pairs", PairCounter).coding, model.tally.part("pairs", Pairs)
+        coding, pairs = model.counter("pairs", PairCounter).coding, model.tally.part("pairs", Pairs)
         return self.pair_parts(model, features_of(coding, pairs.singles)[0], pairs) + self.linear_parts(model)
 
     def fits(self, model: Model) -> bool:
@@ -88,7 +88,7 @@ class DependentSpec(ClassicalSpec):
     def remarks(self, model: Model) -> list[str]:
         names, used = model.schema.features("numeric"), set()
         if "pairs" in model.layout:
-            used = set(counter_of(model, "pairs", PairCounter).coding.columns.tolist())
+            used = set(model.counter("pairs", PairCounter).coding.columns.tolist())
         uncut = [name for j, name in enumerate(names) if j not in used]
         if not uncut or self.keep is not None:
             return []
@@ -105,7 +105,7 @@ def candidates_of(model: Model) -> tuple[np.ndarray, int]:
     """The columns that may be parents, and how many coded columns there are."""
     if "pairs" not in model.layout:
         return np.empty(0, np.int64), 0
-    return model.learned.candidates, len(counter_of(model, "pairs", PairCounter).coding.columns)
+    return model.learned.candidates, len(model.counter("pairs", PairCounter).coding.columns)
 
 
 def pairs_with(parents: np.ndarray, n_columns: int) -> np.ndarray:

@@ -147,12 +147,12 @@ def _what_drives_it(analysis: Analysis) -> str:
 
 def _what_to_distrust(analysis: Analysis) -> str:
     profile, result = analysis.inspection.profile, analysis.evaluation
-    doubts = [warning(finding) for finding in analysis.inspection.findings if finding.kind in GRAVE][:3]
+    cautions = [warning(finding) for finding in analysis.inspection.findings if finding.kind in GRAVE][:3]
     weakest = min(
         (figures for figures in result.per_class if figures["rows"]), key=lambda figures: figures["recall"]
     )
     if weakest["recall"] < result.metrics["accuracy"] - 0.1:
-        doubts.append(
+        cautions.append(
             _(
                 "The model finds only {share} of the rows of the class {name}.",
                 share=percent(weakest["recall"]),
@@ -160,7 +160,7 @@ def _what_to_distrust(analysis: Analysis) -> str:
             )
         )
     return sentences(
-        *doubts,
+        *cautions,
         sampling(profile.rows_studied, profile.rows, profile.seed),
         _("The figures hold only for rows that arise as these did, each independent of the others.")
         if analysis.comparison.data_sets[0].design.method is None

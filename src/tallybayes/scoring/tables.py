@@ -16,6 +16,7 @@ from tallybayes.data.schema import Schema
 from tallybayes.scoring.cell_labels import Side, offsets_by_feature
 from tallybayes.scoring.coding import Coder, check_columns, input_columns, inputs_of, names_of, numbers_in
 from tallybayes.scoring.description import TABLE_KINDS, Tables
+from tallybayes.scoring.features import cells_between
 from tallybayes.scoring.lookup import Lookup, add_categories
 from tallybayes.scoring.phrases import Condition, Phrase, phrase, stating
 from tallybayes.scoring.shapley import shapley_values
@@ -140,7 +141,7 @@ class TableTerms(ColumnTerms):
         if side.feature.minus:
             other, factor = side.feature.minus
             values = values - factor * numbers_in(batch, block, other, rows, as_shown=False)
-        cells = np.where(np.isnan(values), 0, np.searchsorted(edges, values) + 1)
+        cells = cells_between(edges, values)
         is_named = np.zeros(len(rows), bool)
         if self.names_numbers and len(edges) < FEW_EDGES:
             is_alone = (side.offsets[1:-1] == side.offsets[cells, None]).sum(axis=1) == 1

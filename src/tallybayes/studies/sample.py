@@ -136,3 +136,11 @@ def _labelled(batch: Batch, source: Source, labels: Labels) -> Batch:
     if batch.numeric is not None:
         batch.check("numeric")
     return batch
+
+
+def check_count(option: str, value: int) -> None:
+    """Refuse an option that counts something, unless it is 1 or more."""
+    if not isinstance(value, Integral) or value < 1:
+        raise OptionError(
+            "{option} must be a whole number of at least 1, not {value!r}.", option=option, value=value
+        )

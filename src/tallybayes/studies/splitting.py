@@ -12,6 +12,7 @@ from tallybayes.errors import OptionError
 from tallybayes.messages import Message, Setting, plural
 from tallybayes.studies.entities import find_entities
 from tallybayes.studies.group_folds import GroupFolds, Groups
+from tallybayes.studies.sample import check_count
 from tallybayes.studies.time_folds import Period, periods
 from tallybayes.training.executor import Threads
 from tallybayes.training.folds import ClassCounts, Folds, Holdout, KFold, LeaveOneOut
@@ -36,12 +37,7 @@ class Splitting:
     """Columns that seem to name an entity, by which the rows are also split. `prepare` finds them."""
 
     def __post_init__(self) -> None:
-        if not isinstance(self.repeats, Integral) or self.repeats < 1:
-            raise OptionError(
-                "{option} must be a whole number of at least 1, not {value!r}.",
-                option="repeats",
-                value=self.repeats,
-            )
+        check_count("repeats", self.repeats)
         if self.cv == "loo" and self.holdout is None and self.repeats > 1:
             raise OptionError(
                 "Leave-one-out has nothing random in it, so {option} does not apply.",

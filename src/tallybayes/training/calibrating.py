@@ -71,7 +71,7 @@ def _out_of_fold(
     folds = KFold(class_counts, min(N_FOLDS, sample.n_rows))
     tested = list(OutOfFold(spec, source, folds, threads, type(spec).fit, "log_proba"))
     rows, _, actual, log_proba = map(np.concatenate, zip(*tested, strict=True))
-    weights = np.ones(len(rows)) if sample.weights is None else sample.weights[rows]
+    weights = sample.row_weights[rows]
     kept = np.isfinite(log_proba[np.arange(len(rows)), actual])
     kept &= np.random.default_rng(0).random(len(rows)) * log_proba.size < MOST_SCORES
     return class_counts, log_proba[kept], actual[kept], weights[kept]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
@@ -24,12 +24,15 @@ from tallybayes.scoring.scorer import Scorer
 from tallybayes.scoring.smoothing import log
 from tallybayes.tallies.cells import CellCounter, Cells
 from tallybayes.tallies.pairs import PairCounter, Pairs
+from tallybayes.tallies.statistic import Counter
 from tallybayes.tallies.tally import NOTHING_TO_LEARN, Layout, Tally, sorted_classes
 from tallybayes.training.equality import same
 from tallybayes.training.executor import Executor, Threads, add_up
 from tallybayes.training.folds import LeftOut
 from tallybayes.training.passes import count, draw_sample, read_once, sample_limit
 from tallybayes.training.prior import check_class_weight, check_prior, prior_shares
+
+C = TypeVar("C", bound=Counter)
 
 LONGEST_NGRAM = 8
 
@@ -262,6 +265,12 @@ class Model:
     @cached_property
     def scorer(self) -> Scorer:
         return Scorer(self.description)
+
+    def counter(self, name: str, kind: type[C]) -> C:
+        """The counter of that name in the layout."""
+        counter = self.layout[name]
+        assert isinstance(counter, kind)
+        return counter
 
     def coded_counts(self) -> Iterator[tuple[str, list[str], Cells]]:
         """Each part of the tally that counts coded columns: its name, those columns' names, and their counts."""

@@ -183,7 +183,7 @@ class OutOfFold:
     ) -> Tested:
         actual = self.folds.class_counts.actual(batch)
         rows, n_classes = np.flatnonzero(actual >= 0), len(model.classes)
-        weights = np.ones(batch.n_rows) if batch.weights is None else batch.weights
+        weights = batch.row_weights
         scores = np.empty((len(rows), n_classes))
         for some in row_slices(len(rows), model.scorer.work):
             left_out = LeftOut(batch[rows[some]], actual[rows[some]], weights[rows[some]])

@@ -60,7 +60,7 @@ def accuracy(model: Model, source: Source, executor: Executor) -> float:
 
 def _count_right(model: Model, batch: Batch) -> np.ndarray:
     assert batch.labels is not None
-    weights = np.ones(batch.n_rows) if batch.weights is None else batch.weights
+    weights = batch.row_weights
     is_right = predict_batch(model, batch, "best") == batch.labels.codes_in(model.classes)
     return np.array([weights[is_right].sum(), weights.sum()])
 

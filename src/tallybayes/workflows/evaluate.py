@@ -24,7 +24,7 @@ from tallybayes.training.folds import ClassCounts
 from tallybayes.training.model import Model, Spec
 from tallybayes.training.passes import read_once
 from tallybayes.workflows.held_out_rows import HeldOutRows
-from tallybayes.workflows.model_files import as_model
+from tallybayes.workflows.model_files import as_model, file_of
 from tallybayes.workflows.monitor import Monitor
 from tallybayes.workflows.reading import Files, tell_what_was_read
 
@@ -103,7 +103,7 @@ def evaluate_saved(
 ) -> ModelEvaluation:
     """Measure a fitted model on labelled rows."""
     if output is not None:
-        check_output(output.path, [*([] if isinstance(model, Model) else [model]), *test.on_disk()])
+        check_output(output.path, [*file_of(model), *test.on_disk()])
     fitted = as_model(model)
     with monitor.working(Message("Evaluating")) as threads:
         source = test.open(fitted.schema, keep_cells=output is not None)

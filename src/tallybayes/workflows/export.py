@@ -6,7 +6,7 @@ from tallybayes.data.write.output import refuse_input
 from tallybayes.export.formats import write_export
 from tallybayes.messages import Message
 from tallybayes.training.model import Model
-from tallybayes.workflows.model_files import as_model
+from tallybayes.workflows.model_files import as_model, file_of
 from tallybayes.workflows.monitor import Monitor
 from tallybayes.workflows.reading import Files
 
@@ -22,7 +22,7 @@ def export(
     rows: Files | None = None,
 ) -> None:
     """Write a .sql, .onnx or .xlsx file. `rows` are samples to pick from in a workbook."""
-    refuse_input(path, [*([model] if isinstance(model, Path) else []), *(rows.on_disk() if rows else [])])
+    refuse_input(path, [*file_of(model), *(rows.on_disk() if rows else [])])
     model = as_model(model)
     with monitor.working(Message("Exporting")):
         samples = None if rows is None else rows.open(model.schema, labelled=False)

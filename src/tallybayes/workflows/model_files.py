@@ -19,6 +19,11 @@ def as_model(model: Model | Path) -> Model:
     return model if isinstance(model, Model) else load_model(model)
 
 
+def file_of(model: Model | Path) -> list[Path]:
+    """The model's file, if it is given as one, to list among the inputs that no output may replace."""
+    return [] if isinstance(model, Model) else [model]
+
+
 def check_destination(path: Path, inputs: Iterable[Path] = ()) -> None:
     """Refuse, before any work, a path that cannot be written or that holds something other than a model."""
     from tallybayes.data.write.output import refuse_input

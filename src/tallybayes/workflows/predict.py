@@ -21,7 +21,7 @@ from tallybayes.scoring.policy import Policy
 from tallybayes.studies.data.input_check import InputCheck
 from tallybayes.training.model import Model
 from tallybayes.training.predicting import predict_batch
-from tallybayes.workflows.model_files import as_model
+from tallybayes.workflows.model_files import as_model, file_of
 from tallybayes.workflows.monitor import Monitor
 from tallybayes.workflows.reading import Files, TypedRow, tell_what_was_read
 
@@ -95,7 +95,7 @@ def predict(
     answers: Answers | None = None,
 ) -> int:
     """Write the input's columns and the answers to a file, or as CSV to standard output. Gives the number of rows."""
-    inputs = [*([] if isinstance(model, Model) else [model]), *data.on_disk()]
+    inputs = [*file_of(model), *data.on_disk()]
     check_output(output, inputs)
     fitted, wanted = as_model(model), answers or Answers()
     wanted.check(fitted)

@@ -200,8 +200,7 @@ def _parts(file: StoredMatrix, schema: Schema, labelled: bool, keep: bool) -> li
 
 
 def _completed(file: StoredMatrix, labels: Labels | None, keep: bool, batch: Batch) -> Batch:
-    assert batch.first_row is not None
-    rows = slice(batch.first_row, batch.first_row + batch.n_rows)
+    rows = batch.source_rows
     if file.numbers.dtype.kind == "f" or batch.count is not None:
         with in_file(file.name):
             for block in NUMBER_KINDS:

@@ -95,6 +95,5 @@ def _rows(
 
 
 def _labelled(y: Any, weights: np.ndarray | None, batch: Batch) -> Batch:
-    assert batch.first_row is not None
-    rows = slice(batch.first_row, batch.first_row + batch.n_rows)
+    rows = batch.source_rows
     return replace(batch, labels=encode_labels(y[rows]), weights=None if weights is None else weights[rows])

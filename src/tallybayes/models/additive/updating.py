@@ -263,8 +263,8 @@ def _word_changes(
     model: Model, learned: Learned, tally: Tally, batch: Batch
 ) -> Iterator[tuple[str, WordChange]]:
     for name, weights in learned.words.items():
-        counter, counts = model.layout[name], tally.for_classes(learned.classes).part(name, TermCounts)
-        assert isinstance(counter, TermCounter)
+        counter = model.counter(name, TermCounter)
+        counts = tally.for_classes(learned.classes).part(name, TermCounts)
         yield name, WordChange(weights, counter, counts, batch, learned.classes, model.spec.min_count)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -142,13 +142,3 @@ def _check_bins(rule: Any) -> None:
             limit=MOST_BINS,
             rule=rule,
         )
-
-
-C = TypeVar("C", bound=Counter)
-
-
-def counter_of(model: Model, name: str, kind: type[C]) -> C:
-    """The counter of that name in a model's layout."""
-    counter = model.layout[name]
-    assert isinstance(counter, kind)
-    return counter

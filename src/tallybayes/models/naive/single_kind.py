@@ -12,7 +12,6 @@ from tallybayes.data.schema import Kind, Label, Schema
 from tallybayes.errors import DataError, OptionError
 from tallybayes.messages import Message
 from tallybayes.models.naive.categorical import features_of, value_shares
-from tallybayes.models.naive.classical import counter_of
 from tallybayes.models.naive.counts import bernoulli, complement, frequent, multinomial
 from tallybayes.models.naive.gaussian import FLOOR, VarianceRule, gaussians
 from tallybayes.models.naive.left_out import AddScores, left_out
@@ -125,7 +124,7 @@ class SmoothedSpec(SingleKindSpec):
 
 
 def _summed(model: Model, block: str) -> tuple[SumCounter, Sums]:
-    return counter_of(model, block, SumCounter), model.tally.part(block, Sums)
+    return model.counter(block, SumCounter), model.tally.part(block, Sums)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -12,7 +12,7 @@ from tallybayes.data.schema import Schema
 from tallybayes.errors import OptionError
 from tallybayes.messages import Message
 from tallybayes.models.naive.categorical import features_of, value_shares
-from tallybayes.models.naive.classical import ClassicalSpec, counter_of
+from tallybayes.models.naive.classical import ClassicalSpec
 from tallybayes.models.naive.gaussian import FLOOR, VarianceRule, gaussians
 from tallybayes.models.naive.kde import densities
 from tallybayes.models.naive.left_out import AddScores, left_out
@@ -98,7 +98,7 @@ class NaiveBayesSpec(ClassicalSpec):
             if isinstance(model.layout[block], MomentCounter):
                 parts.append(gaussians(model.tally.part(block, Moments), self._variance_rule, kept))
                 continue
-            coding, cells = counter_of(model, block, CellCounter).coding, model.tally.part(block, Cells)
+            coding, cells = model.counter(block, CellCounter).coding, model.tally.part(block, Cells)
             if isinstance(coding, Grid):
                 parts.append(densities(coding, cells, self.alpha, self.variance_floor, kept))
             else:

@@ -157,10 +157,9 @@ class ScorecardSpec(Spec):
 
 
 def _lines(model: Model) -> CardLines:
-    counter = model.layout[LINES]
-    assert isinstance(counter, CellCounter)
-    assert isinstance(counter.coding, CardLines)
-    return counter.coding
+    lines = model.counter(LINES, CellCounter).coding
+    assert isinstance(lines, CardLines)
+    return lines
 
 
 RECORDS = {"scorecard": ScorecardSpec, "scorecard lines": CardLines, "scorecard log odds": LogOdds}

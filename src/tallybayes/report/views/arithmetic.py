@@ -11,7 +11,16 @@ import numpy as np
 
 from tallybayes.messages import Message, _
 from tallybayes.report.blocks import Block, Chart, Lines, Panel, Section, Table
-from tallybayes.report.marks import GREY, INK, TERM_CELLS, class_colour, label, name_rows, term_height
+from tallybayes.report.marks import (
+    GREY,
+    INK,
+    TERM_CELLS,
+    class_colour,
+    label,
+    largest,
+    name_rows,
+    term_height,
+)
 from tallybayes.report.views.scorecard import points_added_up
 from tallybayes.report.wording import number, percent, quoted, shortened
 from tallybayes.scoring.explanation import Explanation, WorkedRow
@@ -74,9 +83,9 @@ def brief_arithmetic(worked: WorkedRow, fall: Waterfall) -> list[Block]:
     named = [worked.classes.index(name) for name in (fall.favoured, fall.rival)]
     shown = sorted(list(dict.fromkeys([*named, *np.argsort(-worked.proba).tolist()]))[:BRIEF_CLASSES])
     sizes = [np.ptp(step.log[shown].clip(-1e9)) for step in worked.steps]
-    largest = set(np.argsort(np.negative(sizes), kind="stable")[:BRIEF_STEPS].tolist())
-    steps = [step for at, step in enumerate(worked.steps) if at in largest]
-    if rest := [step.log for at, step in enumerate(worked.steps) if at not in largest]:
+    kept = largest(sizes, BRIEF_STEPS)
+    steps = [worked.steps[at] for at in kept]
+    if rest := [step.log for at, step in enumerate(worked.steps) if at not in kept]:
         steps.append(Step(phrase("name", name=_("{n:,} other terms", n=len(rest))), np.sum(rest, axis=0)))
     return _arithmetic(worked, steps, shown, worked.asides if len(worked.asides) <= BRIEF_STEPS else ())
 
@@ -93,10 +102,8 @@ def _arithmetic(
         [_("joint"), *(cell for k in shown for cell in (spell_exp(worked.log_sum[k]), ""))],
         [_("posterior"), *(cell for k in shown for cell in (f"{worked.proba[k]:.6g}", ""))],
     ]
-    header, is_learned = (
-        ["", *classes],
-        len(shown) > 1 and not any(step.working for step in (worked.prior, *steps)),
-    )
+    header = ["", *classes]
+    is_learned = len(shown) > 1 and not any(step.working for step in (worked.prior, *steps))
     if is_learned:  # Learned factors mean little one by one, so their ratio is given too.
         rival, top = (shown[at] for at in np.argsort(worked.log_sum[list(shown)], kind="stable")[-2:])
         logs = [*(step.log for step in (worked.prior, *steps)), worked.log_sum]

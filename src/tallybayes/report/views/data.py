@@ -11,7 +11,7 @@ from tallybayes.data.overview import EMPTY, IDENTIFIER
 from tallybayes.data.read.dataset import Dataset
 from tallybayes.messages import Setting, _
 from tallybayes.report.blocks import Block, Chart, Lines, Panel, Section, Table, Warnings
-from tallybayes.report.marks import bars, class_colour, list_height
+from tallybayes.report.marks import bars, class_colour, largest, list_height
 from tallybayes.report.wording import (
     NOTHING,
     listed,
@@ -114,8 +114,7 @@ def _column_row(column: ColumnProfile, n_rows: int) -> list[str]:
 
 def _largest_classes(profile: Profile) -> list[tuple[object, int]]:
     """At most `DRAWN_CLASSES` classes with their rows, in their own order."""
-    largest = np.sort(np.argsort(np.negative(profile.counts), kind="stable")[:DRAWN_CLASSES])
-    return [(profile.classes[k], profile.counts[k]) for k in largest]
+    return [(profile.classes[k], profile.counts[k]) for k in largest(profile.counts, DRAWN_CLASSES)]
 
 
 def _balance(profile: Profile) -> list[Panel]:

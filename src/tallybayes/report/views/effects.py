@@ -6,7 +6,7 @@ import numpy as np
 
 from tallybayes.messages import _
 from tallybayes.report.blocks import Block, Chart, Panel, Section, Table
-from tallybayes.report.marks import bars, list_height
+from tallybayes.report.marks import bars, largest, list_height
 from tallybayes.report.views.effect_marks import draw_effect, draw_pair, reaches
 from tallybayes.report.wording import NOTHING, listed, number, percent, quoted, sentences
 from tallybayes.scoring.effects import Effect, Effects, PairEffect
@@ -118,8 +118,8 @@ def _columns_chart(effects: Effects) -> list[Block]:
     lines = {0: str(effects.classes[-1])}
     if len(effects.classes) != 2:
         counts = (effect.counts.sum(axis=1) for effect in drawn if effect.counts is not None)
-        largest = np.argsort(-next(counts, np.zeros(len(effects.classes))), kind="stable")[:DRAWN_CLASSES]
-        lines = {k: str(effects.classes[k]) for k in sorted(largest.tolist())}
+        sizes = next(counts, np.zeros(len(effects.classes)))
+        lines = {k: str(effects.classes[k]) for k in largest(sizes, DRAWN_CLASSES)}
     legend = 2 * (len(lines) > 1)
     panels = [
         Panel(effect.name, partial(draw_effect, effect, lines, reach), "third", 2.35 + 0.2 * legend, legend)

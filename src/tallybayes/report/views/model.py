@@ -125,10 +125,8 @@ def _term_table(listing: dict[str, Any], classes: list[str], n_lines: int | None
             for counts, factors in zip(values, listing["factors"], strict=False)
         ]
     else:
-        header, cells = (
-            classes,
-            [[number(x, ".10g" if x % 1 == 0 else ".6g") for x in line] for line in values],
-        )
+        header = classes
+        cells = [[number(x, ".10g" if x % 1 == 0 else ".6g") for x in line] for line in values]
     rows = [[label, *line] for label, line in zip(labels, cells, strict=True)]
     if (rest := len(listing["labels"]) - len(rows)) > 0:
         rows.append([_("{n:,} other values", n=rest), *[""] * len(header)])

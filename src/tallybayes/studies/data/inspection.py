@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tallybayes.errors import OptionError
 from tallybayes.models.naive.spec import NaiveBayesSpec
 from tallybayes.studies.data.association import Correlations, correlations
 from tallybayes.studies.data.columns import Columns
@@ -14,6 +13,7 @@ from tallybayes.studies.data.ranking import Ranking, rank_columns
 from tallybayes.studies.data.regressions import Regressions, has_regressions, regress_columns
 from tallybayes.studies.data.words import TopWords, has_words, top_words
 from tallybayes.studies.result import Result
+from tallybayes.studies.sample import check_count
 from tallybayes.training.model import Spec
 
 DRAWN = 12
@@ -38,10 +38,7 @@ class Inspection(Result):
 
 def inspect_columns(columns: Columns, drawn: int = DRAWN, spec: Spec | None = None) -> Inspection:
     """The `drawn` most informative columns get panels. At least 24 are correlated. `spec` reads the words."""
-    if drawn < 1:
-        raise OptionError(
-            "{option} must be a whole number of at least 1, not {value!r}.", option="columns", value=drawn
-        )
+    check_count("columns", drawn)
     sample, ranking = columns.sample, rank_columns(columns)
     has_classes = sample.measured is None
     distributions = fit_distributions(columns, ranking.best(columns.numeric, drawn)) if has_classes else None

@@ -55,7 +55,7 @@ class TrainingSample:
                 self._parts[batch.part] = batch.n_rows, batch[rows]
             return batch
 
-        return replace(source.changed(keep), n_rows=source.n_rows)
+        return source.mapped(keep)
 
     def recorded_in(self, model: Model) -> Model:
         """The model that was trained on the source, with its reference."""
@@ -68,7 +68,7 @@ class TrainingSample:
 
 
 def _reference(model: Model, sample: Batch, n_folds: int) -> Reference:
-    weights = np.ones(sample.n_rows) if sample.weights is None else sample.weights
+    weights = sample.row_weights
     weights = weights * weights.sum() / max(weights @ weights, 1e-300)  # They add up to the effective rows.
     is_narrow = isinstance(sample.numeric, np.ndarray) and sample.numeric.shape[1] <= MOST_COLUMNS
     columns = np.asarray(sample.numeric, np.float64).T if is_narrow else np.empty((0, 0))

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from tallybayes.data.schema import Label, Schema
 from tallybayes.data.source import Source
-from tallybayes.errors import DataError, OptionError
+from tallybayes.errors import DataError
 from tallybayes.studies.result import Result, name_of
-from tallybayes.studies.sample import StudySample
+from tallybayes.studies.sample import StudySample, check_count
 from tallybayes.training.executor import Threads
 from tallybayes.training.model import Model, Spec
 
@@ -26,10 +26,7 @@ def has_words(schema: Schema) -> bool:
 
 def top_words(sample: StudySample, spec: Spec, threads: Threads, n: int = 10) -> TopWords:
     """The `n` most telling words of each class, in a model of all the rows."""
-    if n < 1:
-        raise OptionError(
-            "{option} must be a whole number of at least 1, not {value!r}.", option="n", value=n
-        )
+    check_count("n", n)
     if not has_words(sample.schema):
         raise DataError(
             "{data} has no text, count or binary column, so there are no words to rank.", data=sample.name

@@ -74,10 +74,8 @@ def build_nomogram(
         )
     for effect in effects(scorer).columns:
         if len(effect.labels) > 1 and effect.counts is not None:
-            points, rows = (
-                difference(effect.scores[top], effect.scores[rival]),
-                effect.counts[[top, rival]].sum(axis=0),
-            )
+            points = difference(effect.scores[top], effect.scores[rival])
+            rows = effect.counts[[top, rival]].sum(axis=0)
             rulers.append(Ruler(effect.name, list(effect.labels), points.tolist(), rows.tolist()))
     rulers.sort(key=_pull, reverse=True)
     prior = float(difference(scorer.bias[top], scorer.bias[rival]))

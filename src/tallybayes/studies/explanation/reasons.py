@@ -8,14 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from tallybayes.data.schema import Label
-from tallybayes.errors import OptionError
 from tallybayes.scoring.explanation import Explanation, WorkedRow
 from tallybayes.scoring.terms import difference
 from tallybayes.studies.explanation.effects import CERTAIN
 from tallybayes.studies.explanation.waterfall import Waterfall, waterfall
 from tallybayes.studies.performance.cross_validation import CrossValidation
 from tallybayes.studies.result import Result, name_of
-from tallybayes.studies.sample import MOST_WORK, StudySample, row_work
+from tallybayes.studies.sample import MOST_WORK, StudySample, check_count, row_work
 from tallybayes.training.model import Model, Spec
 
 WEIGHED_ROWS = 3_000
@@ -76,10 +75,7 @@ def rank_drivers(validation: CrossValidation, spec: Spec) -> Drivers:
 
 def worst_mistakes(validation: CrossValidation, spec: Spec, n: int = 6) -> Mistakes:
     """The `n` rows that were wrong by the widest margin, in the first repeat."""
-    if n < 1:
-        raise OptionError(
-            "{option} must be a whole number of at least 1, not {value!r}.", option="n", value=n
-        )
+    check_count("n", n)
     rows, folds, actual, proba = validation.run(spec).evaluation.tested
     is_first = folds < validation.rounds[0].n_folds
     wrong = np.flatnonzero(is_first & (proba.argmax(axis=1) != actual))

@@ -35,7 +35,7 @@ class Sample:
         assert batch.labels is not None
         documents = counter.documents(batch)
         codes, prints = batch.labels.codes_in(classes), fingerprints(documents)
-        weights = np.ones(batch.n_rows) if batch.weights is None else batch.weights
+        weights = batch.row_weights
         return cls(documents, codes, len(classes), weights, prints, near_copies(documents, prints))
 
     @cached_property
