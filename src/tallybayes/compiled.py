@@ -46,7 +46,7 @@ class _Kernel(CPUDispatcher):
             and not self._is_kept(args)
         ):
             return self._interpret
-        return super()._compile_for_args(*args, **kws)
+        return super()._compile_for_args(*args, **kws)  # type: ignore[misc]
 
     def _is_small(self, args: tuple[Any, ...]) -> bool:
         return self.seconds_interpreted < INTERPRETED_SECONDS and _size(args) <= SMALL_CALL
@@ -54,7 +54,7 @@ class _Kernel(CPUDispatcher):
     def _is_kept(self, args: tuple[Any, ...]) -> bool:
         """Loading would tell too, but it first sets up the compiler, which is a third of a short command."""
         with suppress(AttributeError, OSError):  # There is no cache, or it cannot be read.
-            kept = self._cache._cache_file._load_index()
+            kept = self._cache._cache_file._load_index()  # type: ignore[attr-defined]
             return any(signature == tuple(map(self.typeof_pyval, args)) for signature, *_ in kept)
         return False
 
@@ -115,7 +115,7 @@ def intrinsic_for(meaning: F) -> Callable[[Callable[..., object]], F]:
     """A step that is written as LLVM instructions. `meaning` says in Python what they do."""
 
     def define(instructions: Callable[..., object]) -> F:
-        defined = intrinsic(instructions)
+        defined: Any = intrinsic(instructions)
         defined.py_func = meaning
         return cast(F, defined)
 
