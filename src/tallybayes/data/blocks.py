@@ -81,6 +81,11 @@ class Sparse:
         """The part of `columns` and `values` that these rows use."""
         return slice(int(self.offsets[0]), int(self.offsets[-1]))
 
+    def with_values(self, values: np.ndarray) -> Sparse:
+        """These rows with other values, one for each of their `entries`."""
+        used = self.entries
+        return Sparse(self.offsets - used.start, self.columns[used], values, self.width)
+
     def rows_of_entries(self) -> np.ndarray:
         """The row of each entry."""
         return np.repeat(np.arange(self.shape[0]), np.diff(self.offsets))

@@ -111,8 +111,7 @@ def effects(scorer: Scorer) -> Effects:
     position = dict(zip(order, range(len(order)), strict=True))
     columns.sort(key=lambda effect: position.get(effect.name, len(order)))
     by_column, shares = importances(scorer)
-    names = schema.names
-    by_name, description = dict(zip(names, by_column.tolist(), strict=True)), scorer.description
+    by_name, description = dict(zip(schema.names, by_column.tolist(), strict=True)), scorer.description
     return Effects(description.classes, columns, pairs, by_name, shares, float(description.totals.sum()))
 
 

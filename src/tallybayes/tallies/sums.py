@@ -118,10 +118,7 @@ def _sum_rows(
 
 def missing_cells(rows: Sparse) -> Sparse:
     """1 where a cell is missing."""
-    used = rows.entries
-    return Sparse(
-        rows.offsets - used.start, rows.columns[used], np.isnan(rows.values[used]) * 1.0, rows.width
-    )
+    return rows.with_values(np.isnan(rows.values[rows.entries]) * 1.0)
 
 
 def nonzero_cells(matrix: Matrix, cut: float = AS_THEY_ARE) -> Sparse:

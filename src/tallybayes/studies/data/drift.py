@@ -11,7 +11,6 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from tallybayes.data.batch import Batch
-from tallybayes.data.blocks import Sparse
 from tallybayes.data.schema import Block
 from tallybayes.data.source import Source
 from tallybayes.errors import DataError
@@ -148,9 +147,8 @@ def _count(model: Model, histograms: Sequence[Histogram], batch: Batch) -> _Coun
         numbers = batch.numeric
         if means.source is not None:
             numbers = means.source.rows(batch)
-            used = numbers.entries
-            amounts = amounts_of(numbers.values[used], means.source.cut).astype(np.float64)
-            numbers = Sparse(numbers.offsets - used.start, numbers.columns[used], amounts, numbers.width)
+            amounts = amounts_of(numbers.values[numbers.entries], means.source.cut)
+            numbers = numbers.with_values(amounts.astype(np.float64))
         counted.sums[at] = MomentCounter().count(replace(batch, numeric=numbers), everyone)
     return counted
 
