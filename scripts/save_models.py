@@ -55,6 +55,20 @@ def table(n_rows):
     return pd.DataFrame(X), np.array(["ripe", "sour", "坏"])[y]
 
 
+def deep_table(X):
+    """A table that gives the default model every kind of term: a difference, a pair, rules and joint Gaussians."""
+    X = pd.concat([X] * 5, ignore_index=True)
+    rng = np.random.default_rng(1)
+    gap, X["size"] = rng.normal(0, 0.1, len(X)), rng.normal(size=len(X))
+    X["mass"], X["apples"] = X["size"] + gap, rng.poisson(3, len(X))
+    X["lid"], X["色"] = rng.choice(["on", "off"], len(X)), rng.choice(["红", "绿"], len(X))
+    on, red = X["lid"] == "on", X["色"] == "红"
+    is_ripe = (gap * X["size"] > 0) ^ (rng.random(len(X)) < 0.05)
+    is_sour = (on ^ red ^ (X["washed"] == 1)) & (rng.random(len(X)) < 0.4 + 0.6 * (on ^ red))
+    y = np.array(["ripe", "sour", "坏"])[np.where(is_sour, 1, np.where(is_ripe | (gap > 0.1), 0, 2))]
+    return X, y
+
+
 def main():
     folder = Path(__file__).parent.parent / "tests" / "saved" / f"format-{FORMAT}"
     folder.mkdir(parents=True)
@@ -62,6 +76,10 @@ def main():
     models = {name: model.set_params(kinds=KINDS).fit(X, y) for name, model in MIXED.items()}
     models |= {type(model).__name__: model.fit(X[["apples", "pears", "washed"]], y) for model in SINGLE}
     models["scorecard"] = tb.Scorecard(kinds=KINDS).fit(X, y == "ripe")
+    X_deep, y_deep = deep_table(X)
+    models["tally-deep"] = tb.TallyClassifier(kinds=KINDS | {"note": "ignore", "picked": "ignore"}).fit(
+        X_deep, y_deep
+    )
     for name, model in models.items():
         model.save(folder / f"{name}.tally")
     X[:8].assign(label=y[:8]).to_csv(folder / "rows.csv", index=False)

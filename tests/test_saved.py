@@ -27,7 +27,8 @@ def test_a_saved_model(path, tmp_path):
     why = model.explain(rows)
     assert_allclose(softmax(why.base + why.evidence.sum(axis=1), axis=1), expected, rtol=0, atol=1e-9)
     if not isinstance(model, tb.Scorecard):
-        assert sum(model.partial_fit(rows, rows["label"]).summary()["counts"]) == 408
+        n_rows = 2000 if path.stem == "tally-deep" else 400
+        assert sum(model.partial_fit(rows, rows["label"]).summary()["counts"]) == n_rows + 8
 
 
 @pytest.mark.parametrize(

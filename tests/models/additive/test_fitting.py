@@ -53,6 +53,12 @@ def test_a_constant_column_leaves_the_prior():
     assert_allclose(proba([[5.0]] * 3, list("abb"), [[5.0], [6.0]]), [[1 / 3, 2 / 3]] * 2, atol=1e-6)
 
 
+def test_a_handful_of_rows_gets_no_deeper_term():
+    for seed in range(20):
+        X, y = make_classification(8, 6, random_state=seed)
+        assert not tb.TallyClassifier().fit(X, y).model_.learned.gaussians
+
+
 def test_one_class_is_certain():
     assert proba([[1.0, 2.0], [2.0, 0.0]], ["a", "a"], [[9.0, 9.0]]).tolist() == [[1.0]]
 

@@ -73,7 +73,7 @@ def discriminants(task: Task) -> list[Discriminant]:
     numbers = task.distinct[((design.features.blocks != CATEGORY) & (task.signs == 0))[task.distinct]]
     numbers = numbers[:: len(numbers) // (MOST_INPUTS + 1) + 1]
     likelihood, d, n = design.likelihood, len(numbers), batch.n_rows
-    if d < 2 or task.max_order < 3:
+    if d < 2 or not task.may_go_deeper:
         return []
     affordable = int(np.sqrt(MOST_COVARIANCES / likelihood.n_classes))
     n_dimensions, surveyed = (

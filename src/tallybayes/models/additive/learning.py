@@ -99,7 +99,7 @@ def _boosters(
     task: Task, design: Design, fits: list[SmoothFit], scores: list[np.ndarray], free: np.ndarray
 ) -> list[FoldBooster]:
     """One for each fold, if there is anything to split. Each orders a category's values by its own effects."""
-    if task.max_order < 3 or len(free) < 2:
+    if not task.may_go_deeper or len(free) < 2:
         return []
     sizes, boosters = strengths(fits[-1], len(design.features))[free], list[FoldBooster]()
     for seed, fold in enumerate(task.folds):

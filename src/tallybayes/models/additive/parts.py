@@ -43,7 +43,7 @@ class Parts:
         )
         if task.folds and (len(task.distinct) or task.words):
             self._weigh(is_wide)
-            self._doubt()
+            self._shrink_without_signal()
         weights = self.stacked.weights.tolist()
         self.smooth_weight, self.word_weights = weights[0], weights[1:naive_at]
         self.naive_weight, self.naive_tables = (
@@ -90,18 +90,18 @@ class Parts:
         if helps(self.stacked, richer):
             self._add_gaussians([*fitted, fit_gaussians(views, self.likelihood)], richer)
 
-    def _doubt(self) -> None:
+    def _shrink_without_signal(self) -> None:
         """Shrink all weights by the probability that the columns tell nothing, from the held-out rows' Bayes factor."""
         held_out, log_prior = (
             Likelihood.joined([fold.held_out for fold in self.task.folds]),
             self.likelihood.log_prior,
         )
         gain = -held_out.totals @ np.log(self.likelihood.shares) - held_out.weights @ self.stacked.losses
-        belief = min(
+        share = min(
             (1 + np.tanh((gain - FITTED_GAIN) / 2)) / 2 + 2 * fewness(self.likelihood.n_observations), 1
         )
-        bias = log_prior + np.float32(belief) * (self.stacked.bias - log_prior)
-        self.stacked = self.stacked._replace(weights=belief * self.stacked.weights, bias=bias)
+        bias = log_prior + np.float32(share) * (self.stacked.bias - log_prior)
+        self.stacked = self.stacked._replace(weights=share * self.stacked.weights, bias=bias)
 
     def _add_gaussians(self, fitted: list[list[tuple[Discriminant, JointGaussian]]], richer: Stacked) -> None:
         n_others = len(self.stacked.weights)

@@ -11,6 +11,8 @@ from tallybayes.models.additive.design import Design
 from tallybayes.models.additive.folds import Fold
 from tallybayes.training.executor import Threads
 
+FEWEST_DEEPER = 30
+"""With fewer observations, a deeper term that passes on the held-out rows has had luck."""
 SHARED_SCORES = 5000
 """From this many rows x scores, the folds are shared among threads."""
 
@@ -32,6 +34,11 @@ class Task:
     folds: list[Fold]
     max_order: int
     threads: Threads
+
+    @property
+    def may_go_deeper(self) -> bool:
+        """Whether rules and joint Gaussians are tried."""
+        return self.max_order > 2 and self.design.likelihood.n_observations >= FEWEST_DEEPER
 
     def each(self, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
         """The function of every item, on several threads where that pays."""
