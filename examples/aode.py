@@ -25,18 +25,18 @@ def models(edges):
 
 
 # 1. A pixel is paper or ink, cut at 127. A gene is low (-2), normal (0) or high (2).
-trials = [
+studies = [
     (tb.Study(digits, labels, holdout=0.2, rows="all", name="MNIST"), [127]),
     (tb.Study(lung.X, lung.y, cv=5, name="lung"), [-1, 1]),
 ]
-for study, edges in trials:
+for study, edges in studies:
     comparison = study.compare(models(edges))
-    (contest,) = comparison.data_sets
-    for own in contest.models:
-        print(f"{contest.data}, {own.model}: ACC {own.accuracy:.3f}, NMI {own.nmi:.3f}")
-    gap = contest.models[1].accuracy_difference
+    (result,) = comparison.data_sets
+    for scored in result.models:
+        print(f"{result.data}, {scored.model}: ACC {scored.accuracy:.3f}, NMI {scored.nmi:.3f}")
+    gap = result.models[1].accuracy_difference
     print(f"  AODE gains {gap.mean:+.3f} (95% interval {gap.low:+.3f} to {gap.high:+.3f})")
-    tb.figure(comparison).savefig(out / f"{contest.data.lower()}.png", dpi=150)
+    tb.figure(comparison).savefig(out / f"{result.data.lower()}.png", dpi=150)
 
 # 2. Save each model of the digits, open it again, and test it on the official test rows.
 for name, model in models([127]).items():

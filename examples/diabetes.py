@@ -42,7 +42,7 @@ tb.figure(inspection.regressions).savefig(out / "regressions.png", dpi=150)
 # 5. Nobody has a blood pressure of 0. Does it help to read such zeros as missing?
 zeros = next(finding.subjects for finding in inspection.findings if finding.kind == "zeros")
 print(f"Zeros that look like missing values: {zeros}")
-mended = tb.read_data("example:pima", missing=dict.fromkeys(zeros, 0))
-for name, data in (("zeros as numbers", pima), ("zeros as missing", mended)):
+cleaned = tb.read_data("example:pima", missing=dict.fromkeys(zeros, 0))
+for name, data in (("zeros as numbers", pima), ("zeros as missing", cleaned)):
     metrics = tb.cross_validate(tb.NaiveBayes(), data.X, data.y).metrics
     print(f"{name}: accuracy {metrics['accuracy']:.1%}, ROC AUC {metrics['roc_auc']:.3f} (10 folds)")

@@ -19,9 +19,11 @@ for label in ("是", "否"):
     joint = np.mean(y == label)
     for name in X.column_names:
         column = np.array(X[name].to_pylist())
-        own = column[y == label]
+        of_class = column[y == label]
         is_number = column.dtype.kind == "f"
-        joint *= NormalDist.from_samples(own).pdf(column[0]) if is_number else np.mean(own == column[0])
+        joint *= (
+            NormalDist.from_samples(of_class).pdf(column[0]) if is_number else np.mean(of_class == column[0])
+        )
     print(f"by hand, {label}: {joint:.6g}")
 
 model = tb.NaiveBayes(alpha=0).fit(X, y)

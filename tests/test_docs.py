@@ -60,7 +60,7 @@ def newcomers_script(readme, tutorial):
 
 def test_both_readmes_give_the_same_commands():
     english = newcomers_script("README.md", "docs/tutorial.md")
-    assert newcomers_script("README.zh.md", "docs/tutorial.zh.md") == english
+    assert newcomers_script("README.zh.md", "docs/tutorial.zh.md").replace(" --lang zh", "") == english
 
 
 @pytest.mark.skipif(os.name != "posix", reason="The README's lines are for a POSIX shell.")

@@ -76,7 +76,7 @@ def test_from_scratch_gives_the_librarys_probabilities(mixed, tmp_path):
     rows, labels = scratch["read"](tmp_path / "rows.csv")
     model = scratch["fit"](rows[:60], labels[:60])
     proba = [
-        [own[label] for label in "abc"] for own in (scratch["predict_proba"](model, row) for row in rows)
+        [found[label] for label in "abc"] for found in (scratch["predict_proba"](model, row) for row in rows)
     ]
     expected = tb.NaiveBayes(kinds={"town": "category"}).fit(X[:60], y[:60]).predict_proba(X)
     np.testing.assert_allclose(proba, expected, atol=1e-12)
