@@ -19,11 +19,11 @@ for label in ("是", "否"):
     joint = np.mean(y == label)
     for name in X.column_names:
         column = np.array(X[name].to_pylist())
-        of_class = column[y == label]
-        is_number = column.dtype.kind == "f"
-        joint *= (
-            NormalDist.from_samples(of_class).pdf(column[0]) if is_number else np.mean(of_class == column[0])
-        )
+        value, in_class = column[0], column[y == label]
+        if column.dtype.kind == "f":
+            joint *= NormalDist.from_samples(in_class).pdf(value)
+        else:
+            joint *= np.mean(in_class == value)
     print(f"by hand, {label}: {joint:.6g}")
 
 model = tb.NaiveBayes(alpha=0).fit(X, y)

@@ -17,15 +17,17 @@ TARGET = Path(__file__).parents[1] / "docs/images/overview.png"
 pima = tb.read_data(
     "example:pima", missing=dict.fromkeys(["Glucose", "BloodPressure", "SkinThickness", "Insulin", "BMI"], 0)
 )
-X, y = pima.X, [("negative", "positive")[label] for label in pima.y]
+X, y = pima.X, [("control", "diabetes")[label] for label in pima.y]
 model = tb.TallyClassifier().fit(X[1:], y[1:])
 effects = [
-    replace(panel, title=f"The effect of {panel.title}")
-    for panel in sections_of(model.effects())[0].charts[0].panels[:3]
+    replace(panel, title=f"The effect of {panel.title}", size="half")
+    for panel in sections_of(model.effects())[0].charts[0].panels[:2]
 ]
 
 worked = model.explain(X[:1]).worked(0)
-why = waterfall_panel(f"Why this patient is {worked.proba.max():.0%} {worked.predicted}", waterfall(worked))
+why = waterfall_panel(
+    f"Why this patient gets {worked.proba.max():.0%} for {worked.predicted}", waterfall(worked)
+)
 
 default, naive = (tb.Study(X, y, model).curves() for model in (tb.TallyClassifier(), tb.NaiveBayes()))
 both = replace(default, models=[default.models[0], naive.models[0]])
