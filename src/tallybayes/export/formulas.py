@@ -130,7 +130,7 @@ class Formulas:
 
     def _names(self, tables: Tables) -> list[str]:
         features, names, n_rules = names_of(self.row.schema, tables.features), [], 0
-        for table in map(tables.__getitem__, range(len(tables))):
+        for table in tables:
             n_rules += table.kind == "rule"
             columns = [features[axis.feature] for axis in table.axes]
             name = " given ".join(columns[::-1]) if table.kind == "conditional" else " and ".join(columns)

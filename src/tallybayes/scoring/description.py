@@ -7,7 +7,7 @@ Scores are natural logarithms. Arrays have the classes on their first axis. Part
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple, Self
@@ -148,6 +148,9 @@ class Tables(Part):
 
     def __len__(self) -> int:
         return len(self.kinds)
+
+    def __iter__(self) -> Iterator[Table]:
+        return map(self.__getitem__, range(len(self)))
 
     def __getitem__(self, t: int) -> Table:
         kind, axes, shape = TABLE_KINDS[self.kinds[t]], [], [len(self.scores)]

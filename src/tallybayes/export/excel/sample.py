@@ -131,8 +131,10 @@ def typical_values(description: Description) -> Values:
         if isinstance(part, Gaussians):
             for j, means in zip(part.columns.tolist(), part.means.T, strict=True):
                 put(sources["numeric"][j][0], np.average(np.nan_to_num(means), weights=description.totals))
-        for table in map(part.__getitem__, range(len(part))) if isinstance(part, Tables) else ():
-            axis, feature = table.axes[-1], part.features[table.axes[-1].feature]  # type: ignore[attr-defined]
+        if not isinstance(part, Tables):
+            continue
+        for table in part:
+            axis, feature = table.axes[-1], part.features[table.axes[-1].feature]
             source, date_part = sources[feature.block][feature.column]
             if table.counts is None or date_part or feature.minus is not None:
                 continue

@@ -50,7 +50,7 @@ def _weigh(task: Task, fold: Fold) -> tuple[float, list[JointGaussian], list[flo
     rows, held_out = fold.rows[places], fold.held_out[places]
     scores = look_up(task.design.cells[rows], naive_tables(task, fold.training))[None]
     best, views = stack(scores, held_out, likelihood.log_prior, np.array([USUAL_WEIGHT])), discriminants(task)
-    kept = []
+    kept: list[int] = []
     for place, (view, part) in enumerate(fit_gaussians(views, fold.training)):
         more = np.vstack([scores, view.scores(part, held_out, rows)[None]])
         richer = stack(more, held_out, likelihood.log_prior, np.append(best.weights, 0))

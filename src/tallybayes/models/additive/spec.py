@@ -17,8 +17,6 @@ from tallybayes.models.additive.learned import Learned
 from tallybayes.models.additive.monotonic import check_constraints
 from tallybayes.models.additive.words import TermCounter, TermCounts
 from tallybayes.scoring.description import Description, Part
-from tallybayes.tallies.hashed_cells import HashedCells, HashedCounter
-from tallybayes.tallies.row_sketch import RowSketch, RowSketchCounter
 from tallybayes.training.executor import Executor
 from tallybayes.training.model import Model, Spec
 
@@ -67,18 +65,15 @@ class TallySpec(Spec):
         if learned.tables and (not is_optional or learned.tables.scores.any()):
             parts.insert(0, learned.tables.without_unused_features())
         for name, weights in learned.words.items():
-            counter, counts = model.layout[name], model.tally.part(name, TermCounts)
-            assert isinstance(counter, TermCounter)
+            counter, counts = model.counter(name, TermCounter), model.tally.part(name, TermCounts)
             parts.append(
                 weights.linear(counter, counts, model.classes, self.min_count, learned.multipliers[name])
             )
         return parts
 
     def describe(self, model: Model) -> Description:
-        plain, bias = (
-            super().describe(model),
-            dict(zip(model.learned.classes, model.learned.bias, strict=True)),
-        )
+        plain = super().describe(model)
+        bias = dict(zip(model.learned.classes, model.learned.bias, strict=True))
         added = np.array([bias.get(label, 0.0) for label in model.classes])
         return replace(
             plain, bias=plain.bias + added, bias_name="prior and bias", bias_fractions=None, view="column"
@@ -116,9 +111,5 @@ RECORDS = {
     "default model": TallySpec,
     "learned terms": Learned,
     "binned numbers": BinnedNumbers,
-    "row sketch": RowSketch,
-    "row sketch counter": RowSketchCounter,
-    "hashed cell counts": HashedCells,
-    "hashed cell counter": HashedCounter,
     **words.RECORDS,
 }

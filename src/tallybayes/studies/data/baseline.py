@@ -180,7 +180,7 @@ class Baseline:
         return {histogram.place: histogram for histogram in sorted(found, key=lambda one: len(one.counts))}
 
     def _margins(self, tables: Tables) -> Iterator[Histogram]:
-        for table in map(tables.__getitem__, range(len(tables))):
+        for table in tables:
             if table.counts is None or table.kind not in ("effect", "conditional"):
                 continue
             axis, feature = table.axes[-1], tables.features[table.axes[-1].feature]
