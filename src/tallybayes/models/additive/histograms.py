@@ -86,6 +86,7 @@ def _sum_vectors(
             context.make_array(signature.args[a])(context, builder, arguments[a]) for a in range(3)
         )
         n_tables, width = (builder.extract_value(array.shape, 1) for array in (places, table))
+        width = width.type(1) if len(vector) == 1 else width
         first = builder.mul(arguments[3], n_tables)
 
         def address(array: Any, line: Any) -> Any:
@@ -105,16 +106,16 @@ def _sum_vectors(
 
 @kernel
 def _look_up(cells: np.ndarray, lines: np.ndarray, scores: np.ndarray, vector: tuple[int, ...]) -> None:
-    for k in range(0, lines.shape[1], len(vector)):
-        for i in range(len(cells)):
+    for i in range(len(cells)):
+        for k in range(0, 1 if len(vector) == 1 else lines.shape[1], len(vector)):
             _sum_vectors(cells, lines, scores, i, k, vector)  # type: ignore[call-arg]
 
 
 @kernel
 def _add_rows(cells: np.ndarray, values: np.ndarray, sums: np.ndarray, vector: tuple[int, ...]) -> None:
     width = 1 if len(vector) == 1 else values.shape[1]
-    for k in range(0, width, len(vector)):
-        for i in range(len(cells)):
+    for i in range(len(cells)):
+        for k in range(0, width, len(vector)):
             for t in range(cells.shape[1]):
                 _add_vector(sums, cells[i, t] * width + k, values, i * width + k, vector)  # type: ignore[call-arg]
 

@@ -85,10 +85,13 @@ class Likelihood:
     def predict(self, scores: np.ndarray) -> Prediction:
         """Apply the logistic function, or the softmax."""
         if self.n_scores == 1:
-            odds_against = np.exp(-scores.clip(-30, 30))
-            against_label = scores[:, 0] * self._signs
-            losses = np.log1p(np.exp(-np.abs(against_label).clip(0, 30))) + np.maximum(against_label, 0)
-            return Prediction(scores, 1 / (1 + odds_against), losses)
+            proba, against_label = scores.clip(-30, 30), scores[:, 0] * self._signs
+            losses = np.copysign(proba[:, 0], np.float32(-1))
+            np.log1p(np.exp(losses, out=losses), out=losses)
+            losses += np.maximum(against_label, 0, out=against_label)
+            np.exp(np.negative(proba, out=proba), out=proba)
+            proba += 1
+            return Prediction(scores, np.divide(1, proba, out=proba), losses)
         proba, label_scores = np.empty_like(scores), np.empty(len(scores), np.float32)
         _less_highest(scores, self.n_scores, self.labels, proba, label_scores)
         sums = np.exp(proba, out=proba) @ np.ones(proba.shape[1], np.float32)

@@ -81,15 +81,16 @@ class FoldBooster(Booster):
     def grow(self, n_rules: int) -> None:
         """Add some rules, each from a random offer of splits."""
         splits, n_splits = self.splits, len(self.splits.ranges)
+        loss = self.likelihood.loss(self.prediction)
         for _ in range(n_rules):
             keys = self.random.exponential(size=n_splits) / (splits.chances * self.favours)
             offered = np.sort(np.argsort(keys)[:OFFERED_SPLITS])
             chosen = np.sort(
                 splits.grow(offered, *self._drawn_rows(), self.depth, self.max_order, self.damping)
             )
-            before = self.likelihood.loss(self.prediction)
             self.add(splits.cells(chosen), len(chosen), LEARNING_RATE)
-            self.falls.append(max(before - self.likelihood.loss(self.prediction), 1e-9))
+            before, loss = loss, self.likelihood.loss(self.prediction)
+            self.falls.append(max(before - loss, 1e-9))
             near = (chosen[:, None] + np.arange(-NEAR, NEAR + 1)).clip(0, n_splits - 1)
             self.favours[near] += min(self.falls[-1] / min(self.falls), 100) ** FAVOUR
             self.rules.append(chosen)
