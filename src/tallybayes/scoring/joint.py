@@ -33,7 +33,8 @@ class JointTerm(ColumnTerms):
         self.white_means = np.einsum("kab,kb->ka", self.whitening, part.means)
         self.slopes = np.einsum("kab,ka->kb", self.whitening, self.white_means)
         self.log_heights = np.log(np.diagonal(self.whitening, axis1=1, axis2=2)).sum(axis=1)
-        self.log_shares = log(part.shares)[:, None]
+        self._half_squares = (self.white_means**2).sum(axis=1, keepdims=True) / 2
+        self._with_rows = slice(None) if part.shares.all() else part.shares > 0
 
     @cached_property
     def names(self) -> list[Phrase]:  # type: ignore[override]
@@ -70,7 +71,8 @@ class JointTerm(ColumnTerms):
     def _log_densities(self, points: np.ndarray) -> np.ndarray:
         """Classes x rows, less what is the same for all classes."""
         if self.is_linear:
-            return self.slopes @ points.T - (self.white_means**2).sum(axis=1, keepdims=True) / 2
+            densities = self.slopes @ points.T
+            return np.subtract(densities, self._half_squares, out=densities)
         deviations, degrees = self._deviations(points), self.part.degrees
         squares = np.einsum("kar,kar->kr", deviations, deviations)
         if degrees < np.inf:
@@ -78,13 +80,13 @@ class JointTerm(ColumnTerms):
         return self.log_heights[:, None] - squares / 2
 
     def _scores(self, log_densities: np.ndarray) -> np.ndarray:
-        shares, joint = self.part.shares[:, None], log_densities + self.log_shares
-        joint -= joint.max(axis=0)
-        odds = np.exp(joint.clip(-300, out=joint), out=joint)
-        odds /= odds.sum(axis=0)
-        odds /= np.where(shares > 0, shares, 1)
+        odds = log_densities - log_densities[self._with_rows].max(axis=0)
+        np.exp(odds.clip(-300, 0, out=odds), out=odds)
+        odds *= 1 / (self.part.shares @ odds)
         odds += self.part.floor
-        return np.log(odds, out=odds) * (self.part.weight * (shares > 0))
+        np.log(odds, out=odds)
+        odds *= self.part.weight * (self.part.shares[:, None] > 0)
+        return odds
 
     def _slices(self, n_rows: int) -> list[slice]:
         return row_slices(n_rows, 16 * self.n_classes * (1 if self.is_linear else self.part.means.shape[1]))
@@ -99,8 +101,9 @@ class JointTerm(ColumnTerms):
         return np.hstack([self._scores(self._log_densities(points[rows])) for rows in slices])
 
     def add_to(self, batch: Batch, scores: np.ndarray) -> None:
-        if batch.n_rows:
-            scores += self.scores_at(self.points(batch)).T
+        points = self.points(batch)
+        for rows in self._slices(batch.n_rows):
+            scores[rows] += self._scores(self._log_densities(points[rows])).T
 
     def evidence(self, batch: Batch) -> np.ndarray:
         scores = np.zeros((batch.n_rows, self.n_classes))

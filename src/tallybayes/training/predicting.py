@@ -1,11 +1,14 @@
 """A model's answers for a whole source, on all threads."""
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Literal
 
 import numpy as np
 
 from tallybayes.data.batch import Batch
 from tallybayes.data.source import Source
+from tallybayes.scoring.description import JointGaussian
+from tallybayes.training.blas import one_blas_thread
 from tallybayes.training.executor import Threads
 from tallybayes.training.model import Model
 
@@ -25,8 +28,9 @@ def predict(model: Model, source: Source, threads: Threads, answer: Answer = "pr
     model.ready()
     assert source.n_rows is not None
     out = _room(model, source.n_rows, answer)
-    for _ in threads.map(source, lambda batch: _fill(model, batch, answer, out[batch.first_row :])):
-        pass
+    with _blas_limit(model):
+        for _ in threads.map(source, lambda batch: _fill(model, batch, answer, out[batch.first_row :])):
+            pass
     return out
 
 
@@ -40,8 +44,15 @@ def predict_batch(
     else:
         height = -(-batch.n_rows // threads.n_jobs)
         tops = range(0, batch.n_rows, height)
-        threads.each(lambda top: _fill(model, batch[top : top + height], answer, out[top:]), tops)
+        with _blas_limit(model):
+            threads.each(lambda top: _fill(model, batch[top : top + height], answer, out[top:]), tops)
     return out
+
+
+def _blas_limit(model: Model) -> AbstractContextManager[None]:
+    """Joint Gaussians multiply matrices, and the matrix library's threads would compete with ours."""
+    multiplies = any(isinstance(part, JointGaussian) for part in model.description.parts)
+    return one_blas_thread() if multiplies else nullcontext()
 
 
 def _room(model: Model, n_rows: int, answer: Answer) -> np.ndarray:

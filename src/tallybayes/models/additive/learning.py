@@ -1,5 +1,7 @@
 """The order in which the default model learns from its sample: effects, pairs, stacking, and deeper terms."""
 
+from functools import partial
+from operator import call
 from typing import NamedTuple
 
 import numpy as np
@@ -42,11 +44,12 @@ def learn(task: Task) -> Outcome:
     """Fit every term."""
     likelihood, smooth = task.design.likelihood, strongest_features(task.design, task.distinct)
     prior = np.repeat(likelihood.log_prior, task.batch.n_rows, axis=0)
-    design, fit, free = _fit_smooth_terms(task, smooth, sum(task.words, prior))
+    jobs = partial(_fit_smooth_terms, task, smooth, sum(task.words, prior)), partial(Parts, task)
+    (design, fit, free), parts = task.each(call, jobs)
     fits = [*task.each(lambda fold: fit.refitted(fold.training).faded(), task.folds), fit.faded()]
     fit = fits[-1]
 
-    parts = Parts(task, fits, is_wide=len(smooth) < len(task.distinct))
+    parts.weigh(fits, is_wide=len(smooth) < len(task.distinct))
     made = SmoothTables(task, design, fit, parts.smooth_weight, parts.naive_tables)
     bias = made.bias + likelihood.by_class(parts.stacked.bias.T)[:, 0]
     *by_fold, scores = map(parts.stacked.scores, parts.scores)

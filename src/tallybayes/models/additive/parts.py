@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from tallybayes.models.additive.discriminant import Discriminant, discriminants, fit_gaussians
-from tallybayes.models.additive.folds import clearness, leaves_room
+from tallybayes.models.additive.discriminant import discriminants, fit_gaussians
+from tallybayes.models.additive.folds import clearness
 from tallybayes.models.additive.histograms import look_up
 from tallybayes.models.additive.likelihood import Likelihood
 from tallybayes.models.additive.naive import USUAL_WEIGHT, fewness, naive_tables, tempering
@@ -21,37 +21,42 @@ FITTED_GAIN = 1.5
 class Parts:
     """What each part says of every row, in each fold and in the final fit, and the parts' weights."""
 
-    def __init__(self, task: Task, fits: list[SmoothFit], is_wide: bool) -> None:
-        """`fits` are those of the folds, then the final one. In a wide table most columns have no smooth effect."""
+    def __init__(self, task: Task) -> None:
+        """Fit the parts that need not wait for the smooth terms."""
         self.task, self.likelihood = task, task.design.likelihood
-        naive_at = 1 + len(task.words)
-        naive = [naive_tables(task, fit.likelihood) for fit in fits]
-        self.scores: list[list[np.ndarray]] = [
-            [
-                fit.prediction.scores - sum(task.words, fit.likelihood.log_prior),
-                *task.words,
-                look_up(task.design.cells, tables),
-            ]
-            for fit, tables in zip(fits, naive, strict=True)
+        trainings, views = [*(fold.training for fold in task.folds), self.likelihood], discriminants(task)
+        naive = [naive_tables(task, training) for training in trainings]
+        self.naive_tables = naive[-1]
+        self.scores = [[*task.words, look_up(task.design.cells, tables)] for tables in naive]
+        """For each fold and the final fit, and each part: padded, and without the prior."""
+        self._fitted = [fit_gaussians(views, training) for training in trainings]
+        self._joint_scores = [
+            [view.scores(part, fold.held_out, fold.rows) for view, part in fitted]
+            for fold, fitted in zip(task.folds, self._fitted, strict=False)
         ]
-        """For each fit and part, padded and without the prior."""
         self.gaussians: list[JointGaussian] = []
+
+    def weigh(self, fits: list[SmoothFit], is_wide: bool) -> None:
+        """Add the smooth terms of the folds and the final fit. In a wide table most columns have none."""
+        task, naive_at = self.task, 1 + len(self.task.words)
+        for fit, parts in zip(fits, self.scores, strict=True):
+            parts.insert(0, fit.prediction.scores - sum(task.words, fit.likelihood.log_prior))
         self.stacked = Stacked(
             np.append(np.ones(naive_at), USUAL_WEIGHT + fewness(self.likelihood.n_observations)),
             self.likelihood.log_prior,
             np.empty(0),
         )
         if task.folds and (len(task.distinct) or task.words):
-            self._weigh(is_wide)
+            self._stack(is_wide)
             self._shrink_without_signal()
         weights = self.stacked.weights.tolist()
         self.smooth_weight, self.word_weights = weights[0], weights[1:naive_at]
         self.naive_weight, self.naive_tables = (
             weights[naive_at] * tempering(task),
-            weights[naive_at] * naive[-1],
+            weights[naive_at] * self.naive_tables,
         )
 
-    def _weigh(self, is_wide: bool) -> None:
+    def _stack(self, is_wide: bool) -> None:
         """Parts that slow prediction down must clearly help.
 
         Those are joint Gaussians, naive Bayes where it brings in many more columns, and tables beside a bag of words.
@@ -79,16 +84,10 @@ class Parts:
             drop_unless_helpful([-1])
         if self.task.is_bag_of_words:
             drop_unless_helpful([0, -1])
-        if not (leaves_room(held_out.weights @ self.stacked.losses) and (views := discriminants(self.task))):
-            return
-        fitted = self.task.each(lambda fold: fit_gaussians(views, fold.training), folds)
-        joint = self.task.each(
-            lambda f: [view.scores(part, held_out, folds[f].rows) for view, part in fitted[f]],
-            range(len(folds)),
-        )
-        richer = stacked(np.vstack([scores, np.hstack(joint)]), np.append(centre, [0] * len(joint[0])))
-        if helps(self.stacked, richer):
-            self._add_gaussians([*fitted, fit_gaussians(views, self.likelihood)], richer)
+        if (joint := self._joint_scores)[0]:
+            richer = stacked(np.vstack([scores, np.hstack(joint)]), np.append(centre, [0] * len(joint[0])))
+            if helps(self.stacked, richer):
+                self._add_gaussians(richer)
 
     def _shrink_without_signal(self) -> None:
         """Shrink all weights by the probability that the columns tell nothing, from the held-out rows' Bayes factor."""
@@ -103,8 +102,8 @@ class Parts:
         bias = log_prior + np.float32(share) * (self.stacked.bias - log_prior)
         self.stacked = self.stacked._replace(weights=share * self.stacked.weights, bias=bias)
 
-    def _add_gaussians(self, fitted: list[list[tuple[Discriminant, JointGaussian]]], richer: Stacked) -> None:
-        n_others = len(self.stacked.weights)
+    def _add_gaussians(self, richer: Stacked) -> None:
+        n_others, fitted = len(self.stacked.weights), self._fitted
         used = np.flatnonzero(richer.weights[n_others:]).tolist()
         weights = richer.weights[n_others:][used]
         added = self.task.each(
