@@ -5,8 +5,11 @@ import numpy as np
 from tallybayes.compiled import inlined, kernel
 from tallybayes.data.blocks import Sparse
 from tallybayes.scoring.simd import add_lines
+from tallybayes.tallies.prefetch import prefetch
 from tallybayes.tallies.sums import amount, is_ordinary
 
+CACHED_NUMBERS = 1 << 17
+"""A table with more does not stay in the processor's cache."""
 _LOGS = np.log2(1 + np.arange(256.0))
 """Looking up the logarithm of a small count is faster than computing it."""
 
@@ -33,7 +36,7 @@ def _add_product(
     table: np.ndarray,
     scores: np.ndarray,
 ) -> bool:
-    longest, ordinary = 0, True
+    longest, ordinary, is_large = 0, True, table.size > CACHED_NUMBERS
     for i in range(len(scores)):
         longest = max(longest, offsets[i + 1] - offsets[i])
     lines, amounts = np.empty(longest + 1, np.uint64), np.empty(longest + 1)
@@ -44,6 +47,8 @@ def _add_product(
             lines[n], amounts[n] = columns[entry], amount(value, cut)
             if lines[n] >= np.uint64(width):
                 raise ValueError("The sparse matrix has a column index outside its shape.")
+            if is_large:
+                prefetch(table, columns[entry], columns[entry] + 1)
             ordinary &= is_ordinary(value, cut)
             if amounts[n] != 0:  # Zero times minus infinity would be NaN.
                 n += np.uint64(1)

@@ -10,6 +10,7 @@ import numpy as np
 from tallybayes.compiled import inlined, kernel
 from tallybayes.data.batch import LARGEST_NUMBER, Batch
 from tallybayes.data.blocks import Matrix, Sparse
+from tallybayes.tallies.prefetch import prefetch
 from tallybayes.tallies.statistic import Counter, Counts, Groups, empty_counts, moved
 
 AS_THEY_ARE = float("nan")
@@ -104,7 +105,10 @@ def _sum_rows(
     sums: np.ndarray,
 ) -> bool:
     ordinary, width = True, np.uint64(sums.shape[1])
-    for i in order:
+    for place, i in enumerate(order):
+        ahead = order[min(place + 4, len(order) - 1)]  # The rows of a class lie far apart.
+        prefetch(columns, offsets[ahead], offsets[ahead + 1])
+        prefetch(values, offsets[ahead], offsets[ahead + 1])
         k, weight = groups[i], weights[i]
         if k >= 0:
             for entry in range(np.uint64(offsets[i]), np.uint64(offsets[i + 1])):
