@@ -1,10 +1,14 @@
 """The five classes, texts and cross-validation beside scikit-learn, through the public classes.
 
 python benchmarks/speed.py [--only WORD] [--plain]
+
+The real texts are in TALLYBAYES_TEST_DATA.
 """
 
 import argparse
+import os
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -58,6 +62,11 @@ def sparse():
     return X, y
 
 
+def real_texts(name):
+    table = pd.read_csv(Path(os.environ["TALLYBAYES_TEST_DATA"], "text", f"{name}.csv.gz"))
+    return table["text"].tolist(), table["class"].to_numpy(str)
+
+
 def texts(n_rows=100_000, length=40):
     words, y = zipf_words(n_rows, length, 50_000)
     letters = np.array(list("abcdefghijklmnopqrstuvwxyz"))
@@ -72,6 +81,8 @@ WORK = [
     ("1,000,000 x 30, 8 values, 5 classes", categorical, ["CategoricalNB"]),
     ("sparse 200,000 x 100,000, 20 classes", sparse, ["MultinomialNB", "ComplementNB", "BernoulliNB"]),
 ]
+TEXTS = [("ag-news", "word"), ("sentence-polarity", "word"), ("thucnews-titles", "char"), ("waimai", "char")]
+"""With what the peer counts: in Chinese, characters, as tallybayes does."""
 
 
 def forms(X, y):
@@ -83,6 +94,8 @@ def forms(X, y):
 
 
 def read_once(X):
+    if isinstance(X, list):
+        return spelled(seconds(lambda: "".join(X).encode(), 0.1))
     arrays = [X.data, X.indices] if sp.issparse(X) else [np.asarray(X)]
     return spelled(seconds(lambda: [array.max() for array in arrays], 0.1))
 
@@ -147,10 +160,11 @@ def main():
     if options.only in (title := "NaiveBayes, 1,000,000 x 50, 5 classes"):
         X, y = gaussian(1_000_000, 50, 5)
         compare(title, tb.NaiveBayes(), naive_bayes.GaussianNB(), X, y, read_once(X))
-    if options.only in (title := "NaiveBayes, 100,000 texts of 40 words"):
-        X, y = texts()
-        pipeline = make_pipeline(CountVectorizer(), naive_bayes.MultinomialNB())
-        compare(title, tb.NaiveBayes(), pipeline, X, y, spelled(seconds(lambda: "".join(X).encode(), 0.1)))
+    for name, analyzer in TEXTS if "TALLYBAYES_TEST_DATA" in os.environ else ():
+        if options.only in (title := f"NaiveBayes, texts of {name}"):
+            X, y = real_texts(name)
+            pipeline = make_pipeline(CountVectorizer(analyzer=analyzer), naive_bayes.MultinomialNB())
+            compare(title, tb.NaiveBayes(), pipeline, X, y, read_once(X))
     print()
     print_header("Work", "Ours", "scikit-learn", "Ratio")
     for title, make in [

@@ -27,6 +27,11 @@ table, model = pd.read_csv("pima.csv"), pickle.load(open("model.pickle", "rb"))
 table[["p_0", "p_1"]] = model.predict_proba(table.iloc[:, :-1])
 table.to_csv("theirs.csv", index=False)
 """
+FIRST_RUNS = [
+    "evaluate example:watermelon --model nb",
+    "evaluate example:pima --model nb",
+    "evaluate example:pima",
+]
 
 
 def python(folder, *arguments, kernels="warm"):
@@ -50,7 +55,7 @@ def main(folder):
         command(line)()
         times = [seconds(call, 4) for call in (command(line), partial(python, folder, "-c", script))]
         print_row(f"`{line}`", *map(spelled, times), ratio(*times))
-    for number, line in enumerate(["evaluate pima.csv --model nb", "evaluate pima.csv"]):
+    for number, line in enumerate(FIRST_RUNS):
         start = time.perf_counter()
         command(line, kernels=f"cold{number}")()
         print_row(f"`{line}`, first run", spelled(time.perf_counter() - start), "", "")
