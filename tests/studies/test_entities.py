@@ -9,6 +9,7 @@ from tallybayes.data.read.files import open_data
 from tallybayes.data.read.memory import source_of
 from tallybayes.data.read.options import ReadOptions
 from tallybayes.data.source import Source
+from tallybayes.studies import entities
 from tallybayes.studies.entities import find_entities
 from tallybayes.training.executor import Threads
 
@@ -97,3 +98,14 @@ def test_of_the_public_tables_only_the_ratings_have_entities():
     paths = [*folder.glob("tables/*.csv*"), *folder.glob("business/*.csv*")]
     entities = {path.name: names for path in paths if (names := found(open_data(path, keep_cells="ignored")))}
     assert entities == {"movie-ratings.csv.gz": ["userId", "movieId"]}
+
+
+@pytest.mark.parametrize("n_values", [50, 5000, 60_000])
+def test_the_sample_has_the_values_with_the_smallest_hashes(n_values):
+    keys = np.random.default_rng(0).integers(0, n_values, 60_000).astype(float)
+    firsts, _, counts = entities._sample_values(keys, np.ones(len(keys)))
+    values, expected = np.unique(keys, return_counts=True)
+    smallest = np.argsort(entities.scrambled(values))[: entities.SAMPLED_VALUES]
+    assert dict(zip(keys[firsts], counts, strict=True)) == dict(
+        zip(values[smallest], expected[smallest], strict=True)
+    )

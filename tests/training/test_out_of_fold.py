@@ -1,6 +1,7 @@
 """Folds that come from tallies give what refits give."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
@@ -161,3 +162,13 @@ def test_a_lone_batch_reports_its_progress_by_folds():
         tb.AODE().spec(), source, Splitting(3).plan(source, ClassCounts.of(source, threads), threads), threads
     )
     assert told == [(1, 3), (2, 3), (3, 3)]
+
+
+def test_leaving_out_unused_values_changes_no_probability(monkeypatch):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"part": [f"p{n}" for n in rng.integers(0, 150, 400)], "size": rng.normal(size=400)})
+    X.loc[::7, "part"] = None
+    y, model = rng.integers(0, 2, 400), tb.NaiveBayes(kinds={"part": "category"})
+    whole = tb.cross_validate(model, X, y).proba
+    monkeypatch.setattr(out_of_fold, "MANY_VALUES", 0)
+    assert_array_equal(tb.cross_validate(model, X, y).proba, whole)

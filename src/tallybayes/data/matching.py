@@ -46,7 +46,9 @@ class Matcher:
     def places(self, values: Sequence[Any]) -> list[int]:
         """Each value's place among the known ones, or -1."""
         places: list[Any] = list(map(self._exact.get, values))
-        return list(map(self.place, values)) if None in places else places
+        if None not in places:
+            return places
+        return [self.place(value) if at is None else at for value, at in zip(values, places, strict=True)]
 
     def respell(self, values: Sequence[Any]) -> list[Any]:
         """Each value as the known one that it matches, or else as it is. Two values may become one."""
@@ -63,7 +65,8 @@ class Matcher:
     def _indexes(self) -> tuple[dict[Any, int], ...]:
         tidy = list(map(canonical, self.known))
         truths = map(truth, tidy) if self._yes_no and is_yes_no(tidy) else ()
-        return _index(tidy), _index(map(spelling_key, tidy)), _index(truths)
+        by_tidy = self._exact if tuple(tidy) == self.known and len(self._exact) == len(tidy) else _index(tidy)
+        return by_tidy, _index(map(spelling_key, tidy)), _index(truths)
 
 
 def _index(keys: Iterable[Any]) -> dict[Any, int]:

@@ -35,15 +35,13 @@ from tallybayes.studies.performance.cross_validation import CrossValidation, is_
 from tallybayes.studies.performance.curves import Curves, before_and_after, performance_curves
 from tallybayes.studies.performance.cutoffs import Cutoffs
 from tallybayes.studies.performance.dropping import Dropped, drop_columns, droppable
-from tallybayes.studies.performance.evaluation import PROBABLE, Evaluation
+from tallybayes.studies.performance.evaluation import FEWEST_ROWS_TO_RANK, PROBABLE, Evaluation
 from tallybayes.studies.performance.metrics import wilson_interval
 from tallybayes.studies.performance.sweeps import Contrast, Sweep
 from tallybayes.studies.result import Result, name_of
 from tallybayes.training.model import Model, Spec
 
 WORST = 2
-FEWEST_ROWS_TO_RANK = 100
-"""With fewer, gains and coverage are shown only where costs, a threshold or `sure` are given."""
 
 
 @dataclass

@@ -131,6 +131,10 @@ class _Values:
 def _sample_values(keys: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each sampled value: its first place, its last place, and its total weight."""
     rows = np.flatnonzero(~np.isnan(keys) & (weights > 0))
+    if len(rows) > (enough := 32 * SAMPLED_VALUES):  # Most rows' hashes are too large to be sampled.
+        hashes = scrambled(keys[rows])
+        small = rows[hashes <= np.partition(hashes, enough)[enough]]
+        rows = small if len(np.unique(keys[small])) >= SAMPLED_VALUES else rows
     values, places = arrow.distinct(arrow.from_numpy(keys[rows]))
     hashes = scrambled(arrow.to_numpy(values))
     kept = np.argpartition(hashes, min(SAMPLED_VALUES, len(hashes)) - 1)[:SAMPLED_VALUES]

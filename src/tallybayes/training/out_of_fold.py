@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tallybayes.data.batch import Batch
+from tallybayes.data.blocks import Coded
 from tallybayes.data.source import Source
 from tallybayes.errors import ModelError, OptionError
 from tallybayes.scoring.scorer import log_softmax, settle_impossible, softmax
@@ -33,6 +34,8 @@ HELD_COUNTS = 1 << 25
 HELD_FOLDS = 128
 SHARED_ROWS = 1000
 """With fewer rows a fit is mostly Python, which threads cannot share."""
+MANY_VALUES = 1000
+"""With fewer, looking up all of a column's values is quicker than finding those that a fold uses."""
 
 
 class Tested(NamedTuple):
@@ -158,7 +161,9 @@ class OutOfFold:
             return [
                 Tested(first + rows, np.full(len(rows), fold), actual[rows], answers)
                 for fold, rows in self._rows(batch, list(models))
-                for answers in [predict_batch(models[fold], batch[rows], self.answer, self.threads)]
+                for answers in [
+                    predict_batch(models[fold], _held_out(batch, rows), self.answer, self.threads)
+                ]
             ]
 
         for tested in self.threads.map(self.source, job):
@@ -196,3 +201,16 @@ class OutOfFold:
         return Tested(
             places, places, actual[rows], (softmax if self.answer == "proba" else log_softmax)(scores)
         )
+
+
+def _held_out(batch: Batch, rows: np.ndarray) -> Batch:
+    """Some rows, without the many values of other rows, each of which a fold's model would look up."""
+    chosen = batch[rows]
+    if chosen.category is None:
+        return chosen
+    codes, levels = chosen.category.codes, list(chosen.category.levels)
+    for at, values in enumerate(levels):
+        if len(values) > max(len(rows), MANY_VALUES) and not isinstance(values, range):
+            used, places = np.unique(np.append(codes[:, at], -1), return_inverse=True)
+            codes[:, at], levels[at] = places[:-1] - 1, tuple(values[code] for code in used[1:].tolist())
+    return replace(chosen, category=Coded(codes, tuple(levels)))

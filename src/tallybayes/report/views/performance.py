@@ -31,9 +31,8 @@ from tallybayes.report.wording import (
     quoted,
     sentences,
 )
-from tallybayes.studies.analysis import FEWEST_ROWS_TO_RANK
 from tallybayes.studies.performance.curves import Curves
-from tallybayes.studies.performance.evaluation import Evaluation
+from tallybayes.studies.performance.evaluation import FEWEST_ROWS_TO_RANK, Evaluation
 from tallybayes.workflows.evaluate import ModelEvaluation
 
 if TYPE_CHECKING:

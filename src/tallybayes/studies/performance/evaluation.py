@@ -19,6 +19,8 @@ from tallybayes.studies.performance.metrics import RunningMetrics, precision_rec
 from tallybayes.studies.result import plain
 from tallybayes.training.out_of_fold import Tested
 
+FEWEST_ROWS_TO_RANK = 100
+"""With fewer, gains and coverage are shown only where costs, a threshold or `sure` are given."""
 PROBABLE = Policy()
 """Every row gets its most probable class."""
 
