@@ -48,7 +48,9 @@ class Parts:
         )
         if task.folds and (len(task.distinct) or task.words):
             self._stack(is_wide)
-            self._shrink_without_signal()
+            # Words alone are tempered by their own fit, and no update could undo a weight near 0.
+            if len(task.distinct):
+                self._shrink_without_signal()
         weights = self.stacked.weights.tolist()
         self.smooth_weight, self.word_weights = weights[0], weights[1:naive_at]
         self.naive_weight, self.naive_tables = (
