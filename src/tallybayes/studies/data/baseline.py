@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from tallybayes.compiled import interpretable, kernel
 from tallybayes.data.batch import Batch
 from tallybayes.data.blocks import Levels
 from tallybayes.data.matching import Matcher
@@ -102,14 +103,27 @@ class Ranges:
 
         None, which is quicker, where no column has as many as two rows in three outside.
         """
-        below, above = numbers <= self._low, numbers > self._high
-        if 3 * max(np.add.reduce(below | above).tolist()) < 2 * len(numbers):
+        if 3 * _most_outside(np.array(numbers, np.float64, order="C"), self.limits) < 2 * len(numbers):
             return None
+        below, above = numbers <= self._low, numbers > self._high
         return np.add.reduce([below & (numbers > self._lowest), above, ~np.isnan(numbers)], axis=1)
 
     def exceeded(self, counts: np.ndarray, n_uncounted: int) -> np.ndarray:
         """Whether nearly all the rows lie beyond each limit, and too many for chance."""
         return counts[:2] >= np.maximum(self._fewest_rows, self._least_share * (counts[2] + n_uncounted))
+
+
+@interpretable
+@kernel
+def _most_outside(numbers: np.ndarray, limits: np.ndarray) -> int:
+    """The most rows that any one column has outside its limits."""
+    most = 0
+    for j in range(numbers.shape[1]):
+        n_outside = 0
+        for i in range(len(numbers)):
+            n_outside += (numbers[i, j] <= limits[0, j]) | (numbers[i, j] > limits[1, j])
+        most = n_outside if n_outside > most else most
+    return most
 
 
 class Baseline:

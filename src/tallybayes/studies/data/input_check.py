@@ -197,8 +197,8 @@ def _survey(baseline: Baseline, batch: Batch) -> tuple[set[Place], dict[Place, C
     n_useless = 0
     for block, is_used in baseline.used.items():
         cells = getattr(batch, block)
-        if isinstance(cells, np.ndarray | Coded):
-            empty.update((block, column) for column in _empty_columns(cells) if is_used[column])
+        if isinstance(cells, (np.ndarray, Coded)) and (columns := _empty_columns(cells)):
+            empty.update((block, column) for column in columns if is_used[column])
     for column, known in baseline.values.items():
         assert batch.category is not None
         if not known.issuperset(levels := batch.category.levels[column]):
