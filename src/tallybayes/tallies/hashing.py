@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tallybayes.compiled import formula, interpretable, kernel
+from tallybayes.compiled import formula, kernel
 from tallybayes.data.batch import Batch
 from tallybayes.data.blocks import Coded, Levels, Matrix, Sparse, Strings, offsets_of, read_only
 
@@ -77,7 +77,6 @@ def factorize(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return numbers, firsts[: _factorize(np.ascontiguousarray(keys), slots, numbers, firsts)]
 
 
-@interpretable
 @kernel
 def _hash_numbers(x: np.ndarray, salts: np.ndarray, hashes: np.ndarray) -> None:
     for i in range(len(x)):
@@ -89,7 +88,6 @@ def _hash_numbers(x: np.ndarray, salts: np.ndarray, hashes: np.ndarray) -> None:
         hashes[i] = total
 
 
-@interpretable
 @kernel
 def _hash_codes(codes: np.ndarray, starts: np.ndarray, cells: np.ndarray, hashes: np.ndarray) -> None:
     for i in range(len(codes)):
@@ -110,7 +108,6 @@ def _hash_strings(offsets: np.ndarray, data: np.ndarray, hashes: np.ndarray) -> 
         hashes[i] = mix(mix(state) ^ word)
 
 
-@interpretable
 @kernel
 def _factorize(keys: np.ndarray, slots: np.ndarray, numbers: np.ndarray, firsts: np.ndarray) -> int:
     """A hash table with linear probing. Its slots, a power of two, hold the first place of a key or -1."""

@@ -53,6 +53,10 @@ class Smoother:
             [(t.down.spectra[:, :, None] * t.across.spectra[:, None]).reshape(NOISE, -1) for t in self.terms]
         )
 
+    def line(self) -> np.ndarray:
+        """Room for one line of any table. A kernel that made its own would take longer to compile."""
+        return np.empty(self.widest, np.float32)
+
     def zeros(self, n_scores: int) -> np.ndarray:
         return np.zeros((n_scores, self.n_weights + self.cell_starts[-1]), np.float32)
 
@@ -78,7 +82,7 @@ class Smoother:
 
     def apply(self, operation: int, coefficients: np.ndarray, tables: np.ndarray) -> None:
         """`EXPAND` adds the basis functions to the tables. `PROJECT` writes the tables' products with them."""
-        _apply_bases(operation, self.plan, self.functions, coefficients, tables, self.widest)
+        _apply_bases(operation, self.plan, self.functions, coefficients, tables, self.line())
 
     def split(self, tables: np.ndarray) -> list[np.ndarray]:
         """Each term's part of an array of all their cells."""
@@ -106,14 +110,14 @@ class Posterior:
         self.posterior_variances = np.zeros((len(curvature), smoother.n_weights))
         arrays = self.kept * curvature, self.precision, self.roots, self.posterior_variances
         matrix = np.empty(smoother.n_functions.max() ** 2)
-        _factorise(smoother.plan, smoother.functions, *arrays, matrix, smoother.widest)
+        _factorise(smoother.plan, smoother.functions, *arrays, matrix, smoother.line(), smoother.line())
 
     def solve(self, gradient: np.ndarray) -> np.ndarray:
         """The Newton step that each term would take alone. What all would add to the bias is added once."""
         smoother, n = self.smoother, self.smoother.n_weights
         step, noise = np.empty_like(gradient), gradient[:, n:] * self.kept * self.noise
         smoother.apply(PROJECT, step, noise * self.curvature)
-        _solve(smoother.plan, self.roots, gradient, step)
+        _solve(smoother.plan, self.roots, gradient, step, np.empty(n, np.float32))
         smooth = np.zeros_like(noise)
         smoother.apply(EXPAND, step, smooth)
         step[:, n:] = noise - (1 - self.kept) * smooth
@@ -198,10 +202,9 @@ def _apply_bases(
     functions: np.ndarray,
     coefficients: np.ndarray,
     tables: np.ndarray,
-    widest: int,
+    line: np.ndarray,
 ) -> None:
     """A table is down' weights across, so each axis is handled in turn, one function of the first at a time."""
-    line = np.empty(widest, np.float32)
     for k in range(len(tables)):
         weights, table = coefficients[k], tables[k]
         for t in range(len(plan)):
@@ -226,9 +229,10 @@ def _apply_bases(
 
 
 @kernel
-def _solve(plan: np.ndarray, roots: np.ndarray, gradient: np.ndarray, step: np.ndarray) -> None:
+def _solve(
+    plan: np.ndarray, roots: np.ndarray, gradient: np.ndarray, step: np.ndarray, rest: np.ndarray
+) -> None:
     """In the weights, step = root' root (gradient - step)."""
-    rest = np.empty(gradient.shape[1], np.float32)
     for k in range(len(roots)):
         root, weights = roots[k], step[k]
         for t in range(len(plan)):
@@ -248,9 +252,9 @@ def _factorise(
     roots: np.ndarray,
     variances: np.ndarray,
     matrix: np.ndarray,
-    widest: int,
+    line: np.ndarray,
+    product: np.ndarray,
 ) -> None:
-    line, product = np.empty(widest, np.float32), np.empty(widest, np.float32)
     for k in range(len(curvature)):
         for t in range(len(plan)):
             n_down, height, n_across, width, down, first, cell, start = plan[t]

@@ -102,10 +102,15 @@ def _category_splits(rows: np.ndarray, effect: np.ndarray) -> tuple[np.ndarray, 
     return code_of, np.append(singles, 0 * runs), np.append(singles, runs)
 
 
-@kernel
 def _sides(codes: np.ndarray, ranges: np.ndarray) -> np.ndarray:
     """For each row, bit s tells whether it lies outside range s."""
     bits = np.zeros(codes.shape[1], np.uint32)
+    _set_sides(codes, ranges, bits)
+    return bits
+
+
+@kernel
+def _set_sides(codes: np.ndarray, ranges: np.ndarray, bits: np.ndarray) -> None:
     for s in range(len(ranges)):
         line = codes[ranges[s, 0]]
         low = np.uint8(ranges[s, 1])
@@ -113,7 +118,6 @@ def _sides(codes: np.ndarray, ranges: np.ndarray) -> np.ndarray:
         bit = np.uint32(1 << s)
         for i in range(len(bits)):
             bits[i] |= bit if (line[i] < low) | (line[i] > high) else np.uint32(0)
-    return bits
 
 
 @kernel
