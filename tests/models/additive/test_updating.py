@@ -120,3 +120,19 @@ def test_a_forgotten_category_word_and_class_are_not_in_the_file(tmp_path):
     loaded = tb.load(tmp_path / "m.tally")
     assert loaded.score(X[~is_secret], y[~is_secret]) > 0.95
     assert "-1" not in loaded.explain(X[~is_secret]).labels(0)[-1].split()
+
+
+@pytest.mark.parametrize("n_first", [1, 100, 400])
+def test_rows_sorted_by_class_end_near_one_fit(n_first):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(10_000, 4))
+    y = X[:, 0] + X[:, 1] > rng.logistic(size=len(X))
+    train, test = np.argsort(y[:8000], kind="stable"), slice(8000, None)
+    first, model = np.count_nonzero(~y[train]) + n_first, tb.TallyClassifier()
+    for rows in np.split(train, [3000, *range(first, 8000, 1000)]):
+        model.partial_fit(X[rows], y[rows])
+    whole = tb.TallyClassifier().fit(X[train], y[train])
+    assert (
+        log_loss(y[test], model.predict_proba(X[test]))
+        < log_loss(y[test], whole.predict_proba(X[test])) + 0.12
+    )

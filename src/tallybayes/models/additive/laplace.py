@@ -30,6 +30,10 @@ HIGHEST_VARIANCE = 1.0
 """A first fit may leave a prior far wider, under which a few stray rows would move a table without bound."""
 SIGNIFICANT = 2
 """In standard errors."""
+FEW_OF_A_CLASS, LATE_GROWTH = 20, 3
+"""A class with fewer observations starts afresh when one update multiplies its share of the rows by so much."""
+LONGEST_TANGENT = 10.0
+"""A class's share counts as falling by at most this factor in one update."""
 LEAST_KEPT = 0.2
 """Forgetting takes a step as if at least this share of the rows stayed, since a longer one overshoots."""
 
@@ -132,7 +136,7 @@ def _term(tables: Tables, t: int, unit: float) -> Term:
 
 
 def with_counts(learned: Learned, counts: np.ndarray) -> Learned:
-    """The model with other counts in its tables. The share of the effects that is naive Bayes follows them."""
+    """The model with other counts in its tables. The curvature and the effects' naive Bayes part follow them."""
     tables = learned.tables
     assert tables is not None
     assert tables.counts is not None
@@ -140,9 +144,16 @@ def with_counts(learned: Learned, counts: np.ndarray) -> Learned:
         tables, tables.counts / learned.unit
     )
     scores = tables.scores + learned.naive_weight * (change - change.mean(axis=0))
-    return replace(
-        learned, tables=with_known_missing(replace(tables, scores=scores, counts=counts), learned.unit)
-    )
+    curvature = np.minimum(learned.curvature * _curvature_growth(tables.counts, counts), 0.25)
+    tables = with_known_missing(replace(tables, scores=scores, counts=counts), learned.unit)
+    return replace(learned, tables=tables, curvature=curvature)
+
+
+def _curvature_growth(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """Classes x 1: a row's p (1 - p) changes about as that of the class's share of the rows does."""
+    shares = (counts.sum(axis=1, keepdims=True) / max(counts.sum(), 1e-300) for counts in (before, after))
+    old, new = (share * (1 - share) for share in shares)
+    return np.divide(new, old, out=np.ones_like(old), where=np.minimum(old, new) > 1e-9)
 
 
 def _naive_scores(tables: Tables, counts: np.ndarray) -> np.ndarray:
@@ -162,6 +173,24 @@ def count_curvature(counts: np.ndarray) -> np.ndarray:
     return proba * (1 - proba)
 
 
+def earlier_totals(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """The class totals whose prior an update starts from: nearly `before`, unless the shares change greatly.
+
+    The curvature is that at the new shares, so the log prior is followed back along its tangent there.
+    """
+    scaled = after * before.sum() / after.sum()
+    return scaled * np.exp(np.minimum(before / scaled, LONGEST_TANGENT) - 1)
+
+
+def is_late(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """From each class's observations before and after an update, which are new or as good as new.
+
+    In rows sorted by class, a batch may end with the first few of the next. They give too little curvature to hold
+    that class's scores when the rest come.
+    """
+    return (before < FEW_OF_A_CLASS) & (after / after.sum() >= LATE_GROWTH * before / before.sum())
+
+
 def with_late_class(learned: Learned, k: int, is_earlier: np.ndarray) -> tuple[Learned, np.ndarray]:
     """Give class k scores from its counts, as no earlier row was ever compared with it.
 
@@ -177,9 +206,8 @@ def with_late_class(learned: Learned, k: int, is_earlier: np.ndarray) -> tuple[L
     shares = earlier + earlier.sum(axis=1, keepdims=True) / max(earlier.sum(), 1e-300)
     scores = tables.scores.copy()
     scores[k] = (shares * scores[is_earlier]).sum(axis=0) / shares.sum(axis=0).clip(1e-300) + evidence
-    curvature = np.maximum(
-        learned.curvature, count_curvature(counts) * (np.arange(len(counts)) == k)[:, None]
-    )
-    if np.count_nonzero(is_earlier) == 1:
-        curvature = np.maximum(curvature, count_curvature(counts))
+    # A cell that has none of a small class's rows yet must hold its score as firmly as any other.
+    least = np.maximum(count_curvature(counts), count_curvature(counts.sum(axis=1, keepdims=True)))
+    is_changed = (np.arange(len(counts)) == k) | (np.count_nonzero(is_earlier) == 1)
+    curvature = np.maximum(learned.curvature, least * is_changed[:, None])
     return replace(learned, tables=replace(tables, scores=scores), curvature=curvature), evidence

@@ -15,7 +15,7 @@ from tallybayes.models.additive.counting import CATEGORIES, ROWS, count_rows, dr
 from tallybayes.models.additive.design import Design, codes_of
 from tallybayes.models.additive.fitting import observe, read_as_words
 from tallybayes.models.additive.histograms import padded
-from tallybayes.models.additive.laplace import Step, with_counts, with_late_class
+from tallybayes.models.additive.laplace import Step, earlier_totals, is_late, with_counts, with_late_class
 from tallybayes.models.additive.learned import Learned, with_known_missing
 from tallybayes.models.additive.likelihood import Likelihood
 from tallybayes.models.additive.monotonic import constrained, signs_of
@@ -128,10 +128,12 @@ def update(model: Model, source: Source, executor: Executor) -> Model:
     if learned.tables is None:
         return _finished(model, learned, tally)
     change = Change(model, learned, tally, rows)
-    is_earlier = np.array([c in model.learned.classes for c in classes])
     before, totals = model.tally.for_classes(classes).totals, change.tally.totals
+    is_earlier = ~is_late(before / learned.unit, totals / learned.unit)
     earlier = learned
-    learned = _with_prior(change.counted(learned, 1), np.where(is_earlier, before, totals), 1)
+    start = totals.copy()
+    start[is_earlier] = earlier_totals(before[is_earlier], totals[is_earlier])
+    learned = _with_prior(change.counted(learned, 1), start, 1)
     learned = change.with_late_classes(learned, is_earlier, totals)
     if len(classes) > 1 and is_earlier[change.design.likelihood.labels].any():
         seen = share_seen(model.tally, model.tally.part(ROWS, RowSketch), rows, change.observations)
@@ -183,7 +185,8 @@ def forget(model: Model, source: Source, executor: Executor) -> Model:
         learned = _with_words_refitted(model, learned, tally, model.tally, rows, is_added=False)
         if learned.tables is not None:
             learned = learned.for_classes(tally.seen_classes())
-            learned = _with_prior(learned, tally.for_classes(learned.classes).totals, -1)
+            fewer_totals, totals = (one.for_classes(learned.classes).totals for one in (tally, model.tally))
+            learned = _with_prior(learned, earlier_totals(fewer_totals, totals), -1)
     learned = _with_shared_values(model, learned.for_classes(tally.seen_classes()), tally, learned.values)
     return _finished(model, _without_lost_words(learned, tally), tally)
 
