@@ -10,6 +10,7 @@ import os
 import pickle
 import time
 import warnings
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -76,20 +77,18 @@ def tables(options):
 
 
 def row(options):
-    """One row as a dict, against LightGBM's booster on an array that is ready."""
+    """One row as a dict, another each time, against LightGBM's booster on an array that is ready."""
     print_header("One row of", "Columns", "Ours", "Booster.predict", "Ratio")
     for name in ("adult", "police-stops", "diamonds"):
         X, coded, y = read_table(table_paths(options)[name])
         ours, boosting = (
             model.fit(frame, y) for model, frame in zip(models(options), (X, coded), strict=True)
         )
-        record = X.iloc[0].to_dict()
-        array = np.array(
-            [[v.cat.codes[0] if v.dtype == "category" else v[0] for _, v in coded.items()]], float
-        )
+        numbered = coded[:100].apply(lambda cells: cells.cat.codes if cells.dtype == "category" else cells)
+        records, arrays = cycle(X[:100].to_dict("records")), cycle(numbered.to_numpy(float)[:, None].copy())
         times = side_by_side(
-            lambda: ours.predict_proba(record),  # noqa: B023
-            lambda: boosting.booster_.predict(array),  # noqa: B023
+            lambda: ours.predict_proba(next(records)),  # noqa: B023
+            lambda: boosting.booster_.predict(next(arrays)),  # noqa: B023
         )
         print_row(name, X.shape[1], *map(spelled, times), ratio(*times))
 

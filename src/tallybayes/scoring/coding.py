@@ -73,6 +73,8 @@ class Coder:
                 if matcher is None:
                     places += cells[: len(values)]
                     places += [-1] * (len(values) - len(cells))
+                elif len(values) == 1:  # As in every column of a single row.
+                    places.append(cells[matcher.place(values[0])])
                 else:
                     places += [cells[at] for at in matcher.places(values)]
             last = self._last = levels, np.array(firsts), self._cell.take(places)

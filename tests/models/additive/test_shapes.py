@@ -9,6 +9,9 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import log_loss
 
 import tallybayes as tb
+from tallybayes.models.additive.folds import make_folds
+from tallybayes.models.additive.likelihood import Likelihood
+from tallybayes.models.additive.observations import Observations
 from tallybayes.scoring.description import Linear, Tables
 
 pytestmark = pytest.mark.filterwarnings("ignore::tallybayes.TallyWarning")
@@ -59,3 +62,13 @@ def test_thousands_of_classes_with_one_row_each():
     X = np.random.default_rng(0).normal(size=(2100, 3))
     proba = tb.TallyClassifier().fit(X, np.arange(len(X))).predict_proba(X[:50])
     assert (proba.diagonal() > 1 / len(X)).all()
+
+
+def test_a_class_of_one_row_is_never_held_out():
+    labels = np.array([0] * 6 + [1] * 6 + [2], np.int32)
+    ones = np.ones(len(labels), np.float32)
+    folds = make_folds(
+        Likelihood(labels, ones, 3), Observations(ones, np.arange(len(labels)), 1.0, ones, 1.0)
+    )
+    assert sorted(np.concatenate([fold.rows for fold in folds])) == list(range(12))
+    assert all(fold.training.totals.all() for fold in folds)

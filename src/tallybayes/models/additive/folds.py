@@ -38,6 +38,8 @@ def make_folds(likelihood: Likelihood, observations: Observations) -> list[Fold]
     shares[:, repeated] = np.random.default_rng(0).multinomial(repeats, [1 / N_FOLDS] * N_FOLDS).T / repeats
     folds = []
     for share in shares[: N_FOLDS if len(groups) < MANY_ROWS else N_FOLDS // 2]:
+        # A class that is wholly held out cannot be predicted, and its huge losses would decide every weight.
+        share *= (np.bincount(likelihood.labels, 1 - share) > 0)[likelihood.labels]
         rows, held_out = np.flatnonzero(share), likelihood.weighted(likelihood.weights * share)
         if len(rows) and share.min() < 1:
             folds.append(Fold(likelihood.weighted(likelihood.weights * (1 - share)), rows, held_out[rows]))

@@ -44,10 +44,8 @@ def learn_many_classes(task: Task) -> Outcome:
 def _weigh(task: Task, fold: Fold) -> tuple[float, list[JointGaussian], list[float]]:
     """The weight of naive Bayes, the joint Gaussians that each clearly help, and the mean held-out log loss."""
     likelihood = task.design.likelihood
-    is_predictable = fold.training.totals[fold.held_out.labels] > 0
-    if not len(places := np.flatnonzero(is_predictable)[: MOST_SCORES // likelihood.n_classes]):
-        return USUAL_WEIGHT, [], []
-    rows, held_out = fold.rows[places], fold.held_out[places]
+    first = slice(MOST_SCORES // likelihood.n_classes)
+    rows, held_out = fold.rows[first], fold.held_out[first]
     scores = look_up(task.design.cells[rows], naive_tables(task, fold.training))[None]
     best, views = stack(scores, held_out, likelihood.log_prior, np.array([USUAL_WEIGHT])), discriminants(task)
     kept: list[int] = []

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from tallybayes.models.additive.discriminant import discriminants, fit_gaussians
-from tallybayes.models.additive.folds import clearness
+from tallybayes.models.additive.folds import clearness, leaves_room
 from tallybayes.models.additive.histograms import look_up
 from tallybayes.models.additive.likelihood import Likelihood
 from tallybayes.models.additive.naive import USUAL_WEIGHT, fewness, naive_tables, tempering
@@ -16,6 +16,9 @@ from tallybayes.scoring.description import JointGaussian
 
 FITTED_GAIN = 1.5
 """By about this much the held-out log loss falls only because the weights were fitted to it."""
+FEW_FOR_WIDE = 200
+"""With fewer rows, a wide table keeps every part. So few can prove little, and they flatter the smooth terms, whose
+columns they helped to choose."""
 
 
 class Parts:
@@ -82,13 +85,15 @@ class Parts:
                 scores[parts], centre[parts], self.stacked = 0, 0, without
 
         self.stacked = stacked(scores, centre)
-        if is_wide:
+        is_short = is_wide and self.likelihood.n_observations < FEW_FOR_WIDE
+        keeps_all = is_short and leaves_room(held_out.weights @ self.stacked.losses)
+        if is_wide and not keeps_all:
             drop_unless_helpful([-1])
         if self.task.is_bag_of_words:
             drop_unless_helpful([0, -1])
         if (joint := self._joint_scores)[0]:
             richer = stacked(np.vstack([scores, np.hstack(joint)]), np.append(centre, [0] * len(joint[0])))
-            if helps(self.stacked, richer):
+            if keeps_all or helps(self.stacked, richer):
                 self._add_gaussians(richer)
 
     def _shrink_without_signal(self) -> None:
