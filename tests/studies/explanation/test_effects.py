@@ -41,3 +41,11 @@ def test_pooled_categories_keep_the_commonest():
     labels = values_of(*(Condition("x", "=", value) for value in "abcde"))
     lines, members = pool(labels, np.zeros(5), np.array([1.0, 9, 2, 8, 3]), 3)
     assert (lines, members[-1].tolist()) == (["b", "d", "3 other values"], [1, 0, 1, 0, 1])
+
+
+def test_the_values_that_share_a_line_of_a_pair_are_not_listed():
+    conditions = [Condition("town", "not in", tuple("abcde")), *(Condition("town", "=", v) for v in "abcde")]
+    labels = [phrase("value", conditions=(said,)) for said in conditions]
+    names, members = pool(labels, np.zeros(6), np.array([90, 5, 4, 3, 2, 1]), 3)
+    assert names == ["a", "b", "(other values)"]
+    assert members[-1].tolist() == [1, 0, 0, 1, 1, 1]

@@ -49,15 +49,18 @@ def pool(
     conditions = [label.conditions[0] for label in labels]
     missing = [at for at, said in enumerate(conditions) if said.operator == "missing"]
     others = [at for at in range(len(labels)) if at not in missing]
-    if len(others) <= most:
+    unnamed = [at for at in others if conditions[at].operator == "not in"]
+    if len(others) <= most and not unnamed:
         lines: list[tuple[str, list[int]]] = [(labels[at], [at]) for at in others]
     elif all(conditions[at].operator in ("<=", "between", ">") for at in others):
         runs = _runs(others, values.reshape(len(labels), -1), rows, most)
         lines = [(_span(conditions[run[0]], conditions[run[-1]]), run) for run in runs]
     else:
-        common = sorted(others, key=lambda at: -rows[at])
-        lines = [(labels[at], [at]) for at in sorted(common[: most - 1])]
-        lines.append((Message("{n:,} other values", n=len(common) - most + 1), common[most - 1 :]))
+        common = sorted((at for at in others if at not in unnamed), key=lambda at: -rows[at])
+        lines, rest = [(labels[at], [at]) for at in sorted(common[: most - 1])], common[most - 1 :] + unnamed
+        lines.append(
+            (Message("(other values)") if unnamed else Message("{n:,} other values", n=len(rest)), rest)
+        )
     lines += [(labels[at], [at]) for at in missing if rows[at]]
     members = np.zeros((len(lines), len(labels)))
     for line, (_, places) in enumerate(lines):
