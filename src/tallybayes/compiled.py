@@ -3,15 +3,17 @@
 Numba checks no bounds, so callers validate codes first.
 """
 
+import hashlib
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numba.core import event, types
+from numba.core import caching, event, types
 from numba.core.registry import CPUDispatcher
 from numba.extending import intrinsic, register_jitable
 
@@ -26,6 +28,7 @@ INTERPRETED_SECONDS = 0.1
 class _Kernel(CPUDispatcher):
     """What `numba.njit` makes, except that a small job may be left to Python while there is no compiled code."""
 
+    _cache: Any
     is_interpreting = False
     is_interpretable, seconds_interpreted = False, 0.0
 
@@ -54,7 +57,7 @@ class _Kernel(CPUDispatcher):
     def _is_kept(self, args: tuple[Any, ...]) -> bool:
         """Loading would tell too, but it first sets up the compiler, which is a third of a short command."""
         with suppress(AttributeError, OSError):  # There is no cache, or it cannot be read.
-            kept = self._cache._cache_file._load_index()  # type: ignore[attr-defined]
+            kept = self._cache._cache_file._load_index()
             return any(signature == tuple(map(self.typeof_pyval, args)) for signature, *_ in kept)
         return False
 
@@ -79,10 +82,36 @@ def in_python(compiled: Any) -> Callable[..., Any]:
     return FunctionType(source.__code__, source.__globals__ | called)
 
 
+@cache
+def _package_digest() -> bytes:
+    """A hash of all the package's source."""
+    root, digest = Path(__file__).parent, hashlib.sha256()
+    for path in sorted(map(str, root.rglob("*.py"))):
+        digest.update(Path(path).read_bytes())
+    return digest.digest()
+
+
+class _PackageCacheImpl(caching.CompileResultCacheImpl):
+    """Numba's cache, in its usual folders, that goes stale when any file of the package changes.
+
+    Numba looks only at a kernel's own file, though the compiled code holds functions and constants from others.
+    Its one setting for this, `NUMBA_CACHE_LOCATOR_CLASSES`, would change every other library's cache too.
+    """
+
+    def __init__(self, function: Callable[..., object]) -> None:
+        super().__init__(function)
+        stamp = self.locator.get_source_stamp(), _package_digest()
+        self.locator.get_source_stamp = lambda: stamp
+
+
+class _PackageCache(caching.FunctionCache):
+    _impl_class = _PackageCacheImpl
+
+
 def _compile(function: F, **options: Any) -> F:
     compiled = _Kernel(function, nogil=True, **options)
     with suppress(RuntimeError):  # Neither the install nor the user's cache folder can be written.
-        compiled.enable_caching()
+        compiled._cache = _PackageCache(function)  # What `enable_caching` does, with another class.
     return cast(F, compiled)
 
 
