@@ -13,8 +13,8 @@ from tallybayes.training.executor import Threads
 
 FEWEST_DEEPER = 30
 """With fewer observations, a deeper term that passes on the held-out rows has had luck."""
-SHARED_SCORES = 5000
-"""From this many rows x scores, the folds are shared among threads."""
+SHARED_SCORES = 12_000
+"""From this many rows x scores, work is shared among threads. With fewer, they mostly wait for the GIL."""
 
 
 @dataclass(frozen=True, eq=False)
