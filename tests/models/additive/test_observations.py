@@ -200,3 +200,14 @@ def test_row_sketches_add_and_subtract():
     whole, a, b = (Tally.of({"rows": RowSketchCounter()}, rows) for rows in (batch, batch[:1], batch[1:]))
     assert_array_equal((a + b).parts["rows"].counts, whole.parts["rows"].counts)
     assert_array_equal((whole - a).parts["rows"].counts, b.parts["rows"].counts)
+
+
+def test_a_few_templated_texts_are_not_a_few_customers():
+    rng = np.random.default_rng(0)
+    colour = rng.choice(["red", "blue"], 400)
+    y = np.where((colour == "red") ^ (rng.random(400) < 0.1), "a", "b")
+    X = {"colour": colour, "note": [f"your {label} order is on its way to you" for label in y]}
+    X["note"][0] += " today"
+    with pytest.warns(tb.TallyWarning, match="Left out note"):
+        card = tb.Scorecard(kinds={"note": "text"}).fit(X, y)
+    assert card.score(X, y) > 0.85

@@ -99,7 +99,8 @@ class Patterns:
     def chance(self) -> np.ndarray:
         """Each pattern's probability under independent columns."""
         if len(factorize(self.rows.cell_hashes(self.chosen))[1]) < 0.9 * len(self.firsts):
-            return np.zeros(len(self.firsts))  # Texts, or numbers finer than their bins, tell the rows apart.
+            # Texts, or numbers finer than their bins, tell the rows apart; a few templates are no rarity.
+            return np.full(len(self.firsts), (len(self.firsts) < FEW_PATTERNS) / len(self.firsts))
         return self.rows.chance(self.chosen)[self.firsts]
 
     def is_improbable(self, bound: float = BY_CHANCE) -> np.ndarray:
