@@ -87,7 +87,7 @@ class User:
         return self.page.locator(f"{within} .command code").all_text_contents()
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
     chromium = shutil.which("chromium")
     if chromium is None:

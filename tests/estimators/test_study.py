@@ -17,7 +17,7 @@ def test_a_study_writes_its_report_and_figures_and_leaves_the_model_unfitted(tmp
     page = html.unescape((tmp_path / "tea.html").read_text(encoding="utf-8"))
     assert "tallybayes.Study(X, y, model=NaiveBayes(alpha=0.5), cv=2, repeats=1, seed=0)" in page
     names = {path.name for path in (tmp_path / "new/figures").iterdir()}
-    assert {"cleaning.png", "cleaning.svg", "words.png", "alpha.svg"} <= names
+    assert {"words.png", "words.svg", "classes.png"} <= names
     assert not hasattr(model, "model_")
 
 
