@@ -76,10 +76,8 @@ def main():
     models = {name: model.set_params(kinds=KINDS).fit(X, y) for name, model in MIXED.items()}
     models |= {type(model).__name__: model.fit(X[["apples", "pears", "washed"]], y) for model in SINGLE}
     models["scorecard"] = tb.Scorecard(kinds=KINDS).fit(X, y == "ripe")
-    X_deep, y_deep = deep_table(X)
-    models["tally-deep"] = tb.TallyClassifier(kinds=KINDS | {"note": "ignore", "picked": "ignore"}).fit(
-        X_deep, y_deep
-    )
+    deep = tb.TallyClassifier(max_order=3, kinds=KINDS | {"note": "ignore", "picked": "ignore"})
+    models["tally-deep"] = deep.fit(*deep_table(X))
     for name, model in models.items():
         model.save(folder / f"{name}.tally")
     X[:8].assign(label=y[:8]).to_csv(folder / "rows.csv", index=False)

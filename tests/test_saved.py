@@ -31,9 +31,7 @@ def test_a_saved_model(path, tmp_path):
         assert sum(model.partial_fit(rows, rows["label"]).summary()["counts"]) == n_rows + 8
 
 
-@pytest.mark.parametrize(
-    "number", sorted({*range(1, FORMAT), *(int(p.name[7:]) for p in SAVED.glob("format-*"))})
-)
+@pytest.mark.parametrize("number", range(1, FORMAT + 1))
 def test_each_format_has_every_kind_of_model(number):
     kinds = {kind for kind in ESTIMATORS if number > 1 or kind is not tb.Scorecard}
     assert {type(tb.load(path)) for path in SAVED.glob(f"format-{number}/*.tally")} == kinds
