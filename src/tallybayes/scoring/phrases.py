@@ -38,6 +38,8 @@ class Condition(NamedTuple):
     """How the row's number stands among the training rows."""
     percentile: float | None = None
     """The share of those rows that lie below it, counting half of its own bin."""
+    relative_to: str = ""
+    """A column that moves with this one, if the standing is that of their difference."""
 
 
 class Phrase(str):
@@ -66,15 +68,17 @@ class Phrase(str):
 class _NumberPhrase(Phrase):
     """There may be one for every row, so its condition is made only when it is asked for."""
 
-    __slots__ = ("column", "percentile", "standing", "value")
+    __slots__ = ("column", "percentile", "relative_to", "standing", "value")
     column: str
     value: float
     standing: Any
     percentile: float | None
+    relative_to: str
 
     @property
     def conditions(self) -> tuple[Condition, ...]:  # type: ignore[override]
-        return (Condition(self.column, "=", self.value, standing=self.standing, percentile=self.percentile),)
+        rank = self.standing, self.percentile, self.relative_to
+        return (Condition(self.column, "=", self.value, False, False, *rank),)
 
 
 def phrase(kind: PhraseKind, **data: Any) -> Phrase:
@@ -97,7 +101,11 @@ def quantities(*names: str) -> list[Phrase]:
 
 
 def number_phrases(
-    column: str, values: np.ndarray, is_time: bool = False, shares: np.ndarray | None = None
+    column: str,
+    values: np.ndarray,
+    is_time: bool = False,
+    shares: np.ndarray | None = None,
+    relative_to: str = "",
 ) -> np.ndarray:
     """`column = value` for each value. `shares` has the training rows below and above each, if it is to be ranked."""
     standings, percentiles = [""] * len(values), [None] * len(values)
@@ -106,17 +114,18 @@ def number_phrases(
         standings = np.where(above >= MOST, "lower", np.where(below >= MOST, "higher", "typical")).tolist()
         percentiles = ((1 + below - above) / 2).tolist()
     made = np.empty(len(values), object)
-    endings = {standing: _standing(standing, False, str.format) for standing in set(standings)}
+    endings = {standing: _standing(standing, False, relative_to, str.format) for standing in set(standings)}
     for at, (value, standing, percentile) in enumerate(
         zip(values.tolist(), standings, percentiles, strict=True)
     ):
         if value != value:
             made[at] = stating(Condition(column, "missing"))
         elif is_time:
-            made[at] = stating(Condition(column, "=", value, False, True, standing, percentile))  # type: ignore[arg-type]
+            made[at] = stating(Condition(column, "=", value, False, True, standing, percentile, relative_to))  # type: ignore[arg-type]
         else:
             label = made[at] = _NumberPhrase(f"{column} = {value:.12g}{endings[standing]}")
             label.column, label.value, label.standing, label.percentile = column, value, standing, percentile
+            label.relative_to = relative_to
     return made
 
 
@@ -182,7 +191,10 @@ def _spell(
     return _block_name(name, _) + times
 
 
-def _standing(standing: str, is_time: bool, _: Wording) -> str:
+def _standing(standing: str, is_time: bool, relative_to: str, _: Wording) -> str:
+    if relative_to:
+        alone = _standing(standing, is_time, "", _)
+        return _("{standing} with a similar {column}", standing=alone, column=relative_to)
     match standing:
         case "lower":
             return _(", earlier than most") if is_time else _(", lower than most")
@@ -193,9 +205,8 @@ def _standing(standing: str, is_time: bool, _: Wording) -> str:
 
 def spell_condition(condition: Condition, _: Wording = str.format) -> str:
     """Such as `Sex = female`, `Glucose 127.5-154.5` or `Income = 122, lower than most`."""
-    return (
-        f"{condition.column} {_predicate(condition, _)}{_standing(condition.standing, condition.is_time, _)}"
-    )
+    standing = _standing(condition.standing, condition.is_time, condition.relative_to, _)
+    return f"{condition.column} {_predicate(condition, _)}{standing}"
 
 
 def spell_value(condition: Condition, _: Wording = str.format) -> str:

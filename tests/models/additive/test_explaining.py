@@ -82,3 +82,19 @@ def test_a_file_whose_terms_do_not_fit_is_refused(passengers, tmp_path, part):
     save_model(replace(passengers[2].model_, learned=learned), tmp_path / "m.tally")
     with pytest.raises(ModelError, match="damaged"):
         tb.load(tmp_path / "m.tally")
+
+
+def test_a_reason_from_a_difference_compares_with_the_other_column():
+    rng = np.random.default_rng(0)
+    length, gap = rng.normal(10, 2, 3000), rng.normal(0, 0.1, 3000)
+    y = np.where(np.abs(gap) + rng.normal(0, 0.02, 3000) > 0.1, "oval", "round")
+    model = tb.TallyClassifier(max_order=2).fit({"length": length, "width": length + gap}, y)
+    rows = {"length": [14.0, 6.0, np.nan], "width": [13.8, 6.2, 14.0]}
+    why = model.explain(rows)
+    assert why.labels(0) == [
+        "length = 14, higher than most with a similar width",
+        "width = 13.8, lower than most with a similar length",
+    ]
+    assert why.labels(1)[1] == "width = 6.2, higher than most with a similar length"
+    assert why.labels(1)[1].conditions[0].relative_to == "length"
+    assert why.labels(2) == ["length is missing", "width = 14, higher than most"]
