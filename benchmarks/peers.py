@@ -38,11 +38,16 @@ class TunedLightGBM(Peer):
         settings |= {"colsample_bytree": 0.7 if X.shape[1] > 4 else 1.0, "n_jobs": self.n_jobs}
         train, held_out = train_test_split(np.arange(len(y)), test_size=0.2, random_state=0)
         held_out, tried = held_out[np.isin(y[held_out], y[train])], []
+        codes = np.searchsorted(np.unique(y[train]), y)  # LightGBM does not encode the labels of eval_y.
         for leaves in (4, 16, 64):
             model = lightgbm.LGBMClassifier(num_leaves=leaves, n_estimators=3000, **settings)
             stopping = [lightgbm.early_stopping(50, verbose=False)]
             model.fit(
-                X.iloc[train], y[train], eval_X=X.iloc[held_out], eval_y=y[held_out], callbacks=stopping
+                X.iloc[train],
+                codes[train],
+                eval_X=X.iloc[held_out],
+                eval_y=codes[held_out],
+                callbacks=stopping,
             )
             tried.append((*model.best_score_["valid_0"].values(), leaves, model.best_iteration_))
         _, leaves, n_trees = min(tried)
