@@ -20,6 +20,8 @@ BY_DEPENDENCE = 1e-4
 """The same where alike rows share their label anyway, so that dependent columns could explain pure repeats."""
 FEW_PATTERNS = 50
 """With fewer patterns, dependent columns are a likelier cause of repeats than copying is."""
+FEW_TEMPLATES = 10
+"""Fewer distinct texts than this repeat as the values of a category do."""
 PURE = 0.9
 """The purity from which repeats are copies."""
 PROBE_CELLS = 2_000_000
@@ -100,7 +102,7 @@ class Patterns:
         """Each pattern's probability under independent columns."""
         if len(factorize(self.rows.cell_hashes(self.chosen))[1]) < 0.9 * len(self.firsts):
             # Texts, or numbers finer than their bins, tell the rows apart; a few templates are no rarity.
-            return np.full(len(self.firsts), (len(self.firsts) < FEW_PATTERNS) / len(self.firsts))
+            return np.full(len(self.firsts), (len(self.firsts) < FEW_TEMPLATES) / len(self.firsts))
         return self.rows.chance(self.chosen)[self.firsts]
 
     def is_improbable(self, bound: float = BY_CHANCE) -> np.ndarray:
