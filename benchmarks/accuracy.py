@@ -119,12 +119,16 @@ def read(path, **options):
     return path.name.split(".")[0], frame, frame.pop("class").to_numpy(str)
 
 
+def with_categories(X):
+    """The frame for a peer, whose categories are made outside its time. Ours are made inside."""
+    coded = X.astype({column: "category" for column in X if X[column].dtype.kind not in "if"})
+    return coded.set_axis([f"x{j}" for j in range(X.shape[1])], axis=1)
+
+
 def table_sets(options, models, *folders):
     for path in (path for folder in folders for path in sorted((options.data / folder).iterdir())):
         name, X, y = read(path, na_values=[""])
-        # The peers' categories are made outside their time. Ours are made inside.
-        coded = X.astype({column: "category" for column in X if X[column].dtype.kind not in "if"})
-        coded = coded.set_axis([f"x{j}" for j in range(X.shape[1])], axis=1)
+        coded = with_categories(X)
         inputs = {label: coded if label == BOOSTING or label in SLOW_PEERS else X for label in models}
         if "ebm" in inputs and not suits_ebm(coded, y):
             del inputs["ebm"]
@@ -220,23 +224,28 @@ def lymphoma(options):
     alone(options, data.X, data.y, folds(data.y, options.seed), **{BOOSTING: boosting})
 
 
-def main():
-    parts = {part.__name__: part for part in (business, tables, speed, shuffled, texts, mnist, lymphoma)}
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+def run_parts(parser, *functions):
+    """Run the functions that the command line names, or all of them."""
+    parts = {part.__name__: part for part in functions}
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
-    parser.add_argument("--peers", nargs="*", default=[], choices=SLOW_PEERS, help="slow peers to add")
-    parser.add_argument("--seed", type=int, default=0, help="shuffles the folds")
     parser.add_argument("--jobs", type=int, help="threads for every model; all cores by default")
     parser.add_argument("--data", type=Path, default=os.environ.get("TALLYBAYES_TEST_DATA"))
     options = parser.parse_args()
     if options.data is None or not set(options.parts) <= set(parts):
         parser.error(f"Set TALLYBAYES_TEST_DATA or give --data, and choose from {', '.join(parts)}.")
-    warnings.simplefilter("ignore", UserWarning)  # Columns that are left out, and classes with two rows.
+    warnings.simplefilter("ignore", UserWarning)  # Columns that are left out, unseen values and tiny classes.
     print_setting("scikit-learn", "lightgbm")
     for name in options.parts or parts:
         print(f"## {name}\n")
         parts[name](options)
         print()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--peers", nargs="*", default=[], choices=SLOW_PEERS, help="slow peers to add")
+    parser.add_argument("--seed", type=int, default=0, help="shuffles the folds")
+    run_parts(parser, business, tables, speed, shuffled, texts, mnist, lymphoma)
 
 
 if __name__ == "__main__":

@@ -1,26 +1,21 @@
-"""How fast the default model fits, predicts and explains, beside its peers.
+"""How fast the default model predicts and explains, beside its peers. accuracy.py times its fits.
 
-    python benchmarks/prediction.py [tables] [row] [reasons] [shapes] [--jobs N] [--data DIR]
+    python benchmarks/prediction.py [row] [reasons] [shapes] [--jobs N] [--data DIR]
 
 A ratio above 1 is faster than the peer. The data sets are in the folder that TALLYBAYES_TEST_DATA names.
 """
 
 import argparse
-import os
 import pickle
 import time
-import warnings
 from itertools import cycle
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
+from accuracy import read, run_parts, with_categories
 from lightgbm import LGBMClassifier
-from measuring import print_header, print_row, print_setting, ratio, seconds, side_by_side, spelled
+from measuring import print_header, print_row, ratio, seconds, side_by_side, spelled
 from shapes import counts, many_classes
-from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold
 from speed import gaussian
 
 import tallybayes as tb
@@ -35,45 +30,14 @@ def models(options):
 
 
 def read_table(path):
-    """A frame with strings, the same with LightGBM's categories, which are made outside its time, and the labels."""
-    X = pd.read_csv(path, keep_default_na=False, na_values=[""])
-    y = X.pop("class").to_numpy(str)
-    coded = X.astype({column: "category" for column in X if X[column].dtype.kind not in "if"})
-    return X, coded.set_axis(range(X.shape[1]), axis=1), y
+    """A frame with strings, the same with LightGBM's categories, and the labels."""
+    _, X, y = read(path, na_values=[""])
+    return X, with_categories(X), y
 
 
 def table_paths(options):
     paths = [path for folder in ("business", "tables") for path in (options.data / folder).glob("*.csv*")]
     return {path.name.split(".")[0]: path for path in sorted(paths)}
-
-
-def fit_and_predict(model, X, y, train, test):
-    """The seconds of a fit, and of the first prediction after it."""
-    model, seen, unseen, labels = clone(model), X.iloc[train], X.iloc[test], y[train]
-    start = time.perf_counter()
-    model.fit(seen, labels)
-    middle = time.perf_counter()
-    model.predict_proba(unseen)
-    return middle - start, time.perf_counter() - middle
-
-
-def tables(options):
-    """Three folds of each table. A first round is not timed, so that compiling is not either."""
-    print_header("Table", "Fit", "LightGBM", "Ratio", "Predict", "LightGBM", "Ratio")
-
-    def print_times(name, times):
-        print_row(name, *(cell for a, b in times.T for cell in (spelled(a), spelled(b), ratio(a, b))))
-
-    total = np.zeros((2, 2))
-    for name, path in table_paths(options).items():
-        *inputs, y = read_table(path)
-        folds = list(StratifiedKFold(3, shuffle=True, random_state=0).split(y, y))
-        times = np.zeros((2, 2))
-        for place, (model, X) in enumerate(zip(models(options), inputs, strict=True)):
-            times[place] = np.sum([fit_and_predict(model, X, y, *f) for f in [folds[0], *folds]][1:], axis=0)
-        print_times(name, times)
-        total += times
-    print_times("All", total)
 
 
 def row(options):
@@ -136,20 +100,7 @@ def shapes(options):
 
 
 def main():
-    parts = {part.__name__: part for part in (tables, row, reasons, shapes)}
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
-    parser.add_argument("--jobs", type=int, help="threads for us and for LightGBM; all cores by default")
-    parser.add_argument("--data", type=Path, default=os.environ.get("TALLYBAYES_TEST_DATA"))
-    options = parser.parse_args()
-    if options.data is None or not set(options.parts) <= set(parts):
-        parser.error(f"Set TALLYBAYES_TEST_DATA or give --data, and choose from {', '.join(parts)}.")
-    warnings.simplefilter("ignore", UserWarning)  # Unseen values, and classes with two rows.
-    print_setting("scikit-learn", "lightgbm")
-    for name in options.parts or parts:
-        print(f"## {name}\n")
-        parts[name](options)
-        print()
+    run_parts(argparse.ArgumentParser(description=__doc__.splitlines()[0]), row, reasons, shapes)
 
 
 if __name__ == "__main__":
